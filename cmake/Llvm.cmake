@@ -1,0 +1,28 @@
+# Finds the LLVM that belongs to the compiler. Defines ingot_llvm_headers and ingot_llvm_static.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^22\\.")
+  message(FATAL_ERROR "Ingot is built with Clang 22, not ${CMAKE_CXX_COMPILER_ID} "
+    "${CMAKE_CXX_COMPILER_VERSION}. Run scripts/setup, then configure an empty build folder.")
+endif()
+
+file(REAL_PATH ${CMAKE_CXX_COMPILER} clang_path)
+cmake_path(GET clang_path PARENT_PATH clang_folder)
+find_program(INGOT_LLVM_CONFIG NAMES llvm-config llvm-config-22 NAMES_PER_DIR
+  HINTS ${clang_folder} REQUIRED)
+
+function(llvm_config result)
+  execute_process(COMMAND ${INGOT_LLVM_CONFIG} ${ARGN} OUTPUT_VARIABLE text
+    OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(text UNIX_COMMAND "${text}")
+  set(${result} ${text} PARENT_SCOPE)
+endfunction()
+
+llvm_config(llvm_include --includedir)
+add_library(ingot_llvm_headers INTERFACE)
+target_include_directories(ingot_llvm_headers SYSTEM INTERFACE ${llvm_include})
+
+llvm_config(llvm_archives --link-static --libfiles
+  orcjit passes x86codegen x86asmparser nvptx linker bitwriter)
+find_library(INGOT_ZLIB NAMES libz.a z REQUIRED)
+find_library(INGOT_ZSTD NAMES libzstd.a zstd REQUIRED)
+add_library(ingot_llvm_static INTERFACE)
+target_link_libraries(ingot_llvm_static INTERFACE ${llvm_archives} ${INGOT_ZLIB} ${INGOT_ZSTD})

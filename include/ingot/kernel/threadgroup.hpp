@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <ingot/array/view.hpp>
+#include <ingot/kernel/primitives.hpp>
+
+namespace ingot {
+
+/// An uninitialised array that the threads of a group share. Each call path has its own.
+template <class T, Index... dims>
+View<T, sizeof...(dims)> threadgroup_array() {
+  static_assert(((dims > 0) && ...), "threadgroup_array: every extent must be positive");
+  static_assert(std::is_trivially_copyable_v<T>, "threadgroup_array: T must be trivially copyable");
+  void* memory = ingot_threadgroup_memory((sizeof(T) * ... * dims), alignof(T));
+  return View<T, sizeof...(dims)>(static_cast<T*>(memory), dims...);
+}
+
+/// The threadgroup array whose size in bytes is entry `slot` of `Launch::threadgroup_memory`.
+template <class T>
+View<T> dynamic_threadgroup_array(std::uint32_t slot = 0) {
+  static_assert(alignof(T) <= 16, "dynamic_threadgroup_array: memory is aligned to 16 bytes");
+  static_assert(std::is_trivially_copyable_v<T>,
+                "dynamic_threadgroup_array: T must be trivially copyable");
+  return View<T>(static_cast<T*>(ingot_dynamic_memory(slot)),
+                 ingot_dynamic_memory_size(slot) / sizeof(T));
+}
+
+}  // namespace ingot

@@ -1,0 +1,183 @@
+#pragma once
+
+// A launch packs the callable and its arguments into one block, which reaches the device as bytes.
+// The kernel's entry point unpacks it and makes the call.
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <ingot/array/view.hpp>
+#include <ingot/core/api.hpp>
+#include <ingot/launch/config.hpp>
+#include <ingot/launch/convert.hpp>
+#include <ingot/launch/source.hpp>
+#include <ingot/launch/specialize.hpp>
+
+namespace ingot::detail {
+
+template <std::size_t, class T>
+struct Argument {
+  T value;
+};
+
+template <class Sequence, class... Ts>
+struct ArgumentList;
+template <std::size_t... I, class... Ts>
+struct ArgumentList<std::index_sequence<I...>, Ts...> : Argument<I, Ts>... {
+  template <class F, class... Indices>
+  void pass_to(F&& callable, Indices... indices) const {
+    if constexpr (std::is_invocable_v<F, Indices..., decltype(unwrap(std::declval<Ts>()))...>) {
+      callable(indices..., unwrap(static_cast<const Argument<I, Ts>&>(*this).value)...);
+    } else {
+      // Parameters that are mutable references get copies of the thread's own.
+      [&](auto... copies) {
+        callable(indices..., copies...);
+      }(unwrap(static_cast<const Argument<I, Ts>&>(*this).value)...);
+    }
+  }
+};
+template <class... Ts>
+using Arguments = ArgumentList<std::index_sequence_for<Ts...>, Ts...>;
+
+template <class T>
+using Received = std::remove_cvref_t<decltype(unwrap(std::declval<const T&>()))>;
+
+/// Whether `F` takes `Rank` indices and then what `Ts` store.
+template <class F, int Rank, class... Ts>
+consteval bool accepts() {
+  return []<std::size_t... I>(std::index_sequence<I...>) {
+    return std::is_invocable_v<F&, decltype(Index{I})..., Received<Ts>&...>;
+  }(std::make_index_sequence<Rank>{});
+}
+
+/// `Rank` is that of a `parallel_for`, or 0 for a launch of groups and threads.
+template <int Rank, class F, class... Ts>
+struct Block {
+  static constexpr int rank = Rank;
+  using Callable = F;
+
+  Extents<Rank> range;
+  F callable;
+  Arguments<Ts...> arguments;
+
+  [[nodiscard]] Index index(int dim) const {
+    const Index i = ingot_range_index(Rank - 1 - dim);
+    if (static_cast<std::uint64_t>(i) >= static_cast<std::uint64_t>(range.along[dim])) {
+      __builtin_unreachable();
+    }
+    return i;
+  }
+
+  template <std::size_t... D>
+  void run(std::index_sequence<D...> /*dims*/) const {
+    if constexpr (accepts<const F, Rank, Ts...>()) {
+      arguments.pass_to(callable, index(D)...);
+    } else {
+      F own = callable;
+      arguments.pass_to(own, index(D)...);
+    }
+  }
+};
+
+template <class B>
+void kernel_entry(const void* bytes) {
+  const auto* block = static_cast<const B*>(bytes);
+  ingot_block_type(block + 1);
+  block->run(std::make_index_sequence<B::rank>{});
+}
+
+/// Makes a function that is a template argument into a callable.
+template <auto f>
+struct Function {
+  template <class... As>
+    requires std::is_invocable_v<decltype(f), As...>
+  void operator()(As&&... arguments) const {
+    static_assert(std::is_void_v<std::invoke_result_t<decltype(f), As...>>,
+                  "a kernel returns void: write its results to an array");
+    f(std::forward<As>(arguments)...);
+  }
+};
+
+/// A kernel with its arguments, as the runtime takes it.
+struct Call {
+  KernelSource* source;
+  const char* signature;  ///< Holds the callable's name.
+  const void* block;
+  std::size_t size;
+  int rank;
+};
+
+template <class F>
+constexpr const char* signature_of() {
+  return __PRETTY_FUNCTION__;
+}
+
+template <class B>
+Call call_of(const B* block) {
+#if defined(__clang__) && __clang_major__ != 22
+  static_assert(sizeof(B) == 0, "Ingot's plugin is for Clang 22: compile this file with ingot-c++");
+#endif
+  static_assert(alignof(B) <= 64, "kernel arguments can be aligned to at most 64 bytes");
+  return {ingot_kernel_source(&kernel_entry<B>), signature_of<typename B::Callable>(), block,
+          sizeof(B), B::rank};
+}
+
+/// Calls `use` with the block of a callable. Arguments are converted unless that does not fit it.
+template <int Rank, class F, class Use, class... Args>
+decltype(auto) with_block(Use&& use, const Extents<Rank>& range, const F& callable,
+                          const Args&... args) {
+  using Callable = kernel_type<F>;
+  if constexpr (accepts<Callable, Rank, kernel_type<Args>...>()) {
+    return use(Block<Rank, Callable, kernel_type<Args>...>{
+        range, kernel_convert(callable), {{kernel_convert(args)}...}});
+  } else {
+    static_assert(accepts<Callable, Rank, std::decay_t<const Args>...>(),
+                  "the kernel cannot be called with these arguments (parallel_for passes one Index "
+                  "per dimension first)");
+    return use(Block<Rank, Callable, std::decay_t<const Args>...>{
+        range, kernel_convert(callable), {{args}...}});
+  }
+}
+
+/// `arg` as the block holds it for a parameter of type `P`.
+template <class P, class A>
+auto as_parameter(const A& arg) {
+  if constexpr (is_specialized<A> && !is_specialized<P>) {
+    return Specialized<P>{as_parameter<P>(arg.value)};
+  } else if constexpr (std::is_convertible_v<kernel_type<A>, P>) {
+    return static_cast<P>(kernel_convert(arg));
+  } else {
+    static_assert(std::is_convertible_v<const A&, P>,
+                  "an argument does not convert to the kernel's parameter");
+    return static_cast<P>(arg);
+  }
+}
+
+template <class... Ts>
+struct Types {};
+
+template <class R, class... Ps>
+Types<std::remove_cvref_t<Ps>...> parameters_of(R (*)(Ps...));
+template <class R, class C, class... Ps>
+Types<std::remove_cvref_t<Ps>...> parameters_of(R (C::*)(Ps...) const);
+template <class R, class C, class... Ps>
+Types<std::remove_cvref_t<Ps>...> parameters_of(R (C::*)(Ps...));
+template <class F>
+auto parameters_of(const F&) -> decltype(parameters_of(&F::operator()));
+
+/// Like `with_block`, for a callable with one signature: arguments become its parameters' types.
+template <class F, class Use, class... Ps, class... Args>
+decltype(auto) with_typed_block(Use&& use, Types<Ps...> /*parameters*/, const F& callable,
+                                const Args&... args) {
+  static_assert(sizeof...(Ps) == sizeof...(Args),
+                "the number of arguments differs from the kernel's number of parameters");
+  if constexpr (sizeof...(Ps) == sizeof...(Args)) {
+    return use(Block<0, kernel_type<F>, decltype(as_parameter<Ps>(args))...>{
+        {}, kernel_convert(callable), {{as_parameter<Ps>(args)}...}});
+  }
+}
+
+INGOT_API void launch_call(const Call& call, const Launch& config);
+
+}  // namespace ingot::detail

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+
+#include <ingot/launch/block.hpp>
+#include <ingot/launch/config.hpp>
+
+namespace ingot {
+namespace detail {
+
+struct Launcher {
+  const Launch& config;
+
+  template <class B>
+  void operator()(const B& block) const {
+    launch_call(call_of(&block), config);
+  }
+};
+
+/// The extents of a `parallel_for`, from braces that hold integers of any type.
+template <int N>
+struct Range {
+  Extents<N> extents;
+
+  template <std::integral... Dims>
+    requires(sizeof...(Dims) == N)
+  Range(Dims... dims) : extents{{launch_size(dims)...}} {}
+  Range(const Shape<N>& shape) : extents{} {
+    for (int d = 0; d < N; ++d) extents.along[d] = shape[static_cast<std::size_t>(d)];
+  }
+};
+
+template <class F>
+concept NotARange = !std::convertible_to<F, Range<1>> && !std::convertible_to<F, Range<2>> &&
+                    !std::convertible_to<F, Range<3>>;
+
+}  // namespace detail
+
+/// Queues the function `f` to run once in every thread, and returns.
+template <auto f, class... Args>
+void launch(const Launch& config, const Args&... args) {
+  if constexpr (requires { detail::parameters_of(f); }) {
+    detail::with_typed_block(detail::Launcher{config}, decltype(detail::parameters_of(f)){},
+                             detail::Function<f>{}, args...);
+  } else {
+    detail::with_block<0>(detail::Launcher{config}, {}, detail::Function<f>{}, args...);
+  }
+}
+
+/// Queues a lambda, function object or function pointer to run once in every thread, and returns.
+template <class F, class... Args>
+void launch(const Launch& config, const F& callable, const Args&... args) {
+  detail::with_block<0>(detail::Launcher{config}, {}, callable, args...);
+}
+
+// `parallel_for(n, f, args...)` queues `f(i, args...)` for every `i` below `n`, in any order, and
+// `parallel_for({rows, cols}, f, args...)` queues `f(row, col, args...)`. A `Launch` in front gives
+// the queue, options and resources; the library picks the groups and threads.
+
+template <detail::NotARange F, class... Args>
+void parallel_for(const Launch& config, detail::Range<1> range, const F& f, const Args&... args) {
+  detail::with_block<1>(detail::Launcher{config}, range.extents, f, args...);
+}
+template <detail::NotARange F, class... Args>
+void parallel_for(const Launch& config, detail::Range<2> range, const F& f, const Args&... args) {
+  detail::with_block<2>(detail::Launcher{config}, range.extents, f, args...);
+}
+template <detail::NotARange F, class... Args>
+void parallel_for(const Launch& config, detail::Range<3> range, const F& f, const Args&... args) {
+  detail::with_block<3>(detail::Launcher{config}, range.extents, f, args...);
+}
+template <detail::NotARange F, class... Args>
+void parallel_for(detail::Range<1> range, const F& f, const Args&... args) {
+  parallel_for(Launch{}, range, f, args...);
+}
+template <detail::NotARange F, class... Args>
+void parallel_for(detail::Range<2> range, const F& f, const Args&... args) {
+  parallel_for(Launch{}, range, f, args...);
+}
+template <detail::NotARange F, class... Args>
+void parallel_for(detail::Range<3> range, const F& f, const Args&... args) {
+  parallel_for(Launch{}, range, f, args...);
+}
+
+}  // namespace ingot

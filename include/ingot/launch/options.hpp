@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include <ingot/core/api.hpp>
+#include <ingot/core/index.hpp>
+
+namespace ingot {
+
+/// An NVIDIA compute capability: `90` or `"sm_90"`.
+struct Architecture {
+  int number;
+
+  constexpr Architecture(int capability) : number(capability) {}
+  INGOT_API Architecture(std::string_view name);
+  Architecture(const char* name) : Architecture(std::string_view(name)) {}
+  friend constexpr bool operator==(const Architecture&, const Architecture&) = default;
+};
+
+/// An NVIDIA GPU that need not be present.
+struct CudaTarget {
+  Architecture architecture = 90;
+  friend constexpr bool operator==(const CudaTarget&, const CudaTarget&) = default;
+};
+
+struct CompileOptions {
+  /// Stands for the function's own name in errors, profiles, dumps and generated code.
+  std::string name{};
+  /// Lets floating-point code be reordered and approximated, and assumes finite values.
+  bool fastmath = false;
+  /// What a failure reports: 0 its kind, 1 also the index and extent, 2 also thread and backtrace.
+  int debug_level = 1;
+  /// 0 to 3, whatever the host's `-O`.
+  int opt_level = 2;
+  /// Inlines even functions marked `noinline`.
+  bool always_inline = false;
+  /// When false, `v[i]` is `v.unchecked(i)` and integer division is not checked.
+  bool bounds_checks = true;
+  /// The only group size that launches may use.
+  std::optional<Dim3> required_threads{};
+  /// The most threads in a group that launches may use.
+  std::optional<Index> max_threads{};
+  /// Another target than the current device, to inspect its code.
+  std::variant<std::monostate, CudaTarget> target{};
+
+  friend bool operator==(const CompileOptions&, const CompileOptions&) = default;
+};
+
+}  // namespace ingot

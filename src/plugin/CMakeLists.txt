@@ -1,0 +1,22 @@
+# Clang loads libingot_plugin.so, which checks its version and only then loads the pass.
+add_library(ingot_pass MODULE embed.cpp fields.cpp pass.cpp unit.cpp)
+target_link_libraries(ingot_pass PRIVATE ingot_llvm_headers)
+
+add_library(ingot_plugin MODULE loader.cpp)
+target_link_libraries(ingot_plugin PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(ingot_plugin PRIVATE -Wno-return-type-c-linkage)
+target_compile_options(ingot_pass PRIVATE -Wno-return-type-c-linkage)
+add_dependencies(ingot_plugin ingot_pass)
+
+# Asking for remarks, though the pattern matches no pass, makes Clang track source lines without
+# emitting debug information. The hash in the pattern tells build caches that the plugin changed.
+file(GLOB plugin_sources *.cpp *.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plugin_sources})
+foreach(source IN LISTS plugin_sources)
+  file(SHA1 ${source} hash)
+  string(SHA1 stamp "${stamp}${hash}")
+endforeach()
+string(SUBSTRING ${stamp} 0 8 stamp)
+set(INGOT_LINE_FLAG -Rpass=ingot-${stamp} CACHE INTERNAL "")
+set(INGOT_KERNEL_FLAGS -fpass-plugin=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libingot_plugin.so
+  ${INGOT_LINE_FLAG} CACHE INTERNAL "")

@@ -1,0 +1,183 @@
+#include "plugin/embed.hpp"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/Support/raw_ostream.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "plugin/fields.hpp"
+#include "plugin/format.hpp"
+
+namespace ingot::plugin {
+namespace {
+
+using namespace llvm;
+
+/// A variable whose value is known only while the program runs.
+bool lives_on_host(const GlobalVariable& variable) {
+  return !variable.isConstant() || !variable.hasInitializer();
+}
+
+/// The symbols that some roots refer to, directly or not.
+class Reach {
+ public:
+  void add(const GlobalValue& root) {
+    visit(&root);
+    while (!pending_.empty()) {
+      const GlobalValue* symbol = pending_.pop_back_val();
+      if (const auto* function = dyn_cast<Function>(symbol)) {
+        for (const Instruction& instruction : instructions(function)) {
+          for (const Value* operand : instruction.operands()) visit(operand);
+        }
+      } else if (const auto* variable = dyn_cast<GlobalVariable>(symbol)) {
+        if (!lives_on_host(*variable)) visit(variable->getInitializer());
+      } else if (const auto* alias = dyn_cast<GlobalAlias>(symbol)) {
+        visit(alias->getAliasee());
+      }
+    }
+  }
+
+  [[nodiscard]] bool contains(const GlobalValue* symbol) const { return seen_.contains(symbol); }
+
+ private:
+  void visit(const Value* value) {
+    const auto* constant = dyn_cast<Constant>(value);
+    if (constant == nullptr || isa<ConstantData>(constant) || !seen_.insert(constant).second)
+      return;
+    if (const auto* symbol = dyn_cast<GlobalValue>(constant)) {
+      pending_.push_back(symbol);
+    } else {
+      for (const Value* operand : constant->operands()) visit(operand);
+    }
+  }
+
+  DenseSet<const Constant*> seen_;
+  SmallVector<const GlobalValue*> pending_;
+};
+
+/// Whether the program can get hold of `value` as a pointer, and so pass it to a launch.
+bool escapes(const Constant& value) {
+  return any_of(value.uses(), [](const Use& use) {
+    const User* user = use.getUser();
+    if (const auto* call = dyn_cast<CallBase>(user)) {
+      const StringRef callee = call->getCalledOperand()->getName();
+      return !call->isCallee(&use) && !callee.starts_with("__cxa_") &&
+             callee != "ingot_kernel_source";
+    }
+    if (const auto* variable = dyn_cast<GlobalVariable>(user)) {
+      return !variable->getName().starts_with("_ZT") && !variable->getName().starts_with("llvm.");
+    }
+    if (isa<GlobalValue>(user)) return false;
+    return isa<Instruction>(user) || escapes(*cast<Constant>(user));
+  });
+}
+
+bool is_exported(const GlobalValue& symbol) {
+  if (symbol.isDeclarationForLinker() || symbol.hasLocalLinkage() || symbol.hasLinkOnceLinkage() ||
+      symbol.hasAppendingLinkage() || isa<GlobalIFunc>(symbol) || symbol.getName() == "main") {
+    return false;
+  }
+  const auto* variable = dyn_cast<GlobalVariable>(&symbol);
+  return variable == nullptr || !lives_on_host(*variable);
+}
+
+/// Whether the host is sure to have a symbol for it.
+bool has_address(const Function& function) {
+  return !function.isIntrinsic() && !function.hasAvailableExternallyLinkage() &&
+         !function.getName().starts_with("ingot_");
+}
+
+/// Leaves in `copy` a declaration that names the host's variable by its place in the table.
+void refer_to_host(GlobalVariable& host, GlobalVariable& copy, Embedding& result) {
+  LLVMContext& context = host.getContext();
+  copy.setMetadata(embedded::symbol_metadata,
+                   MDNode::get(context, MDString::get(context, host.getName())));
+  if (host.isThreadLocal()) return;
+  copy.setMetadata(embedded::fields_metadata,
+                   describe_fields(host.getValueType(), *host.getParent()));
+  copy.setName(embedded::global_prefix + Twine(result.globals.size()));
+  result.globals.push_back(&host);
+}
+
+void describe_entry(Function& entry, std::size_t index) {
+  for (Instruction& instruction : make_early_inc_range(instructions(entry))) {
+    auto* call = dyn_cast<CallInst>(&instruction);
+    if (call == nullptr || call->getCalledOperand()->getName() != "ingot_block_type") continue;
+    Type* block = cast<GetElementPtrInst>(call->getArgOperand(0))->getSourceElementType();
+    entry.setMetadata(embedded::fields_metadata, describe_fields(block, *entry.getParent()));
+    call->eraseFromParent();
+  }
+  entry.setName(embedded::kernel_prefix + Twine(index));
+  entry.setLinkage(GlobalValue::ExternalLinkage);
+}
+
+/// Drops what belongs to the host's build, and declarations that nothing uses.
+void strip_host_matter(Module& copy) {
+  copy.setModuleInlineAsm("");
+  for (GlobalObject& symbol : copy.global_objects()) symbol.setComdat(nullptr);
+  for (Function& function : make_early_inc_range(copy)) {
+    if (function.isDeclaration() && function.use_empty()) function.eraseFromParent();
+  }
+  for (GlobalVariable& variable : make_early_inc_range(copy.globals())) {
+    if (variable.isDeclaration() && variable.use_empty()) variable.eraseFromParent();
+  }
+  for (NamedMDNode& node : make_early_inc_range(copy.named_metadata())) {
+    if (node.getName() != "llvm.dbg.cu") node.eraseFromParent();
+  }
+  copy.addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
+  if (any_of(copy.debug_compile_units(), [](const DICompileUnit* unit) {
+        return unit->getEmissionKind() == DICompileUnit::FullDebug;
+      })) {
+    stripNonLineTableDebugInfo(copy);
+  }
+}
+
+}  // namespace
+
+Embedding embed(Module& module, ArrayRef<Function*> entries) {
+  Reach reach;
+  for (const Function* entry : entries) reach.add(*entry);
+
+  // Naming a function that kernels call makes the linker pull its file out of a static library.
+  Embedding result;
+  for (Function& function : module) {
+    const bool called = function.isDeclaration() && reach.contains(&function);
+    if (has_address(function) && (called || escapes(function))) {
+      result.functions.push_back(&function);
+      result.function_names.push_back(function.getName().str());
+    }
+  }
+  for (const Constant* function : result.functions) reach.add(*cast<Function>(function));
+  for (const GlobalValue& symbol : module.global_values()) {
+    if (!is_exported(symbol)) continue;
+    reach.add(symbol);
+    result.exports.push_back(symbol.getName().str());
+  }
+  if (entries.empty() && result.exports.empty() && result.functions.empty()) return result;
+
+  ValueToValueMapTy copies;
+  const std::unique_ptr<Module> copy = CloneModule(module, copies, [&](const GlobalValue* symbol) {
+    const auto* variable = dyn_cast<GlobalVariable>(symbol);
+    return reach.contains(symbol) && (variable == nullptr || !lives_on_host(*variable));
+  });
+  for (GlobalVariable& variable : module.globals()) {
+    if (reach.contains(&variable) && lives_on_host(variable)) {
+      refer_to_host(variable, *cast<GlobalVariable>(copies[&variable]), result);
+    }
+  }
+  for (const auto [index, entry] : enumerate(entries)) {
+    describe_entry(*cast<Function>(copies[entry]), index);
+  }
+  strip_host_matter(*copy);
+  raw_string_ostream stream(result.bitcode);
+  BitcodeWriter writer(stream);
+  writer.writeModule(*copy);
+  writer.writeStrtab();
+  return result;
+}
+
+}  // namespace ingot::plugin

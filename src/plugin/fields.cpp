@@ -1,0 +1,115 @@
+// Reads a C++ type's layout from its LLVM type. Ingot's own types are recognised by name, which is
+// why this happens here: linking merges struct types of the same shape.
+
+#include "plugin/fields.hpp"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/DerivedTypes.h>
+
+#include <vector>
+
+#include "plugin/format.hpp"
+
+namespace ingot::plugin {
+namespace {
+
+using embedded::FieldKind;
+
+struct Field {
+  std::uint64_t offset;
+  std::uint64_t size;
+  FieldKind kind;
+};
+
+/// Clang tells a template's instances apart by a suffix such as ".12".
+bool is_named(const llvm::StructType& type, llvm::StringRef name) {
+  llvm::StringRef rest = type.hasName() ? type.getName() : "";
+  return rest.consume_front(name) && (rest.empty() || rest.front() == '.');
+}
+
+class Walker {
+ public:
+  explicit Walker(const llvm::DataLayout& layout) : layout_(layout) {}
+
+  void walk(llvm::Type* type, std::uint64_t offset, bool in_union) {
+    if (type->isPointerTy()) {
+      fields.push_back({offset, 8, in_union ? FieldKind::union_pointer : FieldKind::pointer});
+    } else if (auto* array = llvm::dyn_cast<llvm::ArrayType>(type)) {
+      const std::uint64_t step = layout_.getTypeAllocSize(array->getElementType());
+      const std::size_t before = fields.size();
+      for (std::uint64_t i = 0; i < array->getNumElements(); ++i) {
+        walk(array->getElementType(), offset + (i * step), in_union);
+        if (fields.size() == before) break;
+      }
+    } else if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
+      walk_record(*record, offset, in_union);
+    }
+  }
+
+  std::vector<Field> fields;
+
+ private:
+  void walk_record(llvm::StructType& record, std::uint64_t offset, bool in_union) {
+    if (is_named(record, "class.ingot::detail::Owner")) return;
+    const std::uint64_t size = layout_.getTypeAllocSize(&record);
+    const bool extents = is_named(record, "struct.ingot::detail::Extents");
+    if (extents || is_named(record, "struct.ingot::detail::Strides")) {
+      for (std::uint64_t at = 0; at < size && !in_union; at += 8) {
+        fields.push_back({offset + at, 8, extents ? FieldKind::extent : FieldKind::stride});
+      }
+      return;
+    }
+    if (is_named(record, "struct.ingot::Specialized") && !in_union) {
+      pin_data(&record, offset);
+      return;
+    }
+    in_union |= record.hasName() && record.getName().starts_with("union.");
+    const llvm::StructLayout* members = layout_.getStructLayout(&record);
+    for (unsigned i = 0; i < record.getNumElements(); ++i) {
+      walk(record.getElementType(i), offset + members->getElementOffset(i), in_union);
+    }
+  }
+
+  /// Marks the members and not the padding, whose bytes would make equal values look different.
+  void pin_data(llvm::Type* type, std::uint64_t offset) {
+    if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
+      const llvm::StructLayout* members = layout_.getStructLayout(record);
+      for (unsigned i = 0; i < record->getNumElements(); ++i) {
+        pin_data(record->getElementType(i), offset + members->getElementOffset(i));
+      }
+    } else if (type->isArrayTy() && type->getArrayElementType()->isAggregateType()) {
+      const std::uint64_t step = layout_.getTypeAllocSize(type->getArrayElementType());
+      for (std::uint64_t i = 0; i < type->getArrayNumElements(); ++i) {
+        pin_data(type->getArrayElementType(), offset + (i * step));
+      }
+    } else if (type->isPointerTy() ||
+               (type->isArrayTy() && type->getArrayElementType()->isPointerTy())) {
+      // Addresses change from run to run. A function's is compiled in wherever it is called.
+      walk(type, offset, false);
+    } else {
+      fields.push_back({offset, layout_.getTypeAllocSize(type), FieldKind::specialized});
+    }
+  }
+
+  const llvm::DataLayout& layout_;
+};
+
+}  // namespace
+
+llvm::MDNode* describe_fields(llvm::Type* type, const llvm::Module& module) {
+  Walker walker(module.getDataLayout());
+  std::vector<std::uint64_t> numbers{0};
+  if (type->isSized()) {
+    numbers[0] = module.getDataLayout().getTypeAllocSize(type);
+    walker.walk(type, 0, false);
+  }
+  for (const Field& field : walker.fields) {
+    numbers.insert(numbers.end(),
+                   {field.offset, field.size, static_cast<std::uint64_t>(field.kind)});
+  }
+  llvm::LLVMContext& context = module.getContext();
+  return llvm::MDNode::get(
+      context, llvm::ConstantAsMetadata::get(llvm::ConstantDataArray::get(context, numbers)));
+}
+
+}  // namespace ingot::plugin

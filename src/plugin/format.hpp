@@ -1,0 +1,29 @@
+#pragma once
+
+// The conventions of embedded bitcode, which the plugin writes and the compiler reads.
+
+#include <cstdint>
+
+namespace ingot::embedded {
+
+/// Entry points are named this, then `KernelSource::index`.
+inline constexpr const char* kernel_prefix = "ingot.kernel.";
+/// A variable that lives on the host is a declaration named this, then its place in
+/// `Unit::globals`.
+inline constexpr const char* global_prefix = "ingot.global.";
+
+/// On entry points and host variables: a node with the size, then offset, size and kind per field.
+inline constexpr const char* fields_metadata = "ingot.fields";
+/// On host variables: a node with the symbol's own name.
+inline constexpr const char* symbol_metadata = "ingot.symbol";
+
+/// The parts of an argument block or a variable that the JIT looks at.
+enum class FieldKind : std::uint8_t {
+  pointer,
+  union_pointer,  ///< Holds a pointer only if that member of a union is active.
+  extent,
+  stride,
+  specialized,
+};
+
+}  // namespace ingot::embedded

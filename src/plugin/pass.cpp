@@ -1,0 +1,82 @@
+// Runs at the start of Clang's pipeline, before any optimisation for x86 or any sanitizer pass, and
+// embeds the file's kernels and external definitions as bitcode.
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Config/llvm-config.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Plugins/PassPlugin.h>
+
+#include "plugin/embed.hpp"
+#include "plugin/unit.hpp"
+
+namespace ingot::plugin {
+namespace {
+
+using namespace llvm;
+
+constexpr const char* done_marker = "ingot.embedded";
+
+SmallVector<CallBase*> calls_to(const Module& module, StringRef name) {
+  SmallVector<CallBase*> calls;
+  if (Function* function = module.getFunction(name)) {
+    for (User* user : function->users()) {
+      if (auto* call = dyn_cast<CallInst>(user)) calls.push_back(call);
+    }
+  }
+  return calls;
+}
+
+void replace(CallBase* call, Value* value) {
+  call->replaceAllUsesWith(value);
+  call->eraseFromParent();
+}
+
+struct EmbedKernels : PassInfoMixin<EmbedKernels> {
+  // NOLINTNEXTLINE(readability-identifier-naming): LLVM's name. Runs under optnone too.
+  static bool isRequired() { return true; }
+
+  static PreservedAnalyses run(Module& module, ModuleAnalysisManager& /*analyses*/) {
+    if (module.getNamedMetadata(done_marker) != nullptr) return PreservedAnalyses::all();
+
+    const SmallVector<CallBase*> requests = calls_to(module, "ingot_kernel_source");
+    SetVector<Function*> entries;
+    for (const CallBase* call : requests) entries.insert(cast<Function>(call->getArgOperand(0)));
+
+    const Embedding embedding = embed(module, entries.getArrayRef());
+    if (embedding.bitcode.empty()) return PreservedAnalyses::all();
+    module.getOrInsertNamedMetadata(done_marker);
+
+    Constant* unit = emit_unit(module, embedding);
+    DenseMap<const Value*, Constant*> sources;
+    for (const auto [index, entry] : enumerate(entries)) {
+      sources[entry] = emit_kernel_source(module, unit, index);
+    }
+    for (CallBase* call : requests) replace(call, sources[call->getArgOperand(0)]);
+    // The host never runs an entry point, so it need not compile one.
+    for (Function* entry : entries) {
+      Comdat* group = entry->getComdat();
+      entry->eraseFromParent();
+      if (group != nullptr && group->getUsers().empty()) {
+        module.getComdatSymbolTable().erase(group->getName());
+      }
+    }
+    for (CallBase* call : calls_to(module, "ingot_in_kernel")) {
+      replace(call, ConstantInt::getFalse(module.getContext()));
+    }
+    return PreservedAnalyses::none();
+  }
+};
+
+}  // namespace
+}  // namespace ingot::plugin
+
+extern "C" [[gnu::visibility("default")]] llvm::PassPluginLibraryInfo ingot_pass_info() {
+  return {LLVM_PLUGIN_API_VERSION, "ingot", LLVM_VERSION_STRING, [](llvm::PassBuilder& builder) {
+            builder.registerPipelineStartEPCallback(
+                [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) {
+                  passes.addPass(ingot::plugin::EmbedKernels());
+                });
+          }};
+}

@@ -1,0 +1,17 @@
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+#include <gtest/gtest.h>
+
+#include <ingot/ingot.hpp>
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  const char* wanted = std::getenv("INGOT_DEVICE");
+  if (wanted != nullptr && std::string_view(wanted) == "cuda" && ingot::devices().size() == 1) {
+    std::puts("skipped: this machine has no NVIDIA GPU");
+    return 77;
+  }
+  return RUN_ALL_TESTS();
+}
