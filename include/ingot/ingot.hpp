@@ -1,13 +1,19 @@
 #pragma once
 
 #include <ingot/array/array.hpp>
+#include <ingot/array/copy.hpp>
+#include <ingot/array/create.hpp>
+#include <ingot/array/output.hpp>
 #include <ingot/array/view.hpp>
 #include <ingot/core/errors.hpp>
 #include <ingot/core/index.hpp>
 #include <ingot/kernel/barrier.hpp>
 #include <ingot/kernel/indexing.hpp>
 #include <ingot/kernel/math.hpp>
+#include <ingot/kernel/print.hpp>
 #include <ingot/kernel/threadgroup.hpp>
 #include <ingot/launch/launch.hpp>
+#include <ingot/runtime/command_buffer.hpp>
 #include <ingot/runtime/device.hpp>
+#include <ingot/runtime/profile.hpp>
 #include <ingot/runtime/queue.hpp>

@@ -1,0 +1,223 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <ingot/array/storage.hpp>
+#include <ingot/array/view.hpp>
+#include <ingot/launch/convert.hpp>
+
+namespace ingot {
+namespace detail {
+
+/// How many extents an argument of a constructor gives.
+template <class A>
+inline constexpr int extents_in = std::integral<A> ? 1 : 0;
+template <std::size_t M>
+inline constexpr int extents_in<std::array<Index, M>> = static_cast<int>(M);
+
+template <class... Args>
+inline constexpr int rank_of = (extents_in<Args> + ... + 0);
+
+/// An extent, a `Shape` or an option.
+template <class A>
+concept ArrayArgument = ArrayOption<A> || std::integral<A> || std::same_as<A, Shape<extents_in<A>>>;
+
+/// A constructor's arguments, sorted.
+template <int N>
+struct Request {
+  Shape<N> extents{};
+  std::size_t filled = 0;
+  Placement placement;
+
+  template <class A>
+  void add(const A& argument) {
+    if constexpr (ArrayOption<A>) {
+      placement.set(argument);
+    } else if constexpr (std::integral<A>) {
+      extents[filled++] = as_extent(argument);
+    } else {
+      for (const Index extent : argument) add(extent);
+    }
+  }
+};
+
+}  // namespace detail
+
+/// Elements on a device. A shared handle: copies, slices and reshapes name the same memory, which
+/// lasts until the last of them is gone and the work that uses it has ended. As with a pointer,
+/// `const Array<T>` has writable elements and `Array<const T>` has not. Kernels may capture one.
+template <class T, int N = 1>
+class Array {
+  static_assert(std::is_trivially_copyable_v<T>,
+                "Array: elements move as bytes, so they must be trivially copyable");
+
+ public:
+  using element_type = T;
+  using value_type = std::remove_cv_t<T>;
+  using iterator = typename View<T, N>::iterator;
+  static constexpr int rank = N;
+
+  /// An empty array. At rank 0, which always has one element, a new one.
+  Array() {
+    if constexpr (N == 0) allocate();
+  }
+
+  /// Uninitialised elements. Takes the extents, as integers or a `Shape`, and then any of a
+  /// `Storage`, a `Layout` and a `Device`.
+  template <detail::ArrayArgument... Args>
+    requires(sizeof...(Args) > 0 && detail::rank_of<Args...> == N)
+  explicit Array(const Args&... arguments) {
+    allocate(arguments...);
+  }
+
+  /// The same, for extents in braces.
+  template <detail::ArrayOption... Options>
+    requires(N > 1)
+  explicit Array(const Index (&extents)[N > 1 ? N : 1], Options... options) {
+    allocate(std::to_array(extents), options...);
+  }
+
+  /// `view` must lie in the memory that `owner` holds.
+  Array(const View<T, N>& view, detail::Owner owner) : view_(view), owner_(std::move(owner)) {}
+
+  /// Adds `const`.
+  template <class U>
+    requires(!std::is_const_v<U> && std::is_same_v<const U, T>)
+  Array(const Array<U, N>& other) : view_(other.view_), owner_(other.owner_) {}
+
+  Array(const Array&) = default;
+  Array(Array&& other) noexcept
+      : view_(std::exchange(other.view_, {})), owner_(std::move(other.owner_)) {}
+  Array& operator=(const Array&) = default;
+  Array& operator=(Array&& other) noexcept {
+    view_ = std::exchange(other.view_, {});
+    owner_ = std::move(other.owner_);
+    return *this;
+  }
+  ~Array() = default;
+
+  [[nodiscard]] View<T, N> view() const { return view_; }
+  template <class U>
+    requires(std::is_same_v<U, T> || std::is_same_v<U, const T>)
+  operator View<U, N>() const {
+    return view_;
+  }
+
+  /// An array of `view`'s elements that keeps this one's memory alive. `view` must lie in it.
+  template <class U, int M>
+  [[nodiscard]] Array<U, M> with_view(const View<U, M>& view) const {
+    return {view, owner_};
+  }
+
+  /// The device's address of the first element. Nothing waits for accesses through it.
+  [[nodiscard]] T* data() const { return view_.data(); }
+  [[nodiscard]] Index size() const { return view_.size(); }
+  [[nodiscard]] bool empty() const { return view_.empty(); }
+  [[nodiscard]] Index extent(Index dim) const { return view_.extent(dim); }
+  [[nodiscard]] Index stride(Index dim) const { return view_.stride(dim); }
+  [[nodiscard]] Shape<N> extents() const { return view_.extents(); }
+  [[nodiscard]] Shape<N> strides() const { return view_.strides(); }
+  [[nodiscard]] bool is_contiguous(Layout layout = Layout::row_major) const {
+    return view_.is_contiguous(layout);
+  }
+  [[nodiscard]] Device device() const { return detail::device_of(owner_.get()); }
+  [[nodiscard]] Storage storage() const { return detail::storage_of(owner_.get()); }
+
+  // Elements, as in `View`. On the host they need `Storage::shared`, and wait for the work that
+  // uses the array.
+
+  template <std::integral I>
+  T& operator[](I index) const {
+    return accessible()[index];
+  }
+  template <std::integral... Indices>
+    requires(sizeof...(Indices) == N)
+  T& operator()(Indices... indices) const {
+    return accessible()(indices...);
+  }
+  template <std::integral... Indices>
+    requires(sizeof...(Indices) == N)
+  [[nodiscard]] T& unchecked(Indices... indices) const {
+    return accessible().unchecked(indices...);
+  }
+  [[nodiscard]] iterator begin() const { return accessible().begin(); }
+  [[nodiscard]] iterator end() const { return accessible().end(); }
+
+  [[nodiscard]] Array slice(Index first, Index last) const
+    requires(N > 0)
+  {
+    return with_view(view_.slice(first, last));
+  }
+  [[nodiscard]] Array slice(Index dim, Index first, Index last) const
+    requires(N > 0)
+  {
+    return with_view(view_.slice(dim, first, last));
+  }
+  template <class... Dims>
+  [[nodiscard]] auto reshape(const Dims&... dims) const {
+    return with_view(view_.reshape(dims...));
+  }
+
+  /// Queues a write of `value` to every element.
+  void fill(const value_type& value) const
+    requires(!std::is_const_v<T>)
+  {
+    detail::fill_elements(detail::Erased(view_), __builtin_addressof(value));
+  }
+
+  /// Waits, and returns the elements in row-major order.
+  [[nodiscard]] std::vector<value_type> to_vector() const {
+    if constexpr (std::is_default_constructible_v<value_type> &&
+                  !std::is_same_v<value_type, bool>) {
+      std::vector<value_type> values(static_cast<std::size_t>(size()));
+      detail::copy_to_host(detail::Erased(view_), values.data(), size());
+      return values;
+    } else {
+      const detail::HostBuffer<value_type> buffer(size());
+      detail::copy_to_host(detail::Erased(view_), buffer.data(), size());
+      return std::vector<value_type>(buffer.data(), buffer.data() + size());
+    }
+  }
+
+ private:
+  template <class, int>
+  friend class Array;
+
+  template <class... Args>
+  void allocate(const Args&... arguments) {
+    detail::Request<N> request;
+    (request.add(arguments), ...);
+    const detail::Allocated memory =
+        detail::allocate(request.extents.data(), N, sizeof(T), alignof(T), request.placement);
+    owner_ = detail::Owner(memory.allocation);
+    view_ = View<T, N>(static_cast<T*>(memory.data), request.extents, request.placement.layout);
+  }
+
+  [[nodiscard]] const View<T, N>& accessible() const {
+    if (!ingot_in_kernel() && !empty()) {
+      detail::await_host_access(owner_.get(), !std::is_const_v<T>);
+    }
+    return view_;
+  }
+
+  View<T, N> view_;
+  detail::Owner owner_;
+};
+
+template <class T, int N>
+struct KernelConverter<Array<T, N>> {
+  static View<T, N> convert(const Array<T, N>& array) { return array.view(); }
+};
+
+/// `array`, with the promise that nothing writes its memory while the kernel runs.
+template <class T, int N>
+View<const T, N> read_only(const Array<T, N>& array) {
+  return read_only(array.view());
+}
+
+}  // namespace ingot

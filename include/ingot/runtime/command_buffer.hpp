@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+
+#include <ingot/core/api.hpp>
+#include <ingot/core/callback.hpp>
+#include <ingot/runtime/queue.hpp>
+
+namespace ingot {
+
+namespace runtime {
+class Recording;
+}
+
+/// Launches, fills and copies that are recorded once and run any number of times. It keeps their
+/// arrays alive. One thread at a time may use it.
+class INGOT_API CommandBuffer {
+ public:
+  /// For this thread's queue.
+  CommandBuffer();
+  explicit CommandBuffer(const Queue& queue);
+  CommandBuffer(CommandBuffer&& other) noexcept;
+  CommandBuffer& operator=(CommandBuffer&& other) noexcept;
+  ~CommandBuffer();
+
+  /// Calls `work`, and appends what this thread queues meanwhile in place of running it. If `work`
+  /// throws, nothing is appended.
+  template <class F>
+  CommandBuffer& encode(F&& work) {
+    auto call = [&] { work(); };
+    return record(detail::Callback(&call));
+  }
+
+  /// Queues one run of the commands, and returns.
+  CommandBuffer& commit();
+  /// Queues `times` more runs.
+  CommandBuffer& replay(Index times = 1);
+  /// Waits for the runs queued so far, and throws the queue's errors.
+  void wait();
+
+  /// The number of commands recorded.
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] Queue queue() const;
+
+ private:
+  CommandBuffer& record(detail::Callback work);
+  [[nodiscard]] runtime::Recording& recording() const;
+
+  runtime::Recording* recording_;
+};
+
+}  // namespace ingot

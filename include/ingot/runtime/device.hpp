@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <ingot/core/api.hpp>
+#include <ingot/core/index.hpp>
+
+namespace ingot {
+
+namespace runtime {
+class Backend;
+}
+
+/// The most that one launch may ask of a device.
+struct Limits {
+  Index max_threads = 0;  ///< In a group.
+  Dim3 max_group_size;
+  Dim3 max_groups;
+  Index threadgroup_memory = 0;  ///< Bytes for a group, static and dynamic together.
+  Index cores = 0;               ///< Threads that run CPU kernels, or a GPU's multiprocessors.
+};
+
+/// A device's memory, in bytes.
+struct MemoryUse {
+  std::size_t total = 0;
+  std::size_t free = 0;    ///< As the system or the driver sees it.
+  std::size_t live = 0;    ///< Held by this process's arrays.
+  std::size_t cached = 0;  ///< Held by the pool for the next arrays.
+};
+
+/// The CPU or one GPU. A small value: copy it freely.
+class INGOT_API Device {
+ public:
+  /// The CPU.
+  constexpr Device() = default;
+
+  /// The hardware, as "NVIDIA H100".
+  [[nodiscard]] const std::string& name() const;
+  /// "cpu" or "cuda:0": what `INGOT_DEVICE` and `find_device` take.
+  [[nodiscard]] const std::string& id() const;
+  [[nodiscard]] constexpr bool is_gpu() const { return number_ > 0; }
+  [[nodiscard]] const Limits& limits() const;
+  [[nodiscard]] MemoryUse memory() const;
+
+  /// Waits for every queue of the device, and throws their errors.
+  void synchronize() const;
+  /// Gives the pool's cached memory back to the system, once the work that used it has ended.
+  void trim() const;
+
+  friend constexpr bool operator==(const Device&, const Device&) = default;
+
+ private:
+  friend class runtime::Backend;
+  constexpr explicit Device(int number) : number_(number) {}
+
+  int number_ = 0;
+};
+
+/// This thread's device: the one given to `set_device`, else the one that `INGOT_DEVICE` names,
+/// else the first GPU, else the CPU.
+INGOT_API Device device();
+INGOT_API void set_device(Device device);
+
+/// The GPUs, and then the CPU.
+INGOT_API std::vector<Device> devices();
+/// The device called "cpu", "cuda" or "cuda:N". Throws an `Error` that lists the real ones.
+INGOT_API Device find_device(std::string_view id);
+/// Why `devices()` holds no GPU; empty if it holds one.
+INGOT_API std::string why_no_gpu();
+
+/// Ingot's version, as "0.1.0".
+INGOT_API const char* version() noexcept;
+
+}  // namespace ingot

@@ -1,0 +1,37 @@
+#pragma once
+
+// The one place that reads the environment. docs/settings.md describes each variable.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include <ingot/runtime/queue.hpp>
+
+namespace ingot::runtime {
+
+struct Settings {
+  std::string cache_dir;  ///< Empty if there is none.
+  std::size_t cache_bytes = std::size_t{256} << 20U;
+  std::string dump_dir;
+  std::string dump_target;
+  bool resumable = false;
+  std::string libdevice;
+  int debug_level = 0;  ///< The least level of every kernel.
+
+  int cpu_threads = 0;           ///< 0 for as many as the process may use.
+  std::optional<bool> batching;  ///< Each device has its own default.
+  Batching batch;
+  bool spin = true;  ///< Whether a wait spins before it sleeps.
+  std::optional<std::size_t> pool_bytes;
+  std::optional<std::size_t> memory_limit;
+  std::size_t print_bytes = std::size_t{1} << 20U;
+};
+
+/// Read at the first call. Throws an `Error` for a bad value, at every call.
+const Settings& settings();
+
+/// `INGOT_DEVICE`, or nothing. Apart from the rest so that listing devices never throws.
+const std::string& device_setting();
+
+}  // namespace ingot::runtime
