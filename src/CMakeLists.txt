@@ -15,11 +15,12 @@ target_compile_definitions(ingot_runtime PRIVATE INGOT_VERSION="${PROJECT_VERSIO
 # The library's own kernels go through the plugin like anyone's.
 list(FILTER runtime_sources INCLUDE REGEX "_kernels\\.cpp$")
 set_source_files_properties(${runtime_sources} PROPERTIES COMPILE_OPTIONS "${INGOT_KERNEL_FLAGS}")
-add_dependencies(ingot_runtime ingot_plugin)
+add_dependencies(ingot_runtime ingot_plugin_linked)
 
 find_package(Threads REQUIRED)
 add_library(ingot SHARED $<TARGET_OBJECTS:ingot_runtime> $<TARGET_OBJECTS:ingot_compiler>)
 add_library(ingot::ingot ALIAS ingot)
+add_dependencies(ingot ingot_plugin_linked)
 set_target_properties(ingot PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_include_directories(ingot PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(ingot PUBLIC cxx_std_20)

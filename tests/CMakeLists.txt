@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 
-# Each folder is one program, run once per device. Without a GPU the cuda runs report a skip.
+# Each folder is one program, run once per device.
 add_library(ingot_test_main OBJECT support/main.cpp)
 target_include_directories(ingot_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(ingot_test_main PUBLIC ingot::ingot GTest::gtest GTest::gmock)
@@ -11,15 +11,7 @@ function(ingot_add_suite name)
   file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*.cpp)
   add_executable(test_${name} ${sources})
   target_link_libraries(test_${name} PRIVATE ingot_test_main)
-  foreach(device cpu cuda)
-    add_test(NAME ${name}.${device} COMMAND test_${name})
-    set_tests_properties(${name}.${device} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
-      ENVIRONMENT "INGOT_DEVICE=${device};INGOT_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
-  endforeach()
+  ingot_add_device_test(${name} test_${name})
 endfunction()
 
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(suite IN LISTS suites)
-  cmake_path(GET suite PARENT_PATH folder)
-  add_subdirectory(${folder})
-endforeach()
+ingot_add_folders()

@@ -20,3 +20,8 @@ string(SUBSTRING ${stamp} 0 8 stamp)
 set(INGOT_LINE_FLAG -Rpass=ingot-${stamp} CACHE INTERNAL "")
 set(INGOT_KERNEL_FLAGS -fpass-plugin=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libingot_plugin.so
   ${INGOT_LINE_FLAG} CACHE INTERNAL "")
+
+# Ninja compiles a target's files before the libraries that it depends on are linked, but not before
+# the custom targets are done.
+add_custom_target(ingot_plugin_linked)
+add_dependencies(ingot_plugin_linked ingot_plugin)

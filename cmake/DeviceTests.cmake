@@ -1,0 +1,22 @@
+find_program(INGOT_PTXAS ptxas PATHS /usr/local/cuda/bin)
+
+# Runs the program `target` as the tests <name>.cpu and <name>.cuda, which is skipped without a GPU.
+# Where there is a ptxas, the CPU run also writes its kernels' PTX and <name>.ptx assembles that.
+function(ingot_add_device_test name target)
+  set(support ${PROJECT_SOURCE_DIR}/tests/support)
+  set(folder ${PROJECT_BINARY_DIR}/runs/${name})
+  foreach(device cpu cuda)
+    add_test(NAME ${name}.${device} COMMAND
+      ${support}/run-on ${device} ${folder}.${device} $<TARGET_FILE:${target}> ${ARGN})
+    set_tests_properties(${name}.${device} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
+      ENVIRONMENT "INGOT_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
+  endforeach()
+
+  if(INGOT_PTXAS)
+    set_property(TEST ${name}.cpu APPEND PROPERTY ENVIRONMENT
+      INGOT_DUMP=${folder}.cpu/dump INGOT_DUMP_TARGET=sm_90)
+    set_tests_properties(${name}.cpu PROPERTIES FIXTURES_SETUP ${name}.dump)
+    add_test(NAME ${name}.ptx COMMAND ${support}/assemble-ptx ${INGOT_PTXAS} sm_90 ${folder}.cpu/dump)
+    set_tests_properties(${name}.ptx PROPERTIES FIXTURES_REQUIRED ${name}.dump SKIP_RETURN_CODE 77)
+  endif()
+endfunction()

@@ -1,0 +1,18 @@
+# Every installed file finds the others by a relative path, so the prefix can be moved.
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ingot)
+set(installed_flags
+  "-fpass-plugin=$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/libingot_plugin.so" ${INGOT_LINE_FLAG})
+target_compile_options(ingot INTERFACE
+  "$<INSTALL_INTERFACE:$<$<COMPILE_LANG_AND_ID:CXX,Clang>:${installed_flags}>>")
+
+install(TARGETS ingot EXPORT ingot INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ingot_plugin ingot_pass LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(DIRECTORY include/ingot TYPE INCLUDE)
+install(FILES LICENSE NOTICE TYPE DOC)
+
+install(EXPORT ingot NAMESPACE ingot:: FILE ingot-targets.cmake DESTINATION ${package_folder})
+configure_file(cmake/ingot-config.cmake.in package/ingot-config.cmake @ONLY)
+write_basic_package_version_file(package/ingot-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_folder})

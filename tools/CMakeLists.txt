@@ -1,0 +1,22 @@
+# Writes ingot-c++ to `output`, for a layout with these three folders.
+function(write_wrapper output bin include lib)
+  file(RELATIVE_PATH include_from_bin ${bin} ${include})
+  file(RELATIVE_PATH lib_from_bin ${bin} ${lib})
+  configure_file(ingot-c++.in ${output} @ONLY)
+endfunction()
+
+write_wrapper(${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ingot-c++
+  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR}/include ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+write_wrapper(${CMAKE_CURRENT_BINARY_DIR}/ingot-c++
+  ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/ingot-c++ TYPE BIN)
+
+find_package(CLI11 2 REQUIRED)
+add_executable(ingot_tool ingot.cpp)
+target_link_libraries(ingot_tool PRIVATE ingot::ingot CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_compile_definitions(ingot_tool PRIVATE INGOT_COMPILER="${CMAKE_CXX_COMPILER}")
+# Optimising the command-line parser would triple the time that this file takes.
+target_compile_options(ingot_tool PRIVATE -O0)
+file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(ingot_tool PROPERTIES OUTPUT_NAME ingot INSTALL_RPATH $ORIGIN/${lib_from_bin})
+install(TARGETS ingot_tool)
