@@ -1,0 +1,62 @@
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <array>
+
+#include "first_launch.hpp"
+
+namespace {
+
+const char* source = R"(
+kernel void vadd(global float* c, global const float* a, global const float* b, int count) {
+  int i = get_global_id(0);
+  if (i < count) c[i] = a[i] + b[i];
+})";
+
+/// Null if PoCL is not installed.
+cl_device_id find_pocl() {
+  std::array<cl_platform_id, 16> platforms{};
+  clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);
+  for (cl_platform_id platform : platforms) {
+    if (platform == nullptr) break;
+    std::array<char, 256> name{};
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr);
+    if (std::string(name.data()) != "Portable Computing Language") continue;
+    cl_device_id device = nullptr;
+    require(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr));
+    return device;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+int main() {
+  cl_device_id device = find_pocl();
+  if (device == nullptr) return 127;
+  cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+  cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
+  const auto upload = [&](std::vector<float> values) {
+    return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, values.data(), nullptr);
+  };
+  const std::array buffers{upload(multiples_of(0)), upload(multiples_of(1)),
+                           upload(multiples_of(2))};
+
+  const auto run = [&] {
+    cl_program program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
+    require(clBuildProgram(program, 1, &device, "", nullptr, nullptr));
+    cl_kernel kernel = clCreateKernel(program, "vadd", nullptr);
+    for (cl_uint i = 0; i < 3; ++i) require(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[i]));
+    require(clSetKernelArg(kernel, 3, sizeof count, &count));
+    const std::size_t grid = count;
+    const std::size_t group = threads;
+    require(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &grid, &group, 0, nullptr, nullptr));
+    require(clFinish(queue));
+  };
+  return time_first_launch(run, [&] {
+    std::vector<float> values(count);
+    require(clEnqueueReadBuffer(queue, buffers[0], CL_TRUE, 0, bytes, values.data(), 0, nullptr,
+                                nullptr));
+    return values;
+  });
+}
