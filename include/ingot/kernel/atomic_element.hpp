@@ -1,0 +1,141 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <ingot/kernel/atomic.hpp>
+#include <ingot/kernel/combine.hpp>
+
+namespace ingot {
+
+/// The value that an atomic update replaced, and the one that it stored.
+template <class T>
+struct Modified {
+  T old_value;
+  T new_value;
+};
+
+/// What `atomic(a[i])` gives. Every operation is relaxed, and every update returns the new value,
+/// apart from `exchange`, `modify` and the postfix operators.
+template <AtomicValue Element>
+class AtomicElement {
+  using T = std::remove_const_t<Element>;
+
+  /// Whether a `V` may become a `T` before it is added. A fraction added to an integer may not.
+  template <class V>
+  static constexpr bool converts = !detail::Integer<T> || !detail::Real<V>;
+
+ public:
+  explicit AtomicElement(Element& element) : pointer_(&element) {}
+  AtomicElement(const AtomicElement&) = default;
+  ~AtomicElement() = default;
+  AtomicElement& operator=(const AtomicElement&) = delete;
+
+  [[nodiscard]] T load() const { return atomic_load_explicit(pointer_); }
+  operator T() const { return load(); }
+
+  void store(T value) const { atomic_store_explicit(pointer_, value); }
+  // Like `std::atomic`, it returns the value, which a reference would have to load again.
+  T operator=(T value) const {  // NOLINT(misc-unconventional-assign-operator)
+    store(value);
+    return value;
+  }
+
+  T exchange(T value) const { return atomic_exchange_explicit(pointer_, value); }
+
+  /// Stores `op(old, value)`. `op` may run more than once.
+  template <class Op, class V>
+  Modified<T> modify(Op op, V value) const {
+    T stored{};
+    const T old = detail::fetch_update(pointer_, __ATOMIC_RELAXED, [&](T seen) {
+      return stored = static_cast<T>(op(seen, value));
+    });
+    return {old, stored};
+  }
+
+  template <class Op, class V>
+  T apply(Op op, V value) const {
+    return modify(op, value).new_value;
+  }
+
+  T min(T value) const {
+    return detail::Lesser{}(atomic_fetch_min_explicit(pointer_, value), value);
+  }
+  T max(T value) const {
+    return detail::Greater{}(atomic_fetch_max_explicit(pointer_, value), value);
+  }
+
+  template <class V>
+  T operator+=(V value) const {
+    if constexpr (detail::AtomicNumber<T> && converts<V>) {
+      const auto term = static_cast<T>(value);
+      return detail::Add{}(atomic_fetch_add_explicit(pointer_, term), term);
+    } else {
+      return apply([](T a, V b) { return a + b; }, value);
+    }
+  }
+
+  template <class V>
+  T operator-=(V value) const {
+    if constexpr (detail::AtomicNumber<T> && converts<V>) {
+      return *this += negated(static_cast<T>(value));
+    } else {
+      return apply([](T a, V b) { return a - b; }, value);
+    }
+  }
+
+  T operator&=(T value) const {
+    return static_cast<T>(atomic_fetch_and_explicit(pointer_, value) & value);
+  }
+  T operator|=(T value) const {
+    return static_cast<T>(atomic_fetch_or_explicit(pointer_, value) | value);
+  }
+  T operator^=(T value) const {
+    return static_cast<T>(atomic_fetch_xor_explicit(pointer_, value) ^ value);
+  }
+
+  template <class V>
+  T operator*=(V value) const {
+    return apply([](T a, V b) { return a * b; }, value);
+  }
+  template <class V>
+  T operator/=(V value) const {
+    return apply([](T a, V b) { return a / b; }, value);
+  }
+  template <std::integral V>
+  T operator%=(V value) const {
+    return apply([](T a, V b) { return a % b; }, value);
+  }
+  template <std::integral V>
+  T operator<<=(V value) const {
+    return apply([](T a, V b) { return a << b; }, value);
+  }
+  template <std::integral V>
+  T operator>>=(V value) const {
+    return apply([](T a, V b) { return a >> b; }, value);
+  }
+
+  T operator++() const { return *this += 1; }
+  T operator--() const { return *this -= 1; }
+  T operator++(int) const { return atomic_fetch_add_explicit(pointer_, T{1}); }
+  T operator--(int) const { return atomic_fetch_sub_explicit(pointer_, T{1}); }
+
+ private:
+  static T negated(T value) {
+    if constexpr (detail::Integer<T>) {
+      return static_cast<T>(0U - static_cast<std::make_unsigned_t<T>>(value));
+    } else {
+      return -value;
+    }
+  }
+
+  Element* pointer_;
+};
+
+/// Atomic access to an element: `atomic(counts[i]) += 1`.
+template <AtomicValue T>
+AtomicElement<T> atomic(T& element) {
+  return AtomicElement<T>(element);
+}
+
+}  // namespace ingot

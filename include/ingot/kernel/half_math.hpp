@@ -1,0 +1,125 @@
+#pragma once
+
+// <cmath> for `half` and `bfloat16`: computed in `float`, and rounded. Functions that return an
+// integer or a truth value, such as `isnan` and `lround`, need no overload.
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include <ingot/kernel/half.hpp>
+#include <ingot/kernel/math.hpp>
+
+namespace ingot {
+
+#define INGOT_THROUGH_FLOAT(name)            \
+  template <int digits>                      \
+  Float16<digits> name(Float16<digits> x) {  \
+    return std::name(static_cast<float>(x)); \
+  }
+INGOT_THROUGH_FLOAT(acos)
+INGOT_THROUGH_FLOAT(acosh)
+INGOT_THROUGH_FLOAT(asin)
+INGOT_THROUGH_FLOAT(asinh)
+INGOT_THROUGH_FLOAT(atan)
+INGOT_THROUGH_FLOAT(atanh)
+INGOT_THROUGH_FLOAT(cbrt)
+INGOT_THROUGH_FLOAT(ceil)
+INGOT_THROUGH_FLOAT(cos)
+INGOT_THROUGH_FLOAT(cosh)
+INGOT_THROUGH_FLOAT(erf)
+INGOT_THROUGH_FLOAT(erfc)
+INGOT_THROUGH_FLOAT(exp)
+INGOT_THROUGH_FLOAT(exp2)
+INGOT_THROUGH_FLOAT(expm1)
+INGOT_THROUGH_FLOAT(floor)
+INGOT_THROUGH_FLOAT(lgamma)
+INGOT_THROUGH_FLOAT(log)
+INGOT_THROUGH_FLOAT(log10)
+INGOT_THROUGH_FLOAT(log1p)
+INGOT_THROUGH_FLOAT(log2)
+INGOT_THROUGH_FLOAT(logb)
+INGOT_THROUGH_FLOAT(nearbyint)
+INGOT_THROUGH_FLOAT(rint)
+INGOT_THROUGH_FLOAT(round)
+INGOT_THROUGH_FLOAT(sin)
+INGOT_THROUGH_FLOAT(sinh)
+INGOT_THROUGH_FLOAT(sqrt)
+INGOT_THROUGH_FLOAT(tan)
+INGOT_THROUGH_FLOAT(tanh)
+INGOT_THROUGH_FLOAT(tgamma)
+INGOT_THROUGH_FLOAT(trunc)
+#undef INGOT_THROUGH_FLOAT
+
+#define INGOT_THROUGH_FLOAT(name)                                   \
+  template <int digits>                                             \
+  Float16<digits> name(Float16<digits> x, Float16<digits> y) {      \
+    return std::name(static_cast<float>(x), static_cast<float>(y)); \
+  }
+INGOT_THROUGH_FLOAT(atan2)
+INGOT_THROUGH_FLOAT(copysign)
+INGOT_THROUGH_FLOAT(fdim)
+INGOT_THROUGH_FLOAT(fmax)
+INGOT_THROUGH_FLOAT(fmin)
+INGOT_THROUGH_FLOAT(fmod)
+INGOT_THROUGH_FLOAT(hypot)
+INGOT_THROUGH_FLOAT(pow)
+INGOT_THROUGH_FLOAT(remainder)
+#undef INGOT_THROUGH_FLOAT
+
+template <int digits>
+constexpr Float16<digits> fabs(Float16<digits> x) {
+  return Float16<digits>::from_bits(static_cast<std::uint16_t>(x.bits() & 0x7fffU));
+}
+
+template <int digits>
+constexpr Float16<digits> abs(Float16<digits> x) {
+  return fabs(x);
+}
+
+template <int digits>
+Float16<digits> ldexp(Float16<digits> x, int exponent) {
+  return std::ldexp(static_cast<double>(x), exponent);
+}
+
+template <int digits>
+Float16<digits> scalbn(Float16<digits> x, int exponent) {
+  return ldexp(x, exponent);
+}
+
+template <int digits>
+Float16<digits> frexp(Float16<digits> x, int* exponent) {
+  return std::frexp(static_cast<float>(x), exponent);
+}
+
+template <int digits>
+Float16<digits> modf(Float16<digits> x, Float16<digits>* whole) {
+  *whole = trunc(x);
+  return copysign(std::isinf(x) ? Float16<digits>{} : x - *whole, x);
+}
+
+/// `x * y + z`, rounded once.
+template <int digits>
+Float16<digits> fma(Float16<digits> x, Float16<digits> y, Float16<digits> z) {
+  // The product is exact. Knuth's two-sum finds what the addition lost, to round it to odd.
+  const double product = static_cast<double>(x) * static_cast<double>(y);
+  const double sum = product + z;
+  const double part = sum - product;
+  const double lost = (product - (sum - part)) + (z - part);
+  if (!std::islessgreater(lost, 0.0)) return sum;
+  const bool too_far = (lost < 0) == (sum > 0);
+  return std::bit_cast<double>((std::bit_cast<std::uint64_t>(sum) - (too_far ? 1U : 0U)) | 1U);
+}
+
+template <int digits>
+constexpr Float16<digits> nextafter(Float16<digits> from, Float16<digits> to) {
+  using Limits = std::numeric_limits<Float16<digits>>;
+  if (from == to) return to;
+  if (__builtin_isunordered(float{from}, float{to})) return Limits::quiet_NaN();
+  if (from == 0.0F) return to > 0.0F ? Limits::denorm_min() : -Limits::denorm_min();
+  const int step = (from < to) == (from > 0.0F) ? 1 : -1;
+  return Float16<digits>::from_bits(static_cast<std::uint16_t>(from.bits() + step));
+}
+
+}  // namespace ingot
