@@ -23,13 +23,13 @@ constexpr std::uint32_t high_word(std::uint64_t x) { return low_word(x >> 32U); 
 
 /// Philox2x32 (Salmon, Moraes, Dror and Shaw, 2011). The block's first word is the low one.
 template <int rounds = 10>
-constexpr std::uint64_t philox2x32(std::uint32_t first, std::uint32_t second, std::uint32_t key) {
+constexpr std::uint64_t philox_block(std::uint32_t first, std::uint32_t second, std::uint32_t key) {
   if constexpr (rounds == 0) {
     return (std::uint64_t{second} << 32U) | first;
   } else {
     const std::uint64_t product = std::uint64_t{0xd256'd193U} * first;
-    return philox2x32<rounds - 1>(high_word(product) ^ key ^ second, low_word(product),
-                                  key + golden_ratio);
+    return philox_block<rounds - 1>(high_word(product) ^ key ^ second, low_word(product),
+                                    key + golden_ratio);
   }
 }
 
@@ -52,7 +52,7 @@ class ThreadRandom {
     has_word_ = has_float_ = has_double_ = false;
   }
 
-  std::uint64_t block() { return philox2x32(counter_++, low_word(ingot_thread_rank()), key_); }
+  std::uint64_t block() { return philox_block(counter_++, low_word(ingot_thread_rank()), key_); }
 
   std::uint32_t word() {
     has_word_ = !has_word_;
