@@ -26,8 +26,9 @@ struct Located {
   bool host_visible;  ///< Shared or wrapped.
 };
 
-/// The allocation that `pointer` lies in, or just past the end of.
-std::optional<Located> locate(const void* pointer);
+/// The allocation that `pointer` lies in, or just past the end of. Memory that was wrapped for
+/// several devices is taken as `preferred`'s.
+std::optional<Located> locate(const void* pointer, Device preferred = device());
 
 struct Use {
   Allocation* allocation;

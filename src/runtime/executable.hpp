@@ -35,6 +35,8 @@ class Executable {
   [[nodiscard]] virtual std::optional<double> occupancy(Index threads, Index bytes) const = 0;
   /// A `CUfunction`, or the address of the CPU's code.
   [[nodiscard]] virtual void* native_handle() const = 0;
+  /// As `Binary::block_in_memory`.
+  [[nodiscard]] virtual bool block_in_memory() const { return false; }
 
  private:
   std::uint32_t id_;

@@ -10,6 +10,9 @@
 
 namespace ingot::runtime {
 
+inline constexpr int max_batch_operations = 4096;
+inline constexpr int max_in_flight = 1024;
+
 struct Settings {
   std::string cache_dir;  ///< Empty if there is none.
   std::size_t cache_bytes = std::size_t{256} << 20U;

@@ -1,0 +1,148 @@
+// Finds the allocation that an address lies in, and counts references to it.
+
+#include "runtime/allocation.hpp"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <tuple>
+
+#include "runtime/backend.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/process.hpp"
+#include "runtime/queue_state.hpp"
+
+namespace ingot::runtime {
+namespace {
+
+using Address = std::uintptr_t;
+
+Address start_of(const Allocation& allocation) {
+  return reinterpret_cast<Address>(allocation.data);
+}
+
+bool try_retain(Allocation& allocation) {
+  std::int64_t count = allocation.references.load(std::memory_order_relaxed);
+  while (count > 0 && !allocation.references.compare_exchange_weak(
+                          count, count + 1, std::memory_order_acquire, std::memory_order_relaxed)) {
+  }
+  return count > 0;
+}
+
+class AddressBook {
+ public:
+  void add(Allocation& allocation) {
+    const std::scoped_lock lock(mutex_);
+    (allocation.foreign ? wraps_ : blocks_).emplace(start_of(allocation), &allocation);
+    if (allocation.foreign) longest_wrap_ = std::max(longest_wrap_, allocation.capacity);
+  }
+
+  void remove(Allocation& allocation) {
+    const std::scoped_lock lock(mutex_);
+    Entries& entries = allocation.foreign ? wraps_ : blocks_;
+    auto entry = entries.lower_bound(start_of(allocation));
+    while (entry->second != &allocation) ++entry;
+    entries.erase(entry);
+    if (wraps_.empty()) longest_wrap_ = 0;
+  }
+
+  /// Retained. Memory that several devices know is taken as `preferred`'s.
+  Allocation* find(Address address, Device preferred) {
+    const std::scoped_lock lock(mutex_);
+    for (;;) {
+      Allocation* found = block_at(address);
+      if (found == nullptr || found->backend->device() != preferred) {
+        Allocation* wrap = wrap_at(address, preferred);
+        if (wrap != nullptr && (found == nullptr || wrap->backend->device() == preferred)) {
+          found = wrap;
+        }
+      }
+      if (found == nullptr || try_retain(*found)) return found;
+    }
+  }
+
+ private:
+  /// In descending order, so that `lower_bound` is the last entry to start at or before an address.
+  using Entries = std::multimap<Address, Allocation*, std::greater<>>;
+
+  [[nodiscard]] Allocation* block_at(Address address) const {
+    const auto entry = blocks_.lower_bound(address);
+    if (entry == blocks_.end()) return nullptr;
+    Allocation* block = entry->second;
+    return address - entry->first < block->capacity && block->references > 0 ? block : nullptr;
+  }
+
+  /// Of overlapping wraps, the one that reaches furthest covers any view that starts here.
+  [[nodiscard]] Allocation* wrap_at(Address address, Device preferred) const {
+    const auto merit = [&](const Allocation& wrap) {
+      return std::tuple(wrap.backend->device() == preferred, start_of(wrap) + wrap.capacity,
+                        wrap.capacity);
+    };
+    Allocation* best = nullptr;
+    for (auto entry = wraps_.lower_bound(address);
+         entry != wraps_.end() && address - entry->first <= longest_wrap_; ++entry) {
+      Allocation* wrap = entry->second;
+      if (address - entry->first > wrap->capacity || wrap->references == 0) continue;
+      if (best == nullptr || merit(*wrap) > merit(*best)) best = wrap;
+    }
+    return best;
+  }
+
+  std::mutex mutex_;
+  Entries blocks_;
+  Entries wraps_;
+  std::size_t longest_wrap_ = 0;
+};
+
+AddressBook& address_book() {
+  static AddressBook book;
+  return book;
+}
+
+/// The memory's owner may free it as soon as this returns.
+void unwrap(Allocation* wrap) {
+  withdraw(*wrap);
+  wrap->history.finish();
+  wrap->backend->unmap(wrap->data, wrap->capacity, wrap->storage);
+  if (wrap->deleter.function != nullptr) wrap->deleter.function(wrap->deleter.context);
+  delete wrap;
+}
+
+}  // namespace
+
+void History::finish() const {
+  if (writer.queue != nullptr) writer.queue->finish(writer.serial);
+  for (const Stamp& reader : readers) reader.queue->finish(reader.serial);
+}
+
+void publish(Allocation& allocation) { address_book().add(allocation); }
+void withdraw(Allocation& allocation) { address_book().remove(allocation); }
+
+std::optional<Located> locate(const void* pointer, Device preferred) {
+  enter_runtime();
+  Allocation* found = address_book().find(reinterpret_cast<Address>(pointer), preferred);
+  if (found == nullptr) return std::nullopt;
+  return Located{found, found->backend->device(), found->storage == Storage::shared};
+}
+
+}  // namespace ingot::runtime
+
+using ingot::runtime::Allocation;
+
+void ingot_retain(void* allocation) noexcept {
+  if (allocation == nullptr) return;
+  static_cast<Allocation*>(allocation)->references.fetch_add(1, std::memory_order_relaxed);
+}
+
+void ingot_release(void* allocation) noexcept {
+  auto* released = static_cast<Allocation*>(allocation);
+  if (released == nullptr || released->references.fetch_sub(1, std::memory_order_acq_rel) > 1 ||
+      ingot::runtime::forked()) {
+    return;
+  }
+  if (released->foreign) {
+    ingot::runtime::unwrap(released);
+  } else {
+    released->backend->pool().give_back(*released);
+  }
+}

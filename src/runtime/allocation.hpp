@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <ingot/array/storage.hpp>
+
+namespace ingot::runtime {
+
+class Backend;
+class QueueState;
+
+/// One command of one queue. Queues are never destroyed, and their serials never restart.
+struct Stamp {
+  QueueState* queue = nullptr;
+  std::uint64_t serial = 0;
+
+  friend bool operator==(const Stamp&, const Stamp&) = default;
+};
+
+/// The commands that last used an allocation.
+struct History {
+  Stamp writer;
+  std::vector<Stamp> readers;  ///< Since the writer; one for each queue.
+
+  /// Whether `test` holds for every stamp.
+  template <class Test>
+  [[nodiscard]] bool all(Test test) const {
+    if (writer.queue != nullptr && !test(writer)) return false;
+    for (const Stamp& reader : readers) {
+      if (!test(reader)) return false;
+    }
+    return true;
+  }
+
+  /// Waits for them all, and leaves their errors for a later wait.
+  void finish() const;
+
+  friend bool operator==(const History&, const History&) = default;
+};
+
+/// What the host may do with an allocation without waiting.
+enum class HostAccess : std::uint8_t { none, read, write };
+
+/// A block of the pool, or foreign memory. Queued work holds no reference to it: the history stays
+/// with a block while it is cached, and orders the next owner's work after the last one's.
+class Allocation {
+ public:
+  Backend* backend = nullptr;
+  std::byte* data = nullptr;
+  std::size_t capacity = 0;  ///< Of a pool block, more than any array in it.
+  Storage storage = Storage::device;
+
+  /// Wrapped memory. All its uses count as reads, so they order nothing.
+  bool foreign = false;
+  Deleter deleter;
+
+  std::atomic<std::int64_t> references = 0;  ///< 0 while cached.
+  std::uint64_t cached_at = 0;               ///< By the pool's count of returns.
+
+  History history;  ///< Guarded by the device's `QueueSet::order_mutex` while it has references.
+  std::atomic<HostAccess> host_access = HostAccess::write;
+};
+
+/// Makes an allocation known to `locate`, and unknown again.
+void publish(Allocation& allocation);
+void withdraw(Allocation& allocation);
+
+}  // namespace ingot::runtime

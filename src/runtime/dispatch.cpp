@@ -1,0 +1,75 @@
+#include "runtime/dispatch.hpp"
+
+#include <vector>
+
+#include "runtime/backend.hpp"
+#include "runtime/queue_state.hpp"
+#include "runtime/recording.hpp"
+#include "runtime/this_thread.hpp"
+#include "runtime/transfer.hpp"
+
+namespace ingot::runtime {
+namespace {
+
+Command command_for(const Dispatch& dispatch) {
+  const compiler::KernelInfo& info = dispatch.executable->info();
+  Command command{.kind = Command::Kind::kernel,
+                  .prints = !info.prints.empty(),
+                  .seed = info.uses_seed ? next_seed() : 0,
+                  .executable = dispatch.executable,
+                  .is_range = dispatch.is_range,
+                  .range = dispatch.range,
+                  .groups = dispatch.groups,
+                  .threads = dispatch.threads,
+                  .threadgroup_bytes = dispatch.threadgroup_bytes,
+                  .block = dispatch.block};
+  for (std::size_t slot = 0; slot < dispatch.slots.slots; ++slot) {
+    command.slot_bytes[slot] = static_cast<std::uint32_t>(dispatch.slots.bytes[slot]);
+  }
+  return command;
+}
+
+/// Arguments too large for the driver travel in an array of their own.
+void post_with_block_in_memory(QueueState& queue, const Dispatch& dispatch, bool submit) {
+  Allocation& block = queue.backend().pool().take(dispatch.block.size(), Storage::device);
+  const detail::Owner owner(&block);
+  upload(queue, dispatch.block.data(), {&block, block.data}, dispatch.block.size());
+  std::vector<Use> uses(dispatch.uses.begin(), dispatch.uses.end());
+  uses.push_back({&block, false});
+  Command command = command_for(dispatch);
+  command.block = std::as_bytes(std::span(&block.data, 1));
+  post(queue, std::move(command), uses, submit);
+}
+
+}  // namespace
+
+Device launch_device(const Launch& config) {
+  const Recording* recording = current_recording();
+  const auto choose = [&] {
+    if (config.queue) return config.queue->device();
+    return recording != nullptr ? recording->queue().device() : device();
+  };
+  const Device chosen = choose();
+  Backend::of(chosen).check_usable();
+  return chosen;
+}
+
+void enqueue(const Dispatch& dispatch, const Launch& config) {
+  QueueState& queue = config.queue ? QueueState::of(*config.queue)
+                                   : thread_queue(Backend::of(launch_device(config)));
+  if (dispatch.executable->block_in_memory()) {
+    post_with_block_in_memory(queue, dispatch, config.submit);
+  } else {
+    post(queue, command_for(dispatch), dispatch.uses, config.submit);
+  }
+}
+
+void post(QueueState& queue, Command&& command, std::span<const Use> uses, bool submit) {
+  if (Recording* recording = current_recording()) {
+    recording->append(queue.backend().device(), std::move(command), uses);
+  } else {
+    queue.push(std::move(command), uses, submit);
+  }
+}
+
+}  // namespace ingot::runtime

@@ -1,0 +1,100 @@
+#include "runtime/process.hpp"
+
+#include <pthread.h>
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <thread>
+
+#include <ingot/core/errors.hpp>
+
+#include "runtime/backend.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/host.hpp"
+
+// The library is linked with --wrap=__cxa_atexit, which sends the registration of each of its
+// static destructors here.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" int __real___cxa_atexit(void (*function)(void*), void* argument, void* library);
+extern "C" int __wrap___cxa_atexit(void (* /*function*/)(void*), void* /*argument*/,
+                                   void* /*library*/) {
+  return 0;
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace ingot::runtime {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long exit waits for work that nobody waited for.
+constexpr auto exit_patience = 10s;
+/// Longer than that, so that a held thread outlasts the drain.
+constexpr auto exit_grace = exit_patience + 5s;
+
+std::atomic<bool> is_started = false;
+std::atomic<bool> is_child = false;
+std::atomic<bool> is_exiting = false;
+thread_local bool runs_exit = false;
+
+void drain(void* /*unused*/) {
+  if (!is_started || is_child) return;
+  runs_exit = true;
+  is_exiting = true;
+  static const auto deadline = Clock::now() + exit_patience;
+  for (Backend* backend : started_backends()) {
+    backend->queues().drain_for_exit(deadline);
+    backend->close(deadline);
+  }
+}
+
+/// Runs after the program's static destructors, which may have queued more.
+[[gnu::destructor]] void drain_last() { drain(nullptr); }
+
+}  // namespace
+
+void enter_runtime() {
+  if (is_child.load(std::memory_order_relaxed)) {
+    throw Error(
+        "Ingot cannot be used in a process that was forked after its parent started using it: "
+        "threads and GPU contexts do not survive fork. Fork before the first use, or call exec.");
+  }
+  if (is_started.load(std::memory_order_relaxed) || is_started.exchange(true)) return;
+  pthread_atfork(nullptr, nullptr, [] { is_child = true; });
+  drain_at_exit();
+}
+
+bool forked() noexcept { return is_child.load(std::memory_order_relaxed); }
+bool exiting() noexcept { return is_exiting.load(); }
+
+void drain_at_exit() { __real___cxa_atexit(drain, nullptr, nullptr); }
+
+void yield_to_exit() {
+  if (!exiting() || runs_exit) return;
+  static const auto end = Clock::now() + exit_grace;
+  std::this_thread::sleep_until(end);
+  throw Error("the GPU is closed, because the process is exiting. Join threads before main ends.");
+}
+
+void start_thread(const char* name, std::function<void()> body) {
+  sigset_t blocked;
+  sigset_t previous;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF}) sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+  std::string problem;
+  try {
+    std::thread([name, body = std::move(body)] {
+      pthread_setname_np(pthread_self(), name);
+      use_all_cores();
+      body();
+    }).detach();
+  } catch (const std::exception& error) {
+    problem = error.what();
+  }
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  if (!problem.empty()) throw Error("cannot start a thread: " + problem);
+}
+
+}  // namespace ingot::runtime

@@ -1,0 +1,197 @@
+// How commands enter a queue: their order against other queues, and batches.
+
+#include <algorithm>
+
+#include <ingot/core/errors.hpp>
+
+#include "runtime/backend.hpp"
+#include "runtime/process.hpp"
+#include "runtime/queue_state.hpp"
+#include "runtime/settings.hpp"
+#include "runtime/tracer.hpp"
+
+namespace ingot::runtime {
+namespace {
+
+/// Commands that may be pending without batching, about as many as a CUDA stream takes.
+constexpr std::size_t unbatched_depth = 1024;
+
+Stamp* entry_for(std::vector<Stamp>& stamps, const QueueState* queue) {
+  const auto entry =
+      std::find_if(stamps.begin(), stamps.end(), [&](const Stamp& s) { return s.queue == queue; });
+  return entry == stamps.end() ? nullptr : &*entry;
+}
+
+void note(std::vector<Stamp>& stamps, const Stamp& stamp) {
+  if (Stamp* entry = entry_for(stamps, stamp.queue)) {
+    entry->serial = stamp.serial;
+  } else {
+    stamps.push_back(stamp);
+  }
+}
+
+}  // namespace
+
+QueueState::QueueState(Backend& backend, int number)
+    : backend_(backend),
+      number_(number),
+      on_gpu_(backend.device().is_gpu()),
+      stream_(backend.make_stream()),
+      slots_(1),
+      oldest_(&slots_.front()),
+      newest_(oldest_),
+      batching_(default_batching()),
+      cursor_(oldest_) {}
+
+std::uint64_t QueueState::push(Command&& command, std::span<const Use> uses, bool submit) {
+  backend_.check_usable();
+  if (on_gpu_) {
+    yield_to_exit();
+  } else {
+    start_background();
+  }
+  const std::shared_ptr<Sample> sample = new_sample(command);
+  std::uint64_t serial = 0;
+  std::uint64_t make_room = 0;
+  {
+    const std::scoped_lock lock(backend_.queues().order_mutex());
+    if (has_ended(newest_->serial)) {
+      batch_operations_ = 0;
+      batch_bytes_ = 0;
+    }
+    batch_bytes_ += command.bytes;
+    Slot& slot = append_slot();
+    slot.command.assign(std::move(command));
+    slot.sample = sample;
+    for (const Use& use : uses) record_use(use, slot);
+    queued_ = serial = slot.serial;
+    submit |= ++batch_operations_ >= batching_.operations || batch_bytes_ >= batching_.copy_bytes;
+    if (submit) make_room = close_batch();
+  }
+  if (sample) file_sample(sample, {this, serial});
+  if (submit) {
+    start(serial, make_room);
+  } else {
+    start_background();
+    if (background_asleep_ && background_asleep_.exchange(false)) background_bell_.ring();
+  }
+  return serial;
+}
+
+QueueState::Slot& QueueState::append_slot() {
+  // The driver still reads the link of the last slot that it issued.
+  Slot* slot =
+      oldest_->serial < issued_ ? std::exchange(oldest_, oldest_->next) : &slots_.emplace_back();
+  slot->serial = newest_->serial + 1;
+  slot->after.clear();
+  newest_->next = slot;
+  newest_ = slot;
+  return *slot;
+}
+
+void QueueState::order_after(const Stamp& stamp, Slot& slot) {
+  if (stamp.queue == nullptr || stamp.queue == this || stamp.queue->reported_ >= stamp.serial)
+    return;
+  const Stamp* followed = entry_for(sources_, stamp.queue);
+  if (followed != nullptr && followed->serial >= stamp.serial) return;
+  note(sources_, stamp);
+  has_sources_ = true;
+  if (!stamp.queue->has_ended(stamp.serial)) note(slot.after, stamp);
+}
+
+void QueueState::record_use(const Use& use, Slot& slot) {
+  History& history = use.allocation->history;
+  const Stamp stamp{this, slot.serial};
+  if (use.allocation->foreign) {
+    note(history.readers, stamp);
+    return;
+  }
+  order_after(history.writer, slot);
+  std::atomic<HostAccess>& access = use.allocation->host_access;
+  if (use.writes) {
+    for (const Stamp& reader : history.readers) order_after(reader, slot);
+    history.readers.clear();
+    history.writer = stamp;
+    access.store(HostAccess::none, std::memory_order_relaxed);
+  } else {
+    note(history.readers, stamp);
+    if (access.load(std::memory_order_relaxed) == HostAccess::write) {
+      access.store(HostAccess::read, std::memory_order_relaxed);
+    }
+  }
+}
+
+/// Returns the serial that must end before the batch may start, or 0.
+std::uint64_t QueueState::close_batch() {
+  if (std::exchange(batch_operations_, 0) == 0) return 0;
+  batch_bytes_ = 0;
+  const bool batches = batching_.operations > 1;
+  if (on_gpu_ && !batches) return 0;  // The driver bounds its own queue.
+  while (!batches_.empty() && has_ended(batches_.front())) batches_.pop_front();
+  batches_.push_back(newest_->serial);
+  const std::size_t most =
+      batches ? static_cast<std::size_t>(batching_.in_flight) : unbatched_depth;
+  return batches_.size() > most ? batches_[batches_.size() - most - 1] : 0;
+}
+
+void QueueState::submit() {
+  std::uint64_t make_room = 0;
+  {
+    const std::scoped_lock lock(backend_.queues().order_mutex());
+    make_room = close_batch();
+  }
+  start(queued_, make_room);
+}
+
+void QueueState::start(std::uint64_t serial, std::uint64_t make_room) {
+  if (on_gpu_) {
+    finish(make_room);
+    issue(serial);
+    return;
+  }
+  raise_to(submitted_, serial);
+  background_asleep_ = false;
+  background_bell_.ring();
+  finish(make_room);
+}
+
+Batching QueueState::default_batching() const {
+  Batching limits = settings().batch;
+  // CUDA takes launches one by one, so holding them back only delays the GPU.
+  if (!settings().batching.value_or(!on_gpu_)) limits.operations = 1;
+  return limits;
+}
+
+Batching QueueState::batching() const {
+  const std::scoped_lock lock(backend_.queues().order_mutex());
+  return batching_;
+}
+
+void QueueState::set_batching(const Batching& limits) {
+  if (limits.operations < 1 || limits.operations > max_batch_operations || limits.in_flight < 1 ||
+      limits.in_flight > max_in_flight) {
+    throw Error("cannot batch " + std::to_string(limits.operations) + " operations with " +
+                std::to_string(limits.in_flight) + " batches in flight: the ranges are 1 to " +
+                std::to_string(max_batch_operations) + " and 1 to " +
+                std::to_string(max_in_flight));
+  }
+  submit();
+  const std::scoped_lock lock(backend_.queues().order_mutex());
+  batching_ = limits;
+}
+
+void QueueState::release() noexcept {
+  if (references_.fetch_sub(1, std::memory_order_acq_rel) > 1 || forked()) return;
+  if (adopted_.exchange(false)) {
+    finish_all();
+    stream_->redirect(std::nullopt);
+  }
+  exposed_ = false;
+  {
+    const std::scoped_lock lock(backend_.queues().order_mutex());
+    batching_ = default_batching();
+  }
+  backend_.queues().abandon(*this);
+}
+
+}  // namespace ingot::runtime

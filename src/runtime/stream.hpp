@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compiler/abi.hpp"
+#include "runtime/command.hpp"
+
+namespace ingot::runtime {
+
+/// Times the commands between its start and `stop`.
+class Stopwatch {
+ public:
+  struct Reading {
+    double start;  ///< Seconds on the host's steady clock.
+    double seconds;
+  };
+
+  Stopwatch() = default;
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+  virtual ~Stopwatch() = default;
+
+  virtual void stop() = 0;
+  /// Once those commands have ended.
+  [[nodiscard]] virtual Reading read() const = 0;
+};
+
+/// What kernels have printed, as `abi::QueueStatus` describes it. Valid until the next `execute`.
+struct Printed {
+  std::span<const std::uint64_t> words;
+  std::uint64_t dropped = 0;
+};
+
+/// A target's side of one queue. The defaults suit a target whose `execute` returns only when the
+/// command has ended.
+class Stream {
+ public:
+  Stream() = default;
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  virtual ~Stream() = default;
+
+  // For the one thread that is driving the queue.
+
+  virtual void execute(const Command& command) = 0;
+  /// Makes later commands wait for those that `other` has been given.
+  virtual void follow(Stream& /*other*/) {}
+  virtual std::unique_ptr<Stopwatch> start_stopwatch() = 0;
+  virtual std::shared_ptr<const Graph> make_graph(const std::vector<StoredCommand>& commands) = 0;
+  /// Waits for the commands given so far, and empties the print buffer.
+  virtual Printed take_printed() = 0;
+
+  /// For one thread at a time, which on the CPU is the driver.
+  virtual std::optional<abi::FailureRecord> take_failure() noexcept = 0;
+
+  // For any thread. On a device that has been lost, all work counts as ended.
+
+  [[nodiscard]] virtual bool idle() noexcept { return true; }
+  virtual void finish() noexcept {}
+  [[nodiscard]] virtual void* native_handle() const { return nullptr; }
+  /// Sends later commands to the caller's stream, or again to its own. It must be idle.
+  virtual void redirect(std::optional<void*> /*native*/) {}
+};
+
+}  // namespace ingot::runtime

@@ -1,0 +1,142 @@
+#include "runtime/transfer.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/backend.hpp"
+#include "runtime/crew.hpp"
+#include "runtime/process.hpp"
+#include "runtime/queue_state.hpp"
+#include "runtime/recording.hpp"
+#include "runtime/this_thread.hpp"
+
+namespace ingot::runtime {
+namespace {
+
+/// A GPU copies pinned memory several times faster than pageable. So large transfers pass through
+/// two pinned buffers of this size: the cores work on one while the GPU works on the other.
+constexpr std::size_t chunk_bytes = std::size_t{16} << 20U;
+/// Up to this, an upload is worth a second copy on the host to spare it a wait.
+constexpr std::size_t small_bytes = std::size_t{1} << 20U;
+
+/// A block of shared storage for a transfer to pass through.
+class Staging {
+ public:
+  Staging(QueueState& queue, std::size_t bytes)
+      : block_(queue.backend().pool().take(bytes, Storage::shared)), owner_(&block_) {}
+
+  [[nodiscard]] Place place() const { return {&block_, block_.data}; }
+
+ private:
+  Allocation& block_;
+  detail::Owner owner_;
+};
+
+Command copy_command(const void* from, void* to, std::size_t bytes) {
+  return {.kind = Command::Kind::copy, .to = to, .from = from, .bytes = bytes};
+}
+
+std::uint64_t push(QueueState& queue, Command&& command, const Use& use) {
+  return queue.push(std::move(command), std::span(&use, 1));
+}
+
+Place advanced(const Place& place, std::size_t bytes) {
+  return {place.allocation, place.data + bytes};
+}
+
+/// Smaller for mid-sized transfers, whose first and last chunk overlap with nothing.
+std::size_t chunk_for(std::size_t bytes) {
+  return bytes >= 8 * chunk_bytes ? chunk_bytes : chunk_bytes / 4;
+}
+
+void upload_in_chunks(QueueState& queue, const std::byte* from, const Place& to,
+                      std::size_t bytes) {
+  const std::size_t chunk = chunk_for(bytes);
+  const std::array buffers{Staging(queue, chunk), Staging(queue, chunk)};
+  for (std::size_t at = 0; at < bytes; at += chunk) {
+    const Place buffer = buffers[at / chunk % 2].place();
+    const std::size_t size = std::min(chunk, bytes - at);
+    host_copy(buffer.data, from + at, size);
+    if (at > 0) queue.finish(queue.last_queued());
+    post_copy(queue, buffer, advanced(to, at), size);
+    queue.hurry();
+  }
+}
+
+void download_in_chunks(QueueState& queue, const Place& from, std::byte* to, std::size_t bytes) {
+  const std::size_t chunk = std::min(bytes, chunk_for(bytes));
+  const std::array buffers{Staging(queue, chunk), Staging(queue, bytes > chunk ? chunk : 0)};
+  const auto fetch = [&](std::size_t at) {
+    post_copy(queue, advanced(from, at), buffers[at / chunk % 2].place(),
+              std::min(chunk, bytes - at));
+    queue.hurry();
+  };
+  fetch(0);
+  for (std::size_t at = 0; at < bytes; at += chunk) {
+    queue.synchronize();
+    if (at + chunk < bytes) fetch(at + chunk);
+    host_copy(to + at, buffers[at / chunk % 2].place().data, std::min(chunk, bytes - at));
+  }
+}
+
+bool on_gpu(const Allocation& allocation) { return allocation.backend->device().is_gpu(); }
+
+}  // namespace
+
+bool takes_transfers(const Allocation& allocation) {
+  return !(allocation.foreign && allocation.storage == Storage::shared && on_gpu(allocation));
+}
+
+void post_copy(QueueState& queue, const Place& from, const Place& to, std::size_t bytes) {
+  const std::array uses{Use{from.allocation, false}, Use{to.allocation, true}};
+  post(queue, copy_command(from.data, to.data, bytes), uses);
+}
+
+void upload(QueueState& queue, const void* from, const Place& to, std::size_t bytes) {
+  const Allocation& target = *to.allocation;
+  const bool in_host_memory = !on_gpu(target) || target.storage == Storage::shared;
+  const std::size_t one_piece = in_host_memory ? small_bytes : chunk_for(bytes);
+  if (current_recording() != nullptr || (bytes <= one_piece && takes_transfers(target))) {
+    const Staging buffer(queue, bytes);
+    host_copy(buffer.place().data, from, bytes);
+    post_copy(queue, buffer.place(), to, bytes);
+  } else if (!on_gpu(target)) {
+    queue.finish(push(queue, copy_command(from, to.data, bytes), {to.allocation, true}));
+  } else if (in_host_memory) {
+    queue.finish(push(queue, {}, {to.allocation, true}));
+    host_copy(to.data, from, bytes);
+  } else {
+    upload_in_chunks(queue, static_cast<const std::byte*>(from), to, bytes);
+  }
+}
+
+void download(QueueState& queue, const Place& from, void* to, std::size_t bytes) {
+  if (!on_gpu(*from.allocation)) {
+    // Errors come first, so that a failed wait leaves the host's range as it was on any device.
+    queue.wait(push(queue, {}, {from.allocation, false}));
+    queue.finish(push(queue, copy_command(from.data, to, bytes), {from.allocation, false}));
+  } else if (from.allocation->storage == Storage::shared) {
+    queue.wait(push(queue, {}, {from.allocation, false}));
+    host_copy(to, from.data, bytes);
+  } else {
+    download_in_chunks(queue, from, static_cast<std::byte*>(to), bytes);
+  }
+}
+
+void await_history(Allocation& allocation, bool writes) {
+  const HostAccess wanted = writes ? HostAccess::write : HostAccess::read;
+  if (allocation.host_access.load(std::memory_order_acquire) >= wanted) return;
+  enter_runtime();
+  std::mutex& mutex = allocation.backend->queues().order_mutex();
+  std::unique_lock lock(mutex);
+  const History seen = allocation.history;
+  lock.unlock();
+  if (seen.writer.queue != nullptr) seen.writer.queue->wait(seen.writer.serial);
+  if (writes) {
+    for (const auto [queue, serial] : seen.readers) queue->wait(serial);
+  }
+  lock.lock();
+  if (allocation.history == seen) raise_to(allocation.host_access, wanted);
+}
+
+}  // namespace ingot::runtime

@@ -1,0 +1,167 @@
+#include "targets/cpu/stream.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include <ingot/core/errors.hpp>
+
+#include "runtime/crew.hpp"
+#include "runtime/host.hpp"
+#include "runtime/settings.hpp"
+#include "runtime/text.hpp"
+#include "runtime/waiting.hpp"
+#include "targets/cpu/guard.hpp"
+#include "targets/cpu/kernel.hpp"
+
+namespace ingot::cpu {
+namespace {
+
+using runtime::Command;
+
+class KernelLoop final : public runtime::Loop {
+ public:
+  KernelLoop(const Kernel& kernel, const Work& work, int cores)
+      : kernel_(kernel), work_(work), cores_(cores) {}
+
+  void run(Index first, Index last) noexcept override {
+    if (stopped_.load(std::memory_order_relaxed)) return;
+    const std::optional<Fault> fault = run_guarded(kernel_, work_, cores_, first, last);
+    if (!fault || stopped_.exchange(true)) return;
+    fault_ = fault;
+    // Threads that spin for the lost ones poll this.
+    std::atomic_ref(work_.header.status->failed_launch).store(work_.header.launch);
+  }
+
+  [[nodiscard]] const std::optional<Fault>& fault() const { return fault_; }
+
+ private:
+  const Kernel& kernel_;
+  const Work& work_;
+  int cores_;
+  std::atomic<bool> stopped_ = false;
+  std::optional<Fault> fault_;
+};
+
+class HostStopwatch final : public runtime::Stopwatch {
+ public:
+  void stop() override { end_ = runtime::Clock::now(); }
+
+  [[nodiscard]] Reading read() const override {
+    using Seconds = std::chrono::duration<double>;
+    return {Seconds(start_.time_since_epoch()).count(), Seconds(end_ - start_).count()};
+  }
+
+ private:
+  runtime::Clock::time_point start_ = runtime::Clock::now();
+  runtime::Clock::time_point end_;
+};
+
+struct CommandList final : runtime::Graph {
+  explicit CommandList(std::vector<runtime::StoredCommand> list) : commands(std::move(list)) {}
+  std::vector<runtime::StoredCommand> commands;
+};
+
+void fill(const Command& command) {
+  // Every run starts at a multiple of the grain, and so at the start of the pattern.
+  runtime::share(static_cast<Index>(command.bytes), Index{256} << 10U,
+                 [&](Index first, Index last) {
+                   std::byte* to = static_cast<std::byte*>(command.to) + first;
+                   const auto bytes = static_cast<std::size_t>(last - first);
+                   const std::uint32_t pattern = command.pattern;
+                   if (command.period == 1) {
+                     std::memset(to, static_cast<int>(pattern & 0xffU), bytes);
+                     return;
+                   }
+                   for (std::size_t i = 0; i < bytes / 4; ++i)
+                     std::memcpy(to + (4 * i), &pattern, 4);
+                   std::memcpy(to + (bytes / 4 * 4), &pattern, bytes % 4);
+                 });
+}
+
+class CpuStream final : public runtime::Stream {
+ public:
+  CpuStream() {
+    status_.failure = &failure_;
+    catch_faults();
+  }
+
+  void execute(const Command& command) override {
+    switch (command.kind) {
+      case Command::Kind::order:
+        break;
+      case Command::Kind::kernel:
+        launch(command);
+        break;
+      case Command::Kind::fill:
+        fill(command);
+        break;
+      case Command::Kind::copy:
+        runtime::host_copy(command.to, command.from, command.bytes);
+        break;
+      case Command::Kind::replay:
+        for (const auto& step : static_cast<const CommandList&>(*command.graph).commands) {
+          status_.replay = command.seed;
+          execute(step.get());
+        }
+        break;
+    }
+    status_.replay = 0;
+  }
+
+  std::unique_ptr<runtime::Stopwatch> start_stopwatch() override {
+    return std::make_unique<HostStopwatch>();
+  }
+
+  std::shared_ptr<const runtime::Graph> make_graph(
+      const std::vector<runtime::StoredCommand>& commands) override {
+    return std::make_shared<CommandList>(commands);
+  }
+
+  runtime::Printed take_printed() override {
+    const std::uint64_t words =
+        std::min<std::uint64_t>(std::exchange(status_.print_cursor, 0), status_.print_capacity);
+    return {{status_.print_words, words}, std::exchange(status_.print_dropped, 0)};
+  }
+
+  std::optional<abi::FailureRecord> take_failure() noexcept override {
+    if (failure_.kernel == 0) return std::nullopt;
+    return std::exchange(failure_, {});
+  }
+
+ private:
+  void launch(const Command& command) {
+    if (command.prints && print_words_.empty()) {
+      print_words_.resize(runtime::settings().print_bytes / sizeof(std::uint64_t));
+      status_.print_words = print_words_.data();
+      status_.print_capacity = static_cast<std::uint32_t>(print_words_.size());
+    }
+    const auto& kernel = static_cast<const Kernel&>(*command.executable);
+    const Work work{.header = runtime::launch_header(command, &status_, launches_),
+                    .block = command.block.data(),
+                    .is_range = command.is_range,
+                    .groups = command.groups,
+                    .threads = command.threads,
+                    .threadgroup_bytes = command.threadgroup_bytes};
+    const Division division = kernel.divide(work, cores_);
+    KernelLoop loop(kernel, work, cores_);
+    runtime::share_loop(loop, division.tasks, division.grain, division.in_order);
+    if (const std::optional<Fault>& fault = loop.fault()) {
+      throw CommandBufferError("kernel '" + kernel.info().name + "' faulted on " +
+                               runtime::describe(Device()) + ": " + describe(*fault));
+    }
+  }
+
+  const int cores_ = runtime::host_cores();
+  std::uint32_t launches_ = 0;
+  abi::QueueStatus status_{};
+  abi::FailureRecord failure_{};
+  std::vector<std::uint64_t> print_words_;
+};
+
+}  // namespace
+
+std::unique_ptr<runtime::Stream> make_stream() { return std::make_unique<CpuStream>(); }
+
+}  // namespace ingot::cpu

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/backend.hpp"
+
+namespace ingot::cuda {
+
+struct Gpus {
+  std::vector<std::unique_ptr<runtime::Backend>> backends;
+  std::string problem;  ///< Why there are none.
+};
+
+/// Loads the driver and lists its devices. Creates no context.
+Gpus find_gpus();
+
+}  // namespace ingot::cuda

@@ -1,0 +1,146 @@
+#include "targets/cuda/function.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include <ingot/core/errors.hpp>
+
+#include "runtime/text.hpp"
+
+namespace ingot::cuda {
+namespace {
+
+/// Options that make the driver's compiler say what is wrong.
+class ErrorLog {
+ public:
+  static constexpr std::array options{LinkOption::error_log, LinkOption::error_log_size};
+
+  void** values() { return values_.data(); }
+
+  void check(Context& context, Result result, const std::string& kernel_name) const {
+    if (result == result::success) return;
+    context.check_survived(result);
+    std::string text = "cannot compile kernel '" + kernel_name + "' for " +
+                       runtime::describe(context.backend().device()) + ": " + describe(result);
+    if (text_[0] != '\0') text += std::string("\n") + text_.data();
+    throw CompileError(text);
+  }
+
+ private:
+  std::array<char, 8192> text_{};
+  std::array<void*, 2> values_{text_.data(), std::bit_cast<void*>(text_.size() - 1)};
+};
+
+}  // namespace
+
+std::string assemble(Context& context, const std::string& ptx, const std::string& kernel_name) {
+  const Context::Scope scope(context);
+  ErrorLog log;
+  LinkHandle link = nullptr;
+  context.check(
+      driver().link_create(ErrorLog::options.size(), ErrorLog::options.data(), log.values(), &link),
+      "start the PTX compiler");
+  const std::unique_ptr<OpaqueLink, Result (*)(LinkHandle)> owner(link, driver().link_destroy);
+  log.check(context,
+            driver().link_add(link, input_ptx, ptx.c_str(), ptx.size() + 1, "kernel.ptx", 0,
+                              nullptr, nullptr),
+            kernel_name);
+  void* cubin = nullptr;
+  std::size_t size = 0;
+  log.check(context, driver().link_complete(link, &cubin, &size), kernel_name);
+  return {static_cast<const char*>(cubin), size};
+}
+
+Function::Function(Context& context, const compiler::Binary& binary, std::uint32_t id,
+                   std::shared_ptr<const compiler::KernelInfo> info)
+    : Executable(id, std::move(info)),
+      context_(context),
+      block_in_memory_(binary.block_in_memory),
+      range_threads_(binary.range_threads),
+      range_tile_(binary.range_tile) {
+  const Dim3& groups = context.backend().limits().max_groups;
+  most_per_grid_ = {groups.x * range_tile_.x, groups.y * range_tile_.y, groups.z * range_tile_.z};
+
+  const Context::Scope scope(context);
+  ErrorLog log;
+  log.check(context,
+            driver().module_load(&module_, binary.code.c_str(), ErrorLog::options.size(),
+                                 ErrorLog::options.data(), log.values()),
+            this->info().name);
+  try {
+    log.check(context, driver().module_function(&function_, module_, binary.symbol.c_str()),
+              this->info().name);
+    prepare();
+  } catch (...) {
+    driver().module_unload(module_);
+    throw;
+  }
+}
+
+void Function::prepare() {
+  const auto get = [&](FunctionAttribute attribute) {
+    int value = 0;
+    context_.check(driver().function_get(&value, attribute, function_), "inspect a kernel");
+    return value;
+  };
+  footprint_ = {.max_threads = get(FunctionAttribute::max_threads),
+                .registers = get(FunctionAttribute::registers),
+                .local_bytes = get(FunctionAttribute::local_bytes)};
+  // Only a permission: each launch still takes just what it asks for.
+  const auto most = static_cast<int>(context_.backend().limits().threadgroup_memory);
+  context_.check(driver().function_set(function_, FunctionAttribute::max_dynamic_shared_bytes,
+                                       most - get(FunctionAttribute::shared_bytes)),
+                 "allow a kernel all threadgroup memory");
+}
+
+Function::~Function() {
+  context_.attempt([&] { driver().module_unload(module_); });
+}
+
+std::optional<double> Function::occupancy(Index threads, Index bytes) const {
+  const Context::Scope scope(context_);
+  int groups = 0;
+  if (driver().active_blocks(&groups, function_, static_cast<int>(threads),
+                             static_cast<std::size_t>(bytes)) != result::success) {
+    return std::nullopt;
+  }
+  return static_cast<double>(groups * ceil_div(threads, 32) * 32) /
+         context_.attribute(DeviceAttribute::threads_per_multiprocessor);
+}
+
+void Function::launch(const runtime::Command& command, abi::LaunchHeader header,
+                      StreamHandle stream) const {
+  if (!command.is_range) {
+    launch_grid(command, header, command.groups, command.threads, stream);
+    return;
+  }
+  const Dim3& range = command.range;
+  // Sets the part that starts at `begin`, and returns its groups.
+  const auto cut = [&](int axis, Index begin) {
+    const Index size = std::min(range[axis] - begin, most_per_grid_[axis]);
+    header.begin[axis] = begin;
+    header.end[axis] = begin + size;
+    return ceil_div(size, range_tile_[axis]);
+  };
+  for (Index z = 0; z < range.z; z = header.end[2]) {
+    for (Index y = 0; y < range.y; y = header.end[1]) {
+      for (Index x = 0; x < range.x; x = header.end[0]) {
+        const Dim3 groups{cut(0, x), cut(1, y), cut(2, z)};
+        launch_grid(command, header, groups, range_threads_, stream);
+      }
+    }
+  }
+}
+
+void Function::launch_grid(const runtime::Command& command, const abi::LaunchHeader& header,
+                           const Dim3& groups, const Dim3& threads, StreamHandle stream) const {
+  const std::array<const void*, 2> parameters{&header, command.block.data()};
+  const auto u = [](auto value) { return static_cast<unsigned>(value); };
+  const Result result = driver().launch(
+      function_, u(groups.x), u(groups.y), u(groups.z), u(threads.x), u(threads.y), u(threads.z),
+      u(command.threadgroup_bytes), stream, parameters.data(), nullptr);
+  if (result != result::success) context_.fail(result, "launch kernel '" + info().name + "'");
+}
+
+}  // namespace ingot::cuda

@@ -1,0 +1,278 @@
+#include "targets/cuda/stream.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <new>
+
+#include <ingot/core/errors.hpp>
+
+#include "runtime/dispatch.hpp"
+#include "runtime/settings.hpp"
+#include "runtime/waiting.hpp"
+#include "targets/cuda/function.hpp"
+
+namespace ingot::cuda {
+namespace {
+
+using runtime::Command;
+
+/// Long enough that the driver's slow wake-up adds little to any wait that reaches it.
+constexpr std::chrono::microseconds spin_patience{2000};
+
+/// Host memory that the GPU reaches, so that a wait reads a failure with no copy.
+struct Mailbox {
+  abi::FailureRecord failure;
+  abi::QueueStatus fresh;  ///< What the device's status is reset to.
+  abi::QueueStatus seen;   ///< Where it is read back to.
+};
+
+class CudaGraph final : public runtime::Graph {
+ public:
+  CudaGraph(Context& context, const std::vector<runtime::StoredCommand>& commands,
+            GraphHandle graph)
+      : context_(context) {
+    for (const runtime::StoredCommand& command : commands) {
+      kernels_.push_back(command.get().executable);
+    }
+    context.check(driver().graph_instantiate(&handle_, graph, 0), "prepare a command buffer");
+  }
+  CudaGraph(const CudaGraph&) = delete;
+  CudaGraph& operator=(const CudaGraph&) = delete;
+  /// The driver lets runs that are under way end first.
+  ~CudaGraph() override {
+    context_.attempt([&] { driver().graph_exec_destroy(handle_); });
+  }
+
+  [[nodiscard]] GraphExecHandle get() const { return handle_; }
+
+ private:
+  Context& context_;
+  std::vector<std::shared_ptr<const runtime::Executable>> kernels_;
+  GraphExecHandle handle_ = nullptr;
+};
+
+/// Never destroyed, like the queue that it serves.
+class CudaStream final : public runtime::Stream {
+ public:
+  /// Inside a scope.
+  CudaStream(Context& context, Timekeeper& timekeeper)
+      : context_(context),
+        timekeeper_(timekeeper),
+        own_(create_stream()),
+        stream_(own_),
+        link_(context, event_disable_timing),
+        mailbox_(new (allocate_mapped(sizeof(Mailbox))) Mailbox{}) {
+    void* status = nullptr;
+    context.check(driver().allocate(&status, sizeof(abi::QueueStatus)), "create a queue");
+    status_ = static_cast<abi::QueueStatus*>(status);
+    mailbox_->fresh.failure = &mailbox_->failure;
+    reset_status();
+  }
+
+  void execute(const Command& command) override {
+    const Context::Scope scope(context_);
+    if (command.prints) ensure_print_buffer();
+    send(command, stream_.load(std::memory_order_relaxed));
+  }
+
+  void follow(Stream& other) override {
+    const Context::Scope scope(context_);
+    context_.check(driver().event_record(link_.get(), static_cast<CudaStream&>(other).stream_),
+                   "order two queues");
+    context_.check(driver().stream_wait_event(stream_, link_.get(), 0), "order two queues");
+  }
+
+  std::unique_ptr<runtime::Stopwatch> start_stopwatch() override {
+    const Context::Scope scope(context_);
+    return timekeeper_.start(stream_);
+  }
+
+  /// Captures on a stream of its own, since other threads may query this one at any time.
+  std::shared_ptr<const runtime::Graph> make_graph(
+      const std::vector<runtime::StoredCommand>& commands) override {
+    const Context::Scope scope(context_);
+    const std::unique_ptr<OpaqueStream, Result (*)(StreamHandle)> capture(create_stream(),
+                                                                          driver().stream_destroy);
+    GraphHandle graph = nullptr;
+    context_.check(driver().begin_capture(capture.get(), capture_relaxed), "record commands");
+    std::exception_ptr error;
+    try {
+      for (const runtime::StoredCommand& command : commands) send(command.get(), capture.get());
+    } catch (...) {
+      error = std::current_exception();
+    }
+    const Result ended = driver().end_capture(capture.get(), &graph);
+    const std::unique_ptr<OpaqueGraph, Result (*)(GraphHandle)> owner(graph,
+                                                                      driver().graph_destroy);
+    if (error) std::rethrow_exception(error);
+    context_.check(ended, "record commands");
+    return std::make_shared<CudaGraph>(context_, commands, graph);
+  }
+
+  runtime::Printed take_printed() override {
+    const Context::Scope scope(context_);
+    context_.check(driver().copy(&mailbox_->seen, status_, sizeof(abi::QueueStatus), stream_),
+                   "read the print buffer");
+    reset_status();
+    wait();
+    const abi::QueueStatus& seen = mailbox_->seen;
+    return {{seen.print_words, std::min<std::uint64_t>(seen.print_cursor, seen.print_capacity)},
+            seen.print_dropped};
+  }
+
+  std::optional<abi::FailureRecord> take_failure() noexcept override {
+    if (!runtime::exiting()) return read_failure();
+    // The driver may unmap the mailbox when it shuts down.
+    std::optional<abi::FailureRecord> record;
+    context_.attempt([&] { record = read_failure(); });
+    return record;
+  }
+
+  bool idle() noexcept override {
+    bool ended = true;
+    context_.attempt([&] { ended = query(); });
+    return ended;
+  }
+
+  void finish() noexcept override {
+    context_.attempt([&] { wait(); });
+  }
+
+  [[nodiscard]] void* native_handle() const override { return stream_; }
+
+  void redirect(std::optional<void*> native) override {
+    if (!native) {
+      finish();
+      stream_ = own_;
+      return;
+    }
+    const Context::Scope scope(context_);
+    auto* stream = static_cast<StreamHandle>(*native);
+    ContextHandle owner = nullptr;
+    if (stream == per_thread_stream() ||
+        driver().stream_context(stream, &owner) != result::success || owner != context_.handle()) {
+      throw Error("cannot adopt this stream on " + context_.backend().id() +
+                  ": it must belong to the device's primary context, and not be "
+                  "cudaStreamPerThread");
+    }
+    wait();
+    stream_ = stream;
+  }
+
+ private:
+  /// Names a different stream on each thread, and a queue's driver can be any thread.
+  static StreamHandle per_thread_stream() { return std::bit_cast<StreamHandle>(std::uintptr_t{2}); }
+
+  StreamHandle create_stream() {
+    StreamHandle stream = nullptr;
+    context_.check(driver().stream_create(&stream, stream_non_blocking), "create a stream");
+    return stream;
+  }
+
+  void* allocate_mapped(std::size_t bytes) {
+    void* memory = nullptr;
+    context_.check(driver().host_allocate(&memory, bytes, host_portable_and_mapped),
+                   "allocate a queue's buffers");
+    return memory;
+  }
+
+  void reset_status() {
+    context_.check(driver().copy(status_, &mailbox_->fresh, sizeof(abi::QueueStatus), stream_),
+                   "reset a queue's status");
+  }
+
+  void ensure_print_buffer() {
+    abi::QueueStatus& fresh = mailbox_->fresh;
+    if (fresh.print_words != nullptr) return;
+    const std::size_t bytes = runtime::settings().print_bytes;
+    fresh.print_words = static_cast<std::uint64_t*>(allocate_mapped(bytes));
+    fresh.print_capacity = static_cast<std::uint32_t>(bytes / sizeof(std::uint64_t));
+    reset_status();
+  }
+
+  void send(const Command& command, StreamHandle stream) {
+    switch (command.kind) {
+      case Command::Kind::order:
+        break;
+      case Command::Kind::kernel:
+        static_cast<const Function&>(*command.executable)
+            .launch(command, runtime::launch_header(command, status_, launches_), stream);
+        break;
+      case Command::Kind::fill:
+        context_.check(fill(command, stream), "fill an array");
+        break;
+      case Command::Kind::copy:
+        context_.check(driver().copy(command.to, command.from, command.bytes, stream), "copy");
+        break;
+      case Command::Kind::replay:
+        replay(command, stream);
+        break;
+    }
+  }
+
+  static Result fill(const Command& command, StreamHandle stream) {
+    const std::size_t count = command.bytes / command.period;
+    if (command.period == 4) return driver().set32(command.to, command.pattern, count, stream);
+    if (command.period == 2) {
+      return driver().set16(command.to, static_cast<std::uint16_t>(command.pattern), count, stream);
+    }
+    return driver().set8(command.to, static_cast<std::uint8_t>(command.pattern), count, stream);
+  }
+
+  void replay(const Command& command, StreamHandle stream) {
+    const char* action = "run a command buffer";
+    if (command.seed != 0) {
+      // A count, where half of a random seed would soon repeat.
+      context_.check(driver().set32(&status_->replay, ++replays_ * 0x9e3779b9U, 2, stream), action);
+    }
+    context_.check(
+        driver().graph_launch(static_cast<const CudaGraph&>(*command.graph).get(), stream), action);
+    if (command.seed != 0) context_.check(driver().set32(&status_->replay, 0, 2, stream), action);
+  }
+
+  std::optional<abi::FailureRecord> read_failure() noexcept {
+    const std::atomic_ref kernel(mailbox_->failure.kernel);
+    if (kernel.load(std::memory_order_acquire) == 0) return std::nullopt;
+    const abi::FailureRecord record = mailbox_->failure;
+    kernel.store(0, std::memory_order_release);
+    // A replay repeats its launches' numbers, and must not find this one marked as failed.
+    context_.attempt([&] { driver().set32(&status_->failed_launch, 0, 1, stream_); });
+    return record;
+  }
+
+  bool query() {
+    const Result result = driver().stream_query(stream_);
+    if (result != result::success && result != result::not_ready) context_.lose(result);
+    return result == result::success;
+  }
+
+  void wait() {
+    if (runtime::spin_until([&] { return query(); }, spin_patience)) return;
+    EventHandle event = nullptr;
+    Result result = driver().event_create(&event, event_blocking_sync | event_disable_timing);
+    if (result == result::success) result = driver().event_record(event, stream_);
+    if (result == result::success) result = driver().event_synchronize(event);
+    if (result != result::success) context_.lose(result);
+    driver().event_destroy(event);
+  }
+
+  Context& context_;
+  Timekeeper& timekeeper_;
+  StreamHandle own_;
+  std::atomic<StreamHandle> stream_;
+  Event link_;
+  Mailbox* mailbox_;
+  abi::QueueStatus* status_ = nullptr;  ///< In the device's memory.
+  std::uint32_t launches_ = 0;
+  std::uint32_t replays_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<runtime::Stream> make_stream(Context& context, Timekeeper& timekeeper) {
+  const Context::Scope scope(context);
+  return std::make_unique<CudaStream>(context, timekeeper);
+}
+
+}  // namespace ingot::cuda

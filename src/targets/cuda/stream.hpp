@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/stream.hpp"
+#include "targets/cuda/context.hpp"
+#include "targets/cuda/stopwatch.hpp"
+
+namespace ingot::cuda {
+
+/// Hands each command to a CUDA stream, and returns.
+std::unique_ptr<runtime::Stream> make_stream(Context& context, Timekeeper& timekeeper);
+
+}  // namespace ingot::cuda
