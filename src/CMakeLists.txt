@@ -17,6 +17,11 @@ list(FILTER runtime_sources INCLUDE REGEX "_kernels\\.cpp$")
 set_source_files_properties(${runtime_sources} PROPERTIES COMPILE_OPTIONS "${INGOT_KERNEL_FLAGS}")
 add_dependencies(ingot_runtime ingot_plugin_linked)
 
+# Tandem fixes every rounding. Its vectors are passed only to functions that are inlined.
+file(GLOB random_sources CONFIGURE_DEPENDS random/*.cpp)
+set(INGOT_RANDOM_FLAGS -fno-fast-math -ffp-contract=off -Wno-psabi CACHE INTERNAL "")
+set_property(SOURCE ${random_sources} APPEND PROPERTY COMPILE_OPTIONS ${INGOT_RANDOM_FLAGS})
+
 find_package(Threads REQUIRED)
 add_library(ingot SHARED $<TARGET_OBJECTS:ingot_runtime> $<TARGET_OBJECTS:ingot_compiler>)
 add_library(ingot::ingot ALIAS ingot)

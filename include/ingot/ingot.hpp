@@ -21,6 +21,8 @@
 #include <ingot/kernel/simd_reduce.hpp>
 #include <ingot/kernel/threadgroup.hpp>
 #include <ingot/launch/launch.hpp>
+#include <ingot/random/rand.hpp>
+#include <ingot/random/tandem.hpp>
 #include <ingot/runtime/command_buffer.hpp>
 #include <ingot/runtime/device.hpp>
 #include <ingot/runtime/profile.hpp>

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <vector>
+
+#include <ingot/array/copy.hpp>
+#include <ingot/launch/convert.hpp>
+#include <ingot/random/distributions.hpp>
+#include <ingot/runtime/device.hpp>
+
+namespace ingot {
+
+/// A column of an alias table. Of its capacity, `cut` belongs to its own index and the rest to
+/// `alias`.
+struct alignas(16) ChoiceColumn {
+  std::uint64_t cut;
+  std::uint32_t alias;
+};
+
+/// A `ChoiceTable` as kernels see it. It is valid while the table lives.
+struct ChoiceView {
+  View<const ChoiceColumn> columns;
+  std::uint64_t capacity = 0;
+
+  /// The index that 64 random bits choose.
+  [[nodiscard]] std::uint32_t choose(std::uint64_t draw) const {
+    const auto count = static_cast<std::uint64_t>(columns.size());
+    const auto index = static_cast<std::uint32_t>(detail::tandem::high_product(draw, count));
+    const ChoiceColumn column = columns.unchecked(index);
+    return detail::tandem::high_product(draw * count, capacity) < column.cut ? index : column.alias;
+  }
+};
+
+/// Indices with probabilities in proportion to their weights. A shared handle that any thread may
+/// use. A kernel that takes one as an argument receives a `ChoiceView`.
+class INGOT_API ChoiceTable {
+ public:
+  /// Throws an `Error` unless the weights are finite, not negative and not all zero.
+  explicit ChoiceTable(std::initializer_list<double> weights)
+      : ChoiceTable(weights.begin(), weights.size()) {}
+  explicit ChoiceTable(const std::vector<double>& weights)
+      : ChoiceTable(weights.data(), weights.size()) {}
+  template <detail::HostRange R>
+  explicit ChoiceTable(const R& weights)
+      : ChoiceTable(std::vector<double>(std::begin(weights), std::end(weights))) {}
+
+  ChoiceTable(const ChoiceTable& other) noexcept;
+  ChoiceTable& operator=(const ChoiceTable& other) noexcept;
+  ~ChoiceTable();
+
+  [[nodiscard]] Index size() const { return host_view().columns.size(); }
+  /// The table in the host's memory, which kernels cannot use.
+  [[nodiscard]] const ChoiceView& host_view() const;
+  /// The table on a device. The first call copies it there, where it stays.
+  [[nodiscard]] ChoiceView view(Device where = device()) const;
+
+ private:
+  struct Shared;
+
+  ChoiceTable(const double* weights, std::size_t count);
+
+  Shared* shared_;
+};
+
+template <>
+struct KernelConverter<ChoiceTable> {
+  static ChoiceView convert(const ChoiceTable& table) { return table.view(); }
+};
+
+}  // namespace ingot

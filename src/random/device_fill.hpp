@@ -1,0 +1,19 @@
+#pragma once
+
+#include <ingot/array/storage.hpp>
+#include <ingot/runtime/queue.hpp>
+
+#include "random/stretch.hpp"
+
+namespace ingot::detail::tandem {
+
+std::uint64_t count_of(const Elements& elements);
+
+/// Queues the fill of any array on `queue`'s device.
+void fill_elements(const Recipe& recipe, const Stretch& stretch, const Elements& out,
+                   const Queue& queue);
+
+/// The same for elements that lie in order with no gaps.
+void fill_dense(const Recipe& recipe, const Stretch& stretch, void* out, const Queue& queue);
+
+}  // namespace ingot::detail::tandem

@@ -1,0 +1,17 @@
+#include "random/host_fill.hpp"
+
+#include <ingot/random/tandem.hpp>
+
+namespace ingot::detail::tandem {
+
+std::uint64_t fill_host(const Stream& stream, std::uint64_t position, const Recipe& recipe,
+                        void* out, std::size_t count) {
+  const Stretch stretch = stretch_of(stream, position, recipe, count);
+  if (count == 0) return stretch.end;
+  const ChoiceView table = recipe.table != nullptr ? recipe.table->host_view() : ChoiceView{};
+  with_map(recipe, stream, table,
+           [&](const auto& map) { fill_on_host(map, stretch, out, best_isa()); });
+  return stretch.end;
+}
+
+}  // namespace ingot::detail::tandem

@@ -1,0 +1,37 @@
+// The scalar draws that round. This file goes through the plugin so that users' kernels can link
+// them, as compiled with the library's flags.
+
+#include <ingot/random/distributions.hpp>
+
+#include "random/isa.hpp"
+#include "random/maps.hpp"
+
+namespace ingot::detail::tandem {
+namespace {
+
+template <class Work>
+auto run_here(const Work& work) {
+  return ingot_in_kernel() ? work() : run_with(best_isa(), work);
+}
+
+}  // namespace
+
+std::array<float, 2> normal_pair(std::uint32_t first, std::uint32_t second) {
+  return run_here([=]() __attribute__((always_inline)) { return box_muller(first, second); });
+}
+
+double normal(std::uint64_t draw, const Stream& stream, std::uint64_t draw_index) {
+  if (!ZigguratMap::misses(draw)) return ZigguratCore{}(draw);
+  return run_here(
+      [&]() __attribute__((always_inline)) { return ZigguratMap(stream).retry(draw, draw_index); });
+}
+
+float exponential(std::uint32_t draw) {
+  return run_here([=]() __attribute__((always_inline)) { return minus_log_complement(draw); });
+}
+
+double exponential(std::uint64_t draw) {
+  return run_here([=]() __attribute__((always_inline)) { return minus_log_complement(draw); });
+}
+
+}  // namespace ingot::detail::tandem
