@@ -85,7 +85,7 @@ std::string describe_bytes(std::size_t bytes) {
   if (bytes < 1024) return text;
   const char* prefix = "KMGTPE";
   double scaled = static_cast<double>(bytes) / 1024;
-  for (; scaled >= 1024; scaled /= 1024) ++prefix;
+  for (std::size_t rest = bytes / 1024; rest >= 1024; rest /= 1024, ++prefix) scaled /= 1024;
   std::array<char, 32> rounded{};
   std::snprintf(rounded.data(), rounded.size(), " (%.1f %ciB)", scaled, *prefix);
   return text + rounded.data();

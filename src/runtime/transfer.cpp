@@ -84,7 +84,7 @@ bool on_gpu(const Allocation& allocation) { return allocation.backend->device().
 }  // namespace
 
 bool takes_transfers(const Allocation& allocation) {
-  return !(allocation.foreign && allocation.storage == Storage::shared && on_gpu(allocation));
+  return !allocation.foreign || allocation.storage == Storage::device || !on_gpu(allocation);
 }
 
 void post_copy(QueueState& queue, const Place& from, const Place& to, std::size_t bytes) {

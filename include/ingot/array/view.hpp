@@ -219,6 +219,8 @@ class View {
 
 template <class T, std::integral... Dims>
 View(T*, Dims...) -> View<T, sizeof...(Dims)>;
+template <class T, std::size_t M, class... LayoutOrStrides>
+View(T*, const std::array<Index, M>&, LayoutOrStrides...) -> View<T, static_cast<int>(M)>;
 
 /// `view`, with the promise that nothing writes its memory while the kernel runs.
 template <class T, int N>
