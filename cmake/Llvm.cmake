@@ -21,7 +21,7 @@ add_library(ingot_llvm_headers INTERFACE)
 target_include_directories(ingot_llvm_headers SYSTEM INTERFACE ${llvm_include})
 
 llvm_config(llvm_archives --link-static --libfiles
-  orcjit passes x86codegen x86asmparser nvptx linker bitwriter)
+  executionengine passes x86codegen nvptx linker bitwriter)
 find_library(INGOT_ZLIB NAMES libz.a z REQUIRED)
 find_library(INGOT_ZSTD NAMES libzstd.a zstd REQUIRED)
 add_library(ingot_llvm_static INTERFACE)

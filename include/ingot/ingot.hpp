@@ -20,6 +20,8 @@
 #include <ingot/kernel/simd.hpp>
 #include <ingot/kernel/simd_reduce.hpp>
 #include <ingot/kernel/threadgroup.hpp>
+#include <ingot/launch/cache.hpp>
+#include <ingot/launch/kernel.hpp>
 #include <ingot/launch/launch.hpp>
 #include <ingot/random/rand.hpp>
 #include <ingot/random/tandem.hpp>

@@ -5,3 +5,36 @@ add_library(ingot_compiler OBJECT ${compiler_sources})
 target_link_libraries(ingot_compiler PRIVATE ingot_llvm_headers)
 # These files only steer LLVM, which is already optimised.
 target_compile_options(ingot_compiler PRIVATE -O1)
+
+# Compiles C++ to <name>.bc, for embedded.cpp.
+find_program(INGOT_LLVM_LINK NAMES llvm-link llvm-link-22 NAMES_PER_DIR HINTS ${clang_folder}
+  REQUIRED)
+function(ingot_bitcode name)
+  add_library(ingot_bitcode_${name} OBJECT ${ARGN})
+  target_compile_options(ingot_bitcode_${name} PRIVATE -emit-llvm -O1 -g0 -fno-exceptions
+    -fno-builtin -fno-math-errno -ffp-contract=off -fno-stack-protector -fno-sanitize=all -fno-lto
+    -fvisibility=default -U_FORTIFY_SOURCE -Wno-return-type-c-linkage -Wno-pass-failed)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${name}.bc)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${INGOT_LLVM_LINK} $<TARGET_OBJECTS:ingot_bitcode_${name}> -o ${output}
+    DEPENDS ingot_bitcode_${name} $<TARGET_OBJECTS:ingot_bitcode_${name}> COMMAND_EXPAND_LISTS)
+  set_property(SOURCE embedded.cpp APPEND PROPERTY OBJECT_DEPENDS ${output})
+  string(TOUPPER ${name} macro)
+  set_property(SOURCE embedded.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+    INGOT_BITCODE_${macro}="${output}")
+endfunction()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+ingot_bitcode(support ${support_sources})
+ingot_bitcode(cpu ../targets/cpu/builtins/builtins.cpp)
+ingot_bitcode(cuda ../targets/cuda/builtins/builtins.cpp)
+
+find_file(INGOT_LIBDEVICE libdevice.10.bc
+  HINTS ENV CUDA_HOME ENV CUDA_PATH ENV CONDA_PREFIX
+  PATHS /usr/local/cuda /opt/cuda /usr/lib/cuda /usr/lib/nvidia-cuda-toolkit
+  PATH_SUFFIXES nvvm/libdevice libdevice
+  DOC "NVIDIA's maths library, to embed. Without it, libingot looks for it at run time.")
+if(INGOT_LIBDEVICE)
+  set_property(SOURCE embedded.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+    INGOT_LIBDEVICE_FILE="${INGOT_LIBDEVICE}")
+endif()

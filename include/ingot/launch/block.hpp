@@ -178,6 +178,26 @@ decltype(auto) with_typed_block(Use&& use, Types<Ps...> /*parameters*/, const F&
   }
 }
 
+template <class F>
+auto find_parameters() {
+  if constexpr (requires(F f) { parameters_of(f); }) {
+    return decltype(parameters_of(std::declval<F>())){};
+  }
+}
+
+/// The `Types` of a callable's parameters, or `void` if it is generic or overloaded.
+template <class F>
+using ParametersOf = decltype(find_parameters<F>());
+
+template <class Parameters, class F, class Use, class... Args>
+decltype(auto) with_block_for(Use&& use, const F& callable, const Args&... args) {
+  if constexpr (std::is_void_v<Parameters>) {
+    return with_block<0>(use, {}, callable, args...);
+  } else {
+    return with_typed_block(use, Parameters{}, callable, args...);
+  }
+}
+
 INGOT_API void launch_call(const Call& call, const Launch& config);
 
 }  // namespace ingot::detail

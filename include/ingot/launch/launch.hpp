@@ -41,12 +41,8 @@ concept NotARange = !std::convertible_to<F, Range<1>> && !std::convertible_to<F,
 /// Queues the function `f` to run once in every thread, and returns.
 template <auto f, class... Args>
 void launch(const Launch& config, const Args&... args) {
-  if constexpr (requires { detail::parameters_of(f); }) {
-    detail::with_typed_block(detail::Launcher{config}, decltype(detail::parameters_of(f)){},
-                             detail::Function<f>{}, args...);
-  } else {
-    detail::with_block<0>(detail::Launcher{config}, {}, detail::Function<f>{}, args...);
-  }
+  detail::with_block_for<detail::ParametersOf<decltype(f)>>(detail::Launcher{config},
+                                                            detail::Function<f>{}, args...);
 }
 
 /// Queues a lambda, function object or function pointer to run once in every thread, and returns.

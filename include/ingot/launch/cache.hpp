@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include <ingot/core/api.hpp>
+
+namespace ingot {
+
+/// The kernel cache on disk.
+struct DiskCache {
+  std::string folder;  ///< Empty if there is none.
+  std::size_t entries = 0;
+  std::size_t bytes = 0;
+  std::size_t limit = 0;
+};
+
+/// How this process got the variants of its kernels, beyond those it had in memory.
+struct CacheCounts {
+  std::size_t compiled = 0;
+  std::size_t from_disk = 0;
+};
+
+INGOT_API DiskCache disk_cache();
+/// Deletes the cache's entries, and nothing else in its folder. Throws an `Error` if one stays.
+INGOT_API void clear_disk_cache();
+INGOT_API CacheCounts cache_counts();
+
+}  // namespace ingot

@@ -1,0 +1,161 @@
+// From a file's embedded code to one validated function, the same for every target.
+
+#include <llvm/IR/DebugInfo.h>
+
+#include "compiler/abi.hpp"
+#include "compiler/bitcode.hpp"
+#include "compiler/ir.hpp"
+#include "compiler/optimize.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/primitives.hpp"
+#include "compiler/session.hpp"
+#include "compiler/source_place.hpp"
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+/// Each round inlines what the one before uncovered, so this limits chains of function pointers.
+constexpr int most_rounds = 64;
+
+void want_specialized_data(Job& job) {
+  if (!job.request.data.empty()) return;
+  for (const Field& field : job.block.fields) {
+    if (field.kind == FieldKind::specialized) {
+      job.result.wanted_data.push_back({field.offset, field.size});
+    }
+  }
+}
+
+void mark_block(Function& entry) {
+  entry.getArg(0)->addAttr(Attribute::NoAlias);
+  entry.getArg(0)->addAttr(
+      Attribute::getWithAlignment(entry.getContext(), Align(abi::block_alignment)));
+}
+
+bool has_calls_to_inline(Job& job, const SmallPtrSetImpl<Function*>& recursive) {
+  return any_of(all_of_kind<CallInst>(*job.entry), [&](const CallInst* call) {
+    Function* callee = call->getCalledFunction();
+    return callee != nullptr && !callee->isDeclaration() && !recursive.contains(callee);
+  });
+}
+
+/// What `__builtin_constant_p` has not found constant by now is not. Returns whether any was asked.
+bool answer_constant_queries(Module& module) {
+  const bool asked = any_of(module, [](const Function& function) {
+    return !function.use_empty() && (function.getIntrinsicID() == Intrinsic::is_constant ||
+                                     function.getIntrinsicID() == Intrinsic::objectsize);
+  });
+  if (asked) run_passes(module, "lower-constant-intrinsics");
+  return asked;
+}
+
+/// Inlines and simplifies until only recursion is left, or a function pointer must be pinned.
+void flatten_kernel(Job& job) {
+  for (int round = 0; round < most_rounds; ++round) {
+    inline_calls(job);
+    SmallPtrSet<Function*, 4> staying;
+    for (const CallInst* call : all_of_kind<CallInst>(*job.entry)) {
+      staying.insert(call->getCalledFunction());
+    }
+    name_memory(job);
+    fold_pins(job);
+    do {
+      simplify(*job.module);
+    } while (fold_pins(job) || answer_constant_queries(*job.module) || cut_doomed_calls(job));
+    job.drop_unused();
+    if (has_calls_to_inline(job, staying)) continue;
+    if (!resolve_indirect_calls(job) || !job.result.complete()) return;
+  }
+  throw CompileError("cannot compile kernel '" + job.request.name +
+                     "': its function pointers lead to more than " + std::to_string(most_rounds) +
+                     " levels of calls. Call the functions directly.");
+}
+
+void relax_floating_point(Module& module) {
+  for (Function& function : module) {
+    for (Instruction& instruction : instructions(function)) {
+      if (isa<FPMathOperator>(instruction)) instruction.setFast(true);
+    }
+  }
+}
+
+/// A `double` that is made from a `float` and then narrowed again was rarely meant.
+void note_accidental_doubles(Job& job) {
+  for (const FPTruncInst* narrowing : all_of_kind<FPTruncInst>(*job.entry)) {
+    const auto* step = dyn_cast<Instruction>(narrowing->getOperand(0));
+    for (int depth = 0; depth < 8 && step != nullptr && step->getType()->isDoubleTy(); ++depth) {
+      if (any_of(step->operands(), IsaPred<FPExtInst>)) {
+        const std::string note = "A float is widened to double and back in " + source_place(*step) +
+                                 ". If a literal lacks its f, as in 0.5 for 0.5f, add it.";
+        if (!is_contained(job.result.notes, note)) job.result.notes.push_back(note);
+        break;
+      }
+      const auto* next = find_if(step->operands(), IsaPred<Instruction>);
+      step = next == step->op_end() ? nullptr : cast<Instruction>(next);
+    }
+  }
+}
+
+void summarize(Job& job) {
+  Analysis& result = job.result;
+  result.info.name = job.request.name;
+  result.info.debug_level = job.request.options.debug_level;
+  result.info.uses_seed = !calls_to(*job.module, "ingot_launch_seed").empty();
+  result.threadgroup_bytes = place_threadgroup_memory(*job.entry);
+  for (const CallInst* call : calls_to(*job.module, "ingot_dynamic_memory_size")) {
+    const auto slot = static_cast<std::uint32_t>(constant_argument(*call, 0).value_or(0));
+    result.dynamic_slots = std::max(result.dynamic_slots, slot + 1);
+  }
+  note_accidental_doubles(job);
+  StripDebugInfo(*job.module);
+  job.entry->clearMetadata();
+  job.entry->setName(entry_name);
+  result.bitcode = write_bitcode(*job.module);
+}
+
+void run(Job& job, const Observer& observer) {
+  load_entry(job);
+  want_specialized_data(job);
+  if (!job.result.complete()) return;
+  if (observer) observer(Stage::extracted, to_text(*job.module));
+
+  link_units(job);
+  mark_block(*job.entry);
+  flatten_kernel(job);
+  if (!job.result.complete()) return;
+  number_functions(job);
+  unroll_recursion(job);
+  allocate_thread_state(*job.entry);
+  name_memory(job);  // For dynamic slots that only simplification made constant.
+  lower_prints(job);
+  job.drop_unused();
+  validate(job);
+
+  append_globals(job);
+  if (job.request.options.fastmath) relax_floating_point(*job.module);
+  do {
+    simplify(*job.module);  // Copies of the block, now constant, go away.
+  } while (fold_pins(job));
+  validate_private_memory(job);
+  poll_in_spin_loops(*job.entry);
+  number_sites(job);
+  job.drop_unused();
+  describe_block(job);
+  summarize(job);
+}
+
+}  // namespace
+
+Analysis analyze(const Request& request, const Observer& observer) {
+  Analysis result;
+  with_llvm(request.name, [&](LLVMContext& context) {
+    Job job{.request = request, .module = std::make_unique<Module>("kernel", context)};
+    run(job, observer);
+    result = std::move(job.result);
+  });
+  return result;
+}
+
+}  // namespace ingot::compiler

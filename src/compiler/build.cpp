@@ -1,0 +1,124 @@
+// From a validated kernel and the facts of a launch to one target's code.
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "compiler/backend.hpp"
+#include "compiler/bitcode.hpp"
+#include "compiler/embedded.hpp"
+#include "compiler/ir.hpp"
+#include "compiler/libm.hpp"
+#include "compiler/optimize.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/primitives.hpp"
+#include "compiler/session.hpp"
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+const Backend& backend_of(const Target& target) {
+  return target.architecture == 0 ? cpu_backend : cuda_backend;
+}
+
+void link_launch_support(Function& entry) {
+  Module& module = *entry.getParent();
+  const bool needed = any_of(module, [](const Function& function) {
+    return is_contained({"ingot_launch_seed", "ingot_launch_failed", "ingot_print_reserve",
+                         "ingot_dynamic_memory_size"},
+                        function.getName());
+  });
+  if (!needed) return;
+  link_library(module, support_library());
+  flatten(entry);
+  keep_only(module, {&entry});
+  describe_primitives(module);
+}
+
+std::string describe_checks(const Analysis& analysis, const std::vector<std::uint32_t>& remaining) {
+  const auto is_bounds = [](const Site& site) { return site.kind == FailureKind::bounds; };
+  std::vector<std::string> places;
+  for (const std::uint32_t site : remaining) {
+    if (is_bounds(analysis.info.sites[site])) places.push_back(analysis.places[site]);
+  }
+  if (places.empty()) return "No bounds checks remain.";
+  const std::size_t count = places.size();
+  sort(places);
+  places.erase(unique(places), places.end());
+  return "Bounds checks that remain: " + std::to_string(count) + " of " +
+         std::to_string(count_if(analysis.info.sites, is_bounds)) + ", in " + join(places, "; ") +
+         ".";
+}
+
+Binary run(Module& module, const Variant& variant, const Observer& observer) {
+  const Backend& backend = backend_of(variant.target);
+  const Request& request = variant.request;
+  module.setTargetTriple(variant.machine.getTargetTriple());
+  module.setDataLayout(variant.machine.createDataLayout());
+  Function& entry = *module.getFunction(entry_name);
+
+  lower_thread_rank(entry, request.rank);
+  lower_fences(entry);
+  describe_primitives(module);
+  apply_facts(entry, variant.analysis, variant.facts);
+  resolve_convergence(entry, variant.facts);  // Before any pass that differs between targets.
+  if (observer) observer(Stage::specialized, to_text(module));
+
+  optimize(module, request.options.opt_level, variant.machine);
+  Binary binary;
+  binary.notes.push_back(describe_checks(variant.analysis, retire_on_failure(entry, request)));
+  binary.cost = cost_of(entry);
+  binary.threadgroup_bytes =
+      static_cast<std::uint32_t>(place_threadgroup_memory(entry, [](IRBuilderBase& builder) {
+        return emit_call(builder, "ingot_threadgroup_base", builder.getPtrTy());
+      }));
+  describe_primitives(module);
+  link_launch_support(entry);
+  call_libm(module);
+
+  binary.symbol = symbol_for(request.name);
+  backend.lower(entry, variant, binary).setName(binary.symbol);
+  if (observer) {
+    observer(Stage::optimized, to_text(module));
+    if (!backend.takes_assembly) {
+      observer(Stage::native, emit_code(*CloneModule(module), variant.machine, true));
+    }
+  }
+  binary.code = emit_code(module, variant.machine, backend.takes_assembly);
+  if (observer && backend.takes_assembly) observer(Stage::native, binary.code);
+  return binary;
+}
+
+}  // namespace
+
+std::uint32_t cost_of(Function& entry) {
+  SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
+  FindFunctionBackedges(entry, back_edges);
+  if (!back_edges.empty()) return ~0U;
+  std::uint32_t cost = 0;
+  for (const Instruction& instruction : instructions(entry)) {
+    const auto* call = dyn_cast<CallInst>(&instruction);
+    const bool real_call =
+        call != nullptr && role_of(*call) == Role::none && !callee_name(*call).starts_with("llvm.");
+    cost += real_call || instruction.isAtomic() ? 40 : 1;
+  }
+  return cost;
+}
+
+Binary build(const Request& request, const Analysis& analysis, const Facts& facts,
+             const Target& target, const Observer& observer) {
+  Binary binary;
+  with_llvm(request.name, [&](LLVMContext& context) {
+    const auto machine = backend_of(target).make_machine(target, request.options.opt_level);
+    const std::unique_ptr<Module> module = read_bitcode(analysis.bitcode, context);
+    binary = run(*module, {request, analysis, facts, target, *machine}, observer);
+  });
+  return binary;
+}
+
+std::string identity_of(const Target& target) { return backend_of(target).identity(target); }
+
+}  // namespace ingot::compiler

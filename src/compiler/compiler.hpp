@@ -1,0 +1,140 @@
+#pragma once
+
+// The compiler works in two stages. `analyze` links, simplifies and validates a kernel for no
+// target in particular, so every device accepts and refuses the same code. `build` turns the result
+// into a binary for one target and one set of facts about a launch. Any thread may call either.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <ingot/launch/inspect.hpp>
+#include <ingot/launch/options.hpp>
+#include <ingot/launch/source.hpp>
+
+#include "compiler/facts.hpp"
+#include "compiler/kernel_info.hpp"
+
+namespace ingot::compiler {
+
+using detail::Unit;
+
+/// A function or constant that a unit defines.
+struct Symbol {
+  const Unit* unit = nullptr;
+  std::string name;
+};
+
+/// Bytes of the argument block that are compiled in.
+struct PinnedData {
+  std::uint32_t offset;
+  std::string bytes;
+};
+
+/// A function pointer that is compiled in.
+struct PinnedFunction {
+  const Unit* unit;      ///< Of the host variable that holds it; null for the argument block.
+  std::uint32_t global;  ///< Into `Unit::globals`.
+  std::uint32_t offset;
+  Symbol function;  ///< With no unit for a null pointer.
+};
+
+struct Request {
+  const Unit* unit;
+  std::uint64_t index;
+  int rank;  ///< Of a `parallel_for`, else 0.
+  std::string name;
+  CompileOptions options;
+  std::vector<PinnedData> data;
+  std::vector<PinnedFunction> functions;
+};
+
+struct Span {
+  std::uint32_t offset;
+  std::uint32_t size;
+};
+
+/// Somewhere in the argument block or in a host variable.
+struct Place {
+  static constexpr std::uint32_t block = ~0U;
+  std::uint32_t unit;  ///< Into the kernel's units, or `block`.
+  std::uint32_t global;
+  std::uint32_t offset;
+};
+
+/// A symbol that another file supplied. A kernel's units are its own, those of its pinned
+/// functions, and then those of its links, each listed once.
+struct Link {
+  std::string symbol;
+  std::uint64_t hash[2];
+};
+
+/// A host variable that each launch copies to the end of the block.
+struct CopiedGlobal {
+  Place from;
+  Span to;
+  std::string name;
+};
+
+/// A pointer in the block that the kernel uses.
+struct PointerSlot {
+  std::uint32_t offset;
+  bool writes;
+  bool in_union;  ///< It may be some other member, so a launch cannot refuse it.
+};
+
+struct StrideSlot {
+  std::uint32_t offset;
+  bool last;  ///< Of its view, and so most likely 1.
+};
+
+/// A value that each launch writes into its copy of the block.
+struct Patch {
+  std::uint32_t offset;
+  std::uint64_t value;
+};
+
+struct Analysis {
+  std::vector<Link> links;
+
+  // While either of these has an entry, the rest is empty: pin them, and analyse again.
+  std::vector<Span> wanted_data;
+  std::vector<Place> wanted_functions;
+
+  KernelInfo info;
+  std::string bitcode;
+  std::uint32_t block_size = 0;  ///< With the copied globals.
+  std::vector<CopiedGlobal> globals;
+  std::vector<Patch> patches;
+  std::vector<PointerSlot> pointers;
+  std::vector<std::uint32_t> extents;  ///< Offsets of those that the kernel reads.
+  std::vector<StrideSlot> strides;
+  std::vector<Span> counts;  ///< Other integers that it compares with, which may equal an extent.
+  std::uint64_t threadgroup_bytes = 0;
+  std::uint32_t dynamic_slots = 0;
+  std::vector<std::string> places;  ///< Where each of `info.sites` is in the source.
+  std::vector<std::string> notes;
+
+  [[nodiscard]] bool complete() const { return wanted_data.empty() && wanted_functions.empty(); }
+};
+
+struct Target {
+  int architecture = 0;  ///< 0 for this machine's CPU, else an NVIDIA compute capability.
+  int ptx_version = 0;
+  bool resumable = false;  ///< Keeps the CPU off its vector path.
+};
+
+/// Receives the code of each stage as text. Leave it empty to skip the printing.
+using Observer = std::function<void(Stage, std::string)>;
+
+/// Throws a `CompileError` that lists everything with no device form.
+Analysis analyze(const Request& request, const Observer& observer);
+
+Binary build(const Request& request, const Analysis& analysis, const Facts& facts,
+             const Target& target, const Observer& observer);
+
+/// Everything about a target that the code depends on, for cache keys.
+std::string identity_of(const Target& target);
+
+}  // namespace ingot::compiler

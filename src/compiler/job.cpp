@@ -1,0 +1,91 @@
+#include "compiler/job.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/Constants.h>
+
+#include "compiler/ir.hpp"
+#include "compiler/source_place.hpp"
+
+namespace ingot::compiler {
+
+using namespace llvm;
+
+namespace {
+
+constexpr const char* host_prefix = "ingot.host.";
+
+std::string indented(StringRef lines, StringRef margin) {
+  std::string text;
+  for (const StringRef line : split(lines, '\n')) {
+    if (!line.empty()) text += ("\n" + margin + line).str();
+  }
+  return text;
+}
+
+}  // namespace
+
+BlockLayout BlockLayout::of(const GlobalObject& symbol) {
+  const MDNode* node = symbol.getMetadata(embedded::fields_metadata);
+  const auto* numbers =
+      node == nullptr ? nullptr : mdconst::dyn_extract<ConstantDataArray>(node->getOperand(0));
+  if (numbers == nullptr) return {};
+  BlockLayout layout{.size = numbers->getElementAsInteger(0), .fields = {}};
+  for (std::uint64_t i = 1; i < numbers->getNumElements(); i += 3) {
+    layout.fields.push_back({static_cast<std::uint32_t>(numbers->getElementAsInteger(i)),
+                             static_cast<std::uint32_t>(numbers->getElementAsInteger(i + 1)),
+                             static_cast<FieldKind>(numbers->getElementAsInteger(i + 2))});
+  }
+  return layout;
+}
+
+void Job::refuse(const Instruction& at, const std::string& message) {
+  const auto [what, fix] = StringRef(message).split('\n');
+  std::string offence = what.str() + indented(call_chain(at), "    ") + indented(fix, "  ");
+  if (!is_contained(offences, offence)) offences.push_back(std::move(offence));
+}
+
+void Job::stop_if_refused() const {
+  if (offences.empty()) return;
+  constexpr std::size_t most_shown = 50;
+  std::string message = "cannot compile kernel '" + request.name + "':";
+  for (const std::string& offence : ArrayRef(offences).take_front(most_shown)) {
+    message += (offences.size() == 1 ? " " : "\n- ") + offence;
+  }
+  if (offences.size() > most_shown) {
+    message += "\n- and " + std::to_string(offences.size() - most_shown) + " more";
+  }
+  throw CompileError(message);
+}
+
+void Job::drop_unused() const {
+  SmallVector<GlobalValue*> roots{entry};
+  copy_if(pinned, std::back_inserter(roots), [](const Function* pin) { return pin != nullptr; });
+  keep_only(*module, roots);
+}
+
+std::string host_variable_name(std::uint32_t unit, std::uint32_t global) {
+  return host_prefix + std::to_string(unit) + "." + std::to_string(global);
+}
+
+std::optional<Place> host_place(const GlobalVariable& variable) {
+  StringRef name = variable.getName();
+  Place place{};
+  if (!name.consume_front(host_prefix) || name.consumeInteger(10, place.unit) ||
+      name.drop_front().getAsInteger(10, place.global)) {
+    return std::nullopt;
+  }
+  return place;
+}
+
+StringRef original_name(const GlobalValue& symbol) {
+  const auto* object = dyn_cast<GlobalObject>(&symbol);
+  const MDNode* node = object == nullptr ? nullptr : object->getMetadata(embedded::symbol_metadata);
+  return node == nullptr ? symbol.getName() : cast<MDString>(node->getOperand(0))->getString();
+}
+
+bool is_threadgroup_memory(const Value& value) {
+  return isa<GlobalVariable>(value) && (value.getName().starts_with(threadgroup_prefix) ||
+                                        value.getName().starts_with(dynamic_prefix));
+}
+
+}  // namespace ingot::compiler

@@ -1,0 +1,63 @@
+#include "compiler/optimize.hpp"
+
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Passes/PassBuilder.h>
+
+#include <string>
+
+#include <ingot/core/errors.hpp>
+
+namespace ingot::compiler {
+
+using namespace llvm;
+
+void run_passes(Module& module, StringRef passes, TargetMachine* machine) {
+  PassBuilder builder(machine);
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager call_graph;
+  ModuleAnalysisManager modules;
+  TargetLibraryInfoImpl library(module.getTargetTriple());
+  library.disableAllFunctions();
+  functions.registerPass([&] { return TargetLibraryAnalysis(library); });
+  builder.registerModuleAnalyses(modules);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, call_graph, modules);
+
+  FunctionPassManager manager;
+  if (llvm::Error error = builder.parsePassPipeline(manager, passes)) {
+    throw CompileError("internal error: " + toString(std::move(error)));
+  }
+  for (Function& function : module) {
+    if (!function.isDeclaration()) manager.run(function, functions);
+  }
+}
+
+void simplify(Module& module) {
+  run_passes(module,
+             "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg,"
+             "loop(loop-rotate,indvars,loop-deletion,loop-unroll-full),"
+             "sroa,sccp,early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg");
+}
+
+void optimize(Module& module, int level, TargetMachine& machine) {
+  if (level == 0) return;
+  std::string passes = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+  if (level >= 2) {
+    passes +=
+        ",correlated-propagation,constraint-elimination,simplifycfg,aggressive-instcombine,"
+        "reassociate,loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,"
+        "loop-rotate,licm<allowspeculation>,simple-loop-unswitch<no-nontrivial;trivial>),"
+        "simplifycfg,instcombine<no-verify-fixpoint>,loop(indvars,loop-deletion),"
+        "loop-unroll<no-partial;no-runtime;no-peeling;O";
+    passes += level == 2 ? "2" : "3";
+    passes +=
+        ">,sroa,gvn,sccp,instcombine<no-verify-fixpoint>,correlated-propagation,"
+        "constraint-elimination,adce,memcpyopt,dse,loop-mssa(licm<allowspeculation>),"
+        "simplifycfg<hoist-common-insts;sink-common-insts>,instcombine<no-verify-fixpoint>";
+  }
+  run_passes(module, passes, &machine);
+}
+
+}  // namespace ingot::compiler

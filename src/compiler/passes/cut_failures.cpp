@@ -1,0 +1,130 @@
+// Turns a failed bounds check, an assertion or a throw into one primitive that does not return.
+// The code that would build the exception goes with it, since it calls std::string and the like.
+// Leaves: no invoke and no landing pad.
+
+#include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/ValueHandle.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "compiler/ir.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/primitives.hpp"
+#include "compiler/source_place.hpp"
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+bool leads_to_a_handler(const BasicBlock* pad) {
+  return any_of(depth_first(pad), [](const BasicBlock* block) {
+    return any_of(*block,
+                  [](const Instruction& i) { return callee_name(i) == "__cxa_begin_catch"; });
+  });
+}
+
+void remove_unwinding(Function& function) {
+  // The standard library catches only to clean up and throw again.
+  const bool standard = function.getName().starts_with("_ZNSt") ||
+                        function.getName().starts_with("_ZSt") ||
+                        function.getName().starts_with("_ZNKSt");
+  const SmallVector<InvokeInst*> invokes = all_of_kind<InvokeInst>(function);
+  DenseMap<const BasicBlock*, bool> catches;
+  for (InvokeInst* invoke : invokes) {
+    const auto [entry, fresh] = catches.try_emplace(invoke->getUnwindDest());
+    if (fresh) entry->second = !standard && leads_to_a_handler(invoke->getUnwindDest());
+    if (!entry->second) continue;
+    refuse_if_reached(*invoke,
+                      "it has a try block, but nothing can be caught in a kernel\n"
+                      "Test for the condition instead, or catch the KernelException on the host.");
+  }
+  for (InvokeInst* invoke : invokes) changeToCall(invoke);
+  EliminateUnreachableBlocks(function);
+  function.setPersonalityFn(nullptr);
+}
+
+std::string first_literal(const CallBase& call) {
+  for (const Value* argument : call.args()) {
+    if (std::optional<std::string> text = literal_of(argument)) return *text;
+  }
+  return "";
+}
+
+std::string with_message(const std::string& type, const std::string& message) {
+  return message.empty() ? type : type + ": " + message;
+}
+
+/// The type of the throw that starts at `allocation`, and the first literal that goes into it.
+std::string describe_throw(const CallInst& allocation) {
+  std::string message;
+  for (const BasicBlock* block : depth_first(allocation.getParent())) {
+    const auto first = block == allocation.getParent() ? allocation.getIterator() : block->begin();
+    for (const Instruction& instruction : make_range(first, block->end())) {
+      const auto* call = dyn_cast<CallBase>(&instruction);
+      if (call == nullptr || role_of(*call) != Role::none) continue;
+      if (callee_name(*call) == "__cxa_throw") {
+        const std::string info =
+            readable(original_name(*cast<GlobalValue>(call->getArgOperand(1))));
+        return with_message(info.substr(StringRef("typeinfo for ").size()), message);
+      }
+      if (message.empty()) message = first_literal(*call);
+    }
+    // `throw "text"` stores the pointer.
+    for (const User* user : allocation.users()) {
+      const auto* store = dyn_cast<StoreInst>(user);
+      if (store != nullptr) message = literal_of(store->getValueOperand()).value_or(message);
+    }
+  }
+  return with_message("an exception", message);
+}
+
+std::string describe_assertion(const CallInst& call, unsigned condition, unsigned file) {
+  const std::string path = literal_of(call.getArgOperand(file)).value_or("");
+  return literal_of(call.getArgOperand(condition)).value_or("assertion") + " (" +
+         sys::path::filename(path).str() + ":" +
+         std::to_string(constant_argument(call, file + 1).value_or(0)) + ")";
+}
+
+void cut(CallInst& call, bool bounds_checks) {
+  const StringRef name = callee_name(call);
+  if (name == "ingot_fail_bounds" && !bounds_checks) {
+    changeToUnreachable(&call);
+  } else if (name == "ingot_fail_bounds") {
+    fail_instead(call, FailureKind::bounds,
+                 Constant::getNullValue(call.getCalledOperand()->getType()), call.getArgOperand(0),
+                 call.getArgOperand(1));
+  } else if (name == "ingot_fail") {
+    fail_instead(call, FailureKind::assertion, call.getArgOperand(0));
+  } else if (name == "__cxa_allocate_exception") {
+    fail_instead(call, FailureKind::exception, describe_throw(call));
+  } else if (name == "__assert_fail") {
+    fail_instead(call, FailureKind::assertion, describe_assertion(call, 0, 1));
+  } else if (name.contains("__glibcxx_assert_fail") && call.arg_size() == 4) {
+    fail_instead(call, FailureKind::assertion, describe_assertion(call, 3, 0));
+  } else if (is_contained({"abort", "_ZSt9terminatev", "llvm.trap", "__cxa_rethrow"}, name)) {
+    fail_instead(call, FailureKind::assertion, name == "llvm.trap" ? "trap" : readable(name));
+  } else if (name.starts_with("_ZSt") && name.contains("__throw_")) {
+    const std::string helper = readable(name);
+    StringRef type = StringRef(helper).split("__throw_").second.split('(').first;
+    type.consume_back("_fmt");
+    fail_instead(call, FailureKind::exception,
+                 with_message("std::" + type.str(), first_literal(call)));
+  }
+}
+
+}  // namespace
+
+void cut_failures(Function& function, bool bounds_checks) {
+  remove_unwinding(function);
+  // A cut deletes the calls after it.
+  const SmallVector<CallInst*> calls = all_of_kind<CallInst>(function);
+  for (const WeakVH& handle : SmallVector<WeakVH>(calls.begin(), calls.end())) {
+    if (handle != nullptr) cut(*cast<CallInst>(handle), bounds_checks);
+  }
+  EliminateUnreachableBlocks(function);
+}
+
+}  // namespace ingot::compiler

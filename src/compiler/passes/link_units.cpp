@@ -1,0 +1,156 @@
+// Gathers a kernel's code. Other files are linked by symbol, and only as far as the kernel reaches
+// once its host-only branches and error paths are gone.
+
+#include <llvm/ADT/MapVector.h>
+
+#include "compiler/bitcode.hpp"
+#include "compiler/embedded.hpp"
+#include "compiler/ir.hpp"
+#include "compiler/libm.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/primitives.hpp"
+#include "compiler/units.hpp"
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+constexpr const char* prepared_marker = "ingot-prepared";
+
+std::uint32_t ordinal_of(Job& job, const Unit* unit) {
+  if (!is_contained(job.units, unit)) job.units.push_back(unit);
+  return static_cast<std::uint32_t>(find(job.units, unit) - job.units.begin());
+}
+
+/// Host variables get names that are unique across units, whatever the source called them.
+std::unique_ptr<Module> open_unit(Job& job, const Unit* unit, LLVMContext& context) {
+  if (unit->format != detail::unit_format) {
+    throw CompileError("cannot compile kernel '" + job.request.name +
+                       "': its file was built for a newer Ingot than this one. Update libingot.");
+  }
+  const std::uint32_t ordinal = ordinal_of(job, unit);
+  std::unique_ptr<Module> module = open_bitcode({unit->bitcode, unit->bitcode_size}, context);
+  for (GlobalVariable& variable : module->globals()) {
+    StringRef name = variable.getName();
+    std::uint32_t index = 0;
+    if (name.consume_front(embedded::global_prefix) && !name.getAsInteger(10, index)) {
+      variable.setName(host_variable_name(ordinal, index));
+    }
+  }
+  return module;
+}
+
+/// A pinned function may be static, so it is reached through a variable of our own.
+Function* link_pinned(Job& job, const Symbol& symbol) {
+  std::unique_ptr<Module> from = open_unit(job, symbol.unit, job.module->getContext());
+  GlobalValue* function = from->getNamedValue(symbol.name);
+  if (function == nullptr) {
+    throw CompileError("cannot compile kernel '" + job.request.name + "': no code for " +
+                       symbol.name + " is embedded in this program");
+  }
+  auto* handle = new GlobalVariable(*from, function->getType(), true, GlobalValue::ExternalLinkage,
+                                    function, "ingot.pinned");
+  link_symbols(*job.module, std::move(from), {handle});
+  handle = job.module->getGlobalVariable("ingot.pinned");
+  auto* linked = cast<Function>(handle->getInitializer()->stripPointerCastsAndAliases());
+  handle->eraseFromParent();
+
+  // Linking a declaration's body replaces the declaration, so the pin is a function that calls it.
+  Function* thunk = Function::Create(linked->getFunctionType(), GlobalValue::InternalLinkage,
+                                     "ingot::pinned", *job.module);
+  const AttributeList attributes = linked->getAttributes().removeFnAttributes(thunk->getContext());
+  thunk->setAttributes(attributes);
+  IRBuilder<> builder(BasicBlock::Create(thunk->getContext(), "", thunk));
+  CallInst* call =
+      builder.CreateCall(linked, SmallVector<Value*>(make_pointer_range(thunk->args())));
+  call->setAttributes(attributes);
+  builder.CreateRet(call->getType()->isVoidTy() ? nullptr : call);
+  return thunk;
+}
+
+void prepare_new_code(Job& job) {
+  for (GlobalAlias& alias : make_early_inc_range(job.module->aliases())) {
+    alias.replaceAllUsesWith(alias.getAliasee());
+    alias.eraseFromParent();
+  }
+  for (Function& function : *job.module) {
+    if (function.isDeclaration() || function.hasFnAttribute(prepared_marker)) continue;
+    strip_host_matter(function);
+    cut_failures(function, job.request.options.bounds_checks);
+    if (job.request.options.bounds_checks) check_divisions(function);
+    function.addFnAttr(prepared_marker);
+  }
+  canonicalize_libm(*job.module);
+  job.drop_unused();
+}
+
+bool is_missing(const GlobalObject& symbol) {
+  const StringRef name = symbol.getName();
+  return symbol.isDeclaration() && !name.starts_with("llvm.") && !is_libm(name) &&
+         role_of(name) == Role::none;
+}
+
+bool link_other_files(Job& job) {
+  MapVector<const Unit*, SmallVector<std::string>> wanted;
+  for (GlobalObject& symbol : make_early_inc_range(job.module->global_objects())) {
+    if (!is_missing(symbol)) continue;
+    const std::string name = original_name(symbol).str();
+    const Unit* unit = find_definition(name, *job.request.unit);
+    if (unit == nullptr) continue;
+    // A variable that another file exports is a constant there, and so is compiled in.
+    if (GlobalValue* namesake = job.module->getNamedValue(name); namesake != &symbol) {
+      if (namesake != nullptr) namesake->setName(name + ".other");
+      symbol.setName(name);
+    }
+    wanted[unit].push_back(name);
+  }
+  for (const auto& [unit, names] : wanted) {
+    std::unique_ptr<Module> from = open_unit(job, unit, job.module->getContext());
+    SmallVector<GlobalValue*> roots;
+    for (const std::string& name : names) {
+      job.result.links.push_back({name, {unit->hash[0], unit->hash[1]}});
+      const GlobalValue* present = job.module->getNamedValue(name);
+      if (present == nullptr || present->isDeclaration())
+        roots.push_back(from->getNamedValue(name));
+    }
+    link_symbols(*job.module, std::move(from), roots);
+  }
+  return !wanted.empty();
+}
+
+}  // namespace
+
+void load_entry(Job& job) {
+  const std::string name = embedded::kernel_prefix + std::to_string(job.request.index);
+  std::unique_ptr<Module> from = open_unit(job, job.request.unit, job.module->getContext());
+  job.module->setTargetTriple(from->getTargetTriple());
+  job.module->setDataLayout(from->getDataLayout());
+  GlobalValue* entry = from->getFunction(name);
+  link_symbols(*job.module, std::move(from), {entry});
+  job.entry = job.module->getFunction(name);
+  job.block = BlockLayout::of(*job.entry);
+}
+
+void link_units(Job& job) {
+  for (const PinnedFunction& pin : job.request.functions) {
+    job.pinned.push_back(pin.function.unit == nullptr ? nullptr : link_pinned(job, pin.function));
+  }
+  do {
+    prepare_new_code(job);
+  } while (any_of(job.module->global_objects(), is_missing) &&
+           (link_library(*job.module, support_library()) || link_other_files(job)));
+
+  // Virtual tables lead to the C++ runtime's type information, which only the host can use.
+  for (GlobalVariable& variable : job.module->globals()) {
+    if (variable.isDeclaration() && original_name(variable).starts_with("_ZT")) {
+      variable.replaceUsesWithIf(Constant::getNullValue(variable.getType()), [](const Use& use) {
+        const User* user = use.getUser();
+        return !isa<Instruction>(user) && none_of(user->users(), IsaPred<Instruction>);
+      });
+    }
+  }
+  describe_primitives(*job.module);
+}
+
+}  // namespace ingot::compiler

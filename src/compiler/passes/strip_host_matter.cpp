@@ -1,0 +1,101 @@
+// Removes what belongs to the host's build: its CPU and optimisation attributes, sanitizer and
+// coverage instrumentation, reference counting, and the branches that only the host takes.
+
+#include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "compiler/ir.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/source_place.hpp"
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+bool reports_undefined_behaviour(const BasicBlock& block) {
+  return any_of(block, [](const Instruction& instruction) {
+    const StringRef name = callee_name(instruction);
+    return name.starts_with("__ubsan_handle_") || name == "llvm.ubsantrap";
+  });
+}
+
+void skip_sanitizer_checks(Function& function) {
+  for (BranchInst* branch : all_of_kind<BranchInst>(function)) {
+    if (!branch->isConditional() || !branch->hasMetadata(LLVMContext::MD_nosanitize)) continue;
+    for (const unsigned side : {0U, 1U}) {
+      if (reports_undefined_behaviour(*branch->getSuccessor(side))) {
+        branch->setCondition(ConstantInt::getBool(function.getContext(), side == 1));
+      }
+    }
+  }
+}
+
+bool means_nothing_in_a_kernel(StringRef name) {
+  return name == "ingot_retain" || name == "ingot_release" || name.starts_with("__ubsan_") ||
+         name.starts_with("__asan_") || name.starts_with("__sanitizer_") ||
+         name.starts_with("llvm.instrprof.") || name.starts_with("llvm.lifetime.") ||
+         name == "llvm.fake.use" || name.starts_with("llvm.prefetch");
+}
+
+/// The C library's ways to print become one primitive before LLVM can rewrite them.
+void unify_printing(CallBase& call, StringRef name) {
+  IRBuilder<> builder(&call);
+  SmallVector<Value*> arguments(call.args());
+  if (name == "__printf_chk") {
+    arguments.erase(arguments.begin());
+  } else if (name != "printf") {
+    arguments.insert(arguments.begin(), builder.CreateGlobalString(name == "puts" ? "%s\n" : "%c"));
+  }
+  const FunctionCallee print = call.getModule()->getOrInsertFunction(
+      "ingot_printf", FunctionType::get(builder.getVoidTy(), {builder.getPtrTy()}, true));
+  builder.CreateCall(print, arguments);
+  if (auto* invoke = dyn_cast<InvokeInst>(&call)) {
+    replace(*changeToCall(invoke), builder.getInt32(0));
+  } else {
+    replace(call, builder.getInt32(0));
+  }
+}
+
+void strip_attributes(Function& function) {
+  // Without optimisation Clang marks everything noinline, and then the mark says nothing.
+  const bool keep_call = function.hasFnAttribute(Attribute::NoInline) && !function.hasOptNone();
+  function.setAttributes(function.getAttributes().removeFnAttributes(function.getContext()));
+  if (keep_call) function.addFnAttr(Attribute::NoInline);
+  function.setDoesNotThrow();
+  function.setConvergent();
+  function.setSection("");
+  function.setVisibility(GlobalValue::DefaultVisibility);
+  function.setPrologueData(nullptr);
+  function.eraseMetadata(LLVMContext::MD_func_sanitize);
+  // What the launch knows about aliasing replaces `restrict`.
+  for (Argument& argument : function.args()) argument.removeAttr(Attribute::NoAlias);
+}
+
+}  // namespace
+
+void strip_host_matter(Function& function) {
+  strip_attributes(function);
+  skip_sanitizer_checks(function);
+  for (CallBase* call : all_of_kind<CallBase>(function)) {
+    const StringRef name = callee_name(*call);
+    call->setAttributes(call->getAttributes().removeFnAttributes(function.getContext()));
+    if (name == "ingot_in_kernel") {
+      replace(*call, ConstantInt::getTrue(function.getContext()));
+    } else if (name.starts_with("llvm.expect.") || name.starts_with("llvm.threadlocal.address")) {
+      replace(*call, call->getArgOperand(0));
+    } else if (is_contained({"printf", "__printf_chk", "puts", "putchar"}, name)) {
+      unify_printing(*call, name);
+    } else if (means_nothing_in_a_kernel(name) && isa<CallInst>(call) && call->use_empty()) {
+      call->eraseFromParent();
+    }
+  }
+  for (BasicBlock& block : function) {
+    SimplifyInstructionsInBlock(&block);
+    ConstantFoldTerminator(&block, true);
+  }
+  ensure_locations(function);
+}
+
+}  // namespace ingot::compiler

@@ -1,0 +1,197 @@
+// Finds everything in a kernel that has no device form. What may be called is an allow-list: the
+// primitives, libm, and LLVM's portable intrinsics.
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/analysis/origins.hpp"
+#include "compiler/ir.hpp"
+#include "compiler/libm.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/primitives.hpp"
+#include "compiler/source_place.hpp"
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+constexpr std::uint64_t most_private_bytes = 500 * 1024;
+
+bool is_portable(const Function& intrinsic) {
+  const Intrinsic::ID id = intrinsic.getIntrinsicID();
+  if (is_contained({Intrinsic::memcpy, Intrinsic::memcpy_inline, Intrinsic::memmove,
+                    Intrinsic::memset, Intrinsic::assume, Intrinsic::lifetime_start,
+                    Intrinsic::lifetime_end, Intrinsic::stacksave, Intrinsic::stackrestore},
+                   id)) {
+    return true;
+  }
+  return !intrinsic.isTargetIntrinsic() && intrinsic.isSpeculatable();
+}
+
+std::string objection_to_symbol(StringRef name) {
+  const std::string call = "it calls " + readable(name);
+  if (name.starts_with("_Zn") || name.starts_with("_Zd") ||
+      is_contained({"malloc", "calloc", "realloc", "free", "aligned_alloc"}, name)) {
+    return call +
+           ", but a kernel has no heap\nUse std::array or a threadgroup array, or pass in an "
+           "Array. Take containers by reference, not by value.";
+  }
+  if (name.starts_with("__cxa_guard") || name == "__cxa_atexit") {
+    return "it initialises a static local variable\nMake that constexpr, or compute it on the host "
+           "and pass it in.";
+  }
+  if (name.starts_with("_ZNSo") || name.starts_with("_ZStls") || name.contains("ostream")) {
+    return call + ", but streams exist only on the host\nUse ingot::println or std::printf.";
+  }
+  return call +
+         ", which exists only on the host\nIf the function is yours, compile its file with "
+         "Ingot's plugin too. Otherwise call it before the launch and pass in the result.";
+}
+
+std::string objection_in_range(Role role) {
+  if (role != Role::geometry && role != Role::group && role != Role::barrier &&
+      role != Role::simd) {
+    return "";
+  }
+  return "it uses thread positions, threadgroup memory, a barrier or a SIMD-group function, but "
+         "parallel_for chooses its own groups\nUse the index that it passes, or use launch.";
+}
+
+std::string objection_to_primitive(const CallInst& call, int rank) {
+  const StringRef name = callee_name(call);
+  if (name == primitive::refuse) return literal_of(call.getArgOperand(0)).value_or("it is refused");
+  if (name == "ingot_require_constant" && !isa<ConstantInt>(call.getArgOperand(0))) {
+    return literal_of(call.getArgOperand(1)).value_or("an argument must be a constant") +
+           "\nUse a literal, a template argument or specialize().";
+  }
+  if (rank > 0) return objection_in_range(role_of(name));
+  if (role_of(name) != Role::group) return "";
+  return "it asks for threadgroup memory that cannot be placed\nA dynamic slot is a constant from "
+         "0 "
+         "to 7, and elements are aligned to at most 1024 bytes.";
+}
+
+bool is_extended_float(const Type* type) { return type->isX86_FP80Ty() || type->isFP128Ty(); }
+
+std::string objection_to_instruction(const Instruction& instruction) {
+  if (is_extended_float(instruction.getType()) ||
+      any_of(instruction.operands(),
+             [](const Use& use) { return is_extended_float(use->getType()); })) {
+    return "it computes with long double or __float128, which a GPU does not have\nUse double.";
+  }
+  const auto* variable = dyn_cast<AllocaInst>(&instruction);
+  if (variable != nullptr && !variable->isStaticAlloca()) {
+    return "it has a local array whose size is not a constant\nUse std::array, or a dynamic "
+           "threadgroup array.";
+  }
+  if (isa<IndirectBrInst, CallBrInst, VAArgInst>(instruction)) {
+    return "it uses a computed goto or C varargs\nUse a switch, or a variadic template.";
+  }
+  if (instruction.isAtomic() && !isa<FenceInst>(instruction)) {
+    Type* type = isa<LoadInst>(instruction)    ? instruction.getType()
+                 : isa<StoreInst>(instruction) ? instruction.getOperand(0)->getType()
+                                               : instruction.getOperand(1)->getType();
+    if (instruction.getDataLayout().getTypeStoreSize(type) > 8) {
+      return "it uses an atomic wider than 64 bits\nSplit the value, or guard it with a lock.";
+    }
+  }
+  return "";
+}
+
+std::string name_of(const Value& variable) {
+  return "'" + readable(original_name(cast<GlobalValue>(variable))) + "'";
+}
+
+/// Follows constants too, since a constant table may hold a variable's address.
+void check_globals(Job& job, const Instruction& user, const Value* value, bool in_table,
+                   SmallPtrSetImpl<const Value*>& seen) {
+  const auto* constant = dyn_cast<Constant>(value);
+  if (constant == nullptr || isa<ConstantData, Function>(constant)) return;
+  const auto* variable = dyn_cast<GlobalVariable>(constant);
+  if (variable == nullptr || !variable->isDeclaration()) {
+    if (!seen.insert(constant).second) return;
+    for (const Value* operand : constant->operands()) {
+      check_globals(job, user, operand, in_table || variable != nullptr, seen);
+    }
+  } else if (variable->isThreadLocal()) {
+    job.refuse(user, "it uses the thread_local variable " + name_of(*variable) +
+                         "\nPass its value as an argument.");
+  } else if (in_table) {
+    job.refuse(user, "it reads a constant that holds the address of the variable " +
+                         name_of(*variable) + "\nUse that variable directly.");
+  } else if (!is_threadgroup_memory(*variable) && BlockLayout::of(*variable).size == 0) {
+    job.refuse(user, "it reads " + name_of(*variable) +
+                         ", whose size is not known in this file\nDeclare it with its size.");
+  }
+}
+
+void check_writes(Job& job) {
+  const Origins origins(*job.entry, job.block.fields);
+  for (const Origins::Access& access : origins.accesses()) {
+    if (!access.writes || access.escapes) continue;
+    // Through private memory, a pointer only may be any of those that were stored there.
+    const auto objects = origins.of(access.pointer);
+    const bool private_too = any_of(
+        objects, [](const Origins::Object& object) { return object.kind == Origins::Kind::local; });
+    for (const Origins::Object& object : objects) {
+      if (object.kind != Origins::Kind::holder || private_too) continue;
+      job.refuse(*access.instruction,
+                 isa<Argument>(object.value)
+                     ? "it writes to an argument or capture that all threads share\nCopy it into a "
+                       "local variable first."
+                     : "it writes to the global variable " + name_of(*object.value) +
+                           ", of which a kernel has only a copy\nWrite to an Array instead.");
+    }
+  }
+}
+
+}  // namespace
+
+std::string objection_to(const CallBase& call) {
+  if (call.isInlineAsm()) return "it has inline assembly\nWrite that part in C++.";
+  const auto* callee = dyn_cast<Function>(call.getCalledOperand());
+  if (callee == nullptr || !callee->isDeclaration()) return "";
+  const StringRef name = callee->getName();
+  if (callee->isIntrinsic()) {
+    if (is_portable(*callee)) return "";
+    return "it uses " + name.str() +
+           ", which is particular to the host\nWrite that part in plain C++.";
+  }
+  return is_libm(name) || role_of(name) != Role::none ? "" : objection_to_symbol(name);
+}
+
+void validate(Job& job) {
+  SmallPtrSet<const Value*, 32> seen;
+  for (Function& function : *job.module) {
+    for (const Instruction& instruction : instructions(function)) {
+      std::string objection = objection_to_instruction(instruction);
+      if (const auto* call = dyn_cast<CallInst>(&instruction);
+          call != nullptr && objection.empty()) {
+        objection = role_of(*call) == Role::none ? objection_to(*call)
+                                                 : objection_to_primitive(*call, job.request.rank);
+      }
+      if (!objection.empty()) job.refuse(instruction, objection);
+      for (const Value* operand : instruction.operands()) {
+        check_globals(job, instruction, operand, false, seen);
+      }
+    }
+  }
+  check_writes(job);
+  job.stop_if_refused();
+  for (CallInst* call : calls_to(*job.module, "ingot_require_constant")) call->eraseFromParent();
+}
+
+void validate_private_memory(Job& job) {
+  std::uint64_t bytes = 0;
+  for (const AllocaInst* variable : all_of_kind<AllocaInst>(*job.entry)) {
+    bytes += variable->getAllocationSize(variable->getDataLayout()).value_or(TypeSize::getZero());
+  }
+  if (bytes <= most_private_bytes) return;
+  job.refuse(*job.entry->getEntryBlock().getTerminator(),
+             "each thread needs " + std::to_string(bytes) +
+                 " bytes of local variables, and the limit is " +
+                 std::to_string(most_private_bytes) + "\nKeep large data in an Array.");
+  job.stop_if_refused();
+}
+
+}  // namespace ingot::compiler

@@ -1,0 +1,88 @@
+#include "compiler/session.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Config/llvm-config.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/ErrorHandling.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <memory>
+#include <mutex>
+
+#include <ingot/core/errors.hpp>
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+struct FatalError {
+  std::string reason;
+};
+
+[[noreturn]] void report(const std::string& kernel, const std::string& log) {
+  throw CompileError("cannot compile kernel '" + kernel +
+                     "': LLVM " LLVM_VERSION_STRING " failed on it:\n" + log +
+                     "\n  Please report this, with the files that INGOT_DUMP=folder writes.");
+}
+
+void collect(const DiagnosticInfo* diagnostic, void* log) {
+  if (diagnostic->getSeverity() != DS_Error) return;
+  raw_string_ostream stream(*static_cast<std::string*>(log));
+  DiagnosticPrinterRawOStream printer(stream);
+  diagnostic->print(printer);
+  stream << '\n';
+}
+
+}  // namespace
+
+void with_llvm(const std::string& kernel, function_ref<void(LLVMContext&)> work) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    install_fatal_error_handler(
+        [](void* /*data*/, const char* reason, bool /*crash*/) { throw FatalError{reason}; });
+  });
+  std::string log;
+  auto context = std::make_unique<LLVMContext>();
+  context->setDiagnosticHandlerCallBack(collect, &log);
+  try {
+    work(*context);
+  } catch (const FatalError& error) {
+    // LLVM is not written to be unwound, so what is left of the context is not safe to destroy.
+    std::ignore = context.release();
+    report(kernel, log + error.reason);
+  }
+  if (!log.empty()) report(kernel, log);
+}
+
+std::string emit_code(Module& module, TargetMachine& machine, bool assembly) {
+  std::string problems;
+  raw_string_ostream problem_stream(problems);
+  if (verifyModule(module, &problem_stream)) throw FatalError{problems};
+
+  SmallString<0> code;
+  raw_svector_ostream stream(code);
+  legacy::PassManager passes;
+  TargetLibraryInfoImpl library(module.getTargetTriple());
+  library.disableAllFunctions();
+  passes.add(new TargetLibraryInfoWrapperPass(library));
+  machine.addPassesToEmitFile(
+      passes, stream, nullptr,
+      assembly ? CodeGenFileType::AssemblyFile : CodeGenFileType::ObjectFile);
+  passes.run(module);
+  return std::string(code);
+}
+
+std::string symbol_for(const std::string& name) {
+  constexpr std::size_t longest = 96;
+  // The prefix keeps clear of reserved words and of the C library's names.
+  std::string symbol = "kernel_";
+  for (const char letter : name.substr(0, longest)) symbol += isAlnum(letter) ? letter : '_';
+  return symbol;
+}
+
+}  // namespace ingot::compiler

@@ -1,0 +1,92 @@
+#include "compiler/source_place.hpp"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DIBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/Path.h>
+
+#include <cstdlib>
+
+#include "plugin/format.hpp"
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+/// With its namespaces and classes, but neither parameters nor return type.
+std::string short_name(StringRef symbol) {
+  ItaniumPartialDemangler demangler;
+  std::string name = symbol.str();
+  if (demangler.partialDemangle(name.c_str()) || !demangler.isFunction()) return name;
+  char* text = demangler.getFunctionName(nullptr, nullptr);
+  std::string result = text;
+  std::free(text);
+  return result;
+}
+
+struct Frame {
+  std::string text;
+  bool standard;
+};
+
+std::vector<Frame> frames_of(const Instruction& instruction) {
+  std::vector<Frame> frames;
+  for (const DILocation* at = instruction.getDebugLoc(); at != nullptr; at = at->getInlinedAt()) {
+    const StringRef name = at->getScope()->getSubprogram()->getName();
+    const StringRef file = at->getFilename();
+    if (file.contains("include/ingot/") || name.starts_with("ingot::") ||
+        name.starts_with(embedded::kernel_prefix)) {
+      continue;
+    }
+    std::string text = name.starts_with("operator()") ? "a lambda or function object" : name.str();
+    if (!file.empty()) text += " (" + sys::path::filename(file).str();
+    if (at->getLine() != 0) text += ":" + std::to_string(at->getLine());
+    if (!file.empty()) text += ")";
+    frames.push_back({text, file.contains("include/c++/") || name.starts_with("std::")});
+  }
+  return frames;
+}
+
+}  // namespace
+
+void ensure_locations(Function& function) {
+  LLVMContext& context = function.getContext();
+  if (function.getSubprogram() == nullptr) {
+    function.setSubprogram(DISubprogram::getDistinct(
+        context, nullptr, short_name(function.getName()), "", nullptr, 0, nullptr, 0, nullptr, 0, 0,
+        DINode::FlagZero, DISubprogram::SPFlagDefinition, nullptr));
+  }
+  const DebugLoc unknown = DILocation::get(context, 0, 0, function.getSubprogram());
+  for (Instruction& instruction : instructions(function)) {
+    if (!instruction.getDebugLoc()) instruction.setDebugLoc(unknown);
+  }
+}
+
+std::string call_chain(const Instruction& instruction) {
+  std::string chain;
+  for (const Frame& frame : frames_of(instruction)) {
+    chain += (chain.empty() ? "in " : "\ncalled from ") + frame.text;
+  }
+  return chain;
+}
+
+std::string source_place(const Instruction& instruction) {
+  for (const Frame& frame : frames_of(instruction)) {
+    if (!frame.standard) return frame.text;
+  }
+  return "one of Ingot's own kernels";
+}
+
+unsigned inline_depth(const Instruction& instruction) {
+  unsigned depth = 0;
+  for (const DILocation* at = instruction.getDebugLoc(); at != nullptr; at = at->getInlinedAt()) {
+    ++depth;
+  }
+  return depth;
+}
+
+std::string readable(StringRef symbol) { return demangle(symbol); }
+
+}  // namespace ingot::compiler

@@ -1,0 +1,25 @@
+#pragma once
+
+// Where an instruction came from. Inlining keeps the chain of calls in its debug location.
+
+#include <llvm/IR/Instruction.h>
+
+#include <string>
+
+namespace ingot::compiler {
+
+/// Gives a function that has no line information a location that at least names it.
+void ensure_locations(llvm::Function& function);
+
+/// The calls that lead to `instruction`, one to a line, innermost first, without Ingot's own.
+std::string call_chain(const llvm::Instruction& instruction);
+
+/// The innermost call of that chain that is not the standard library's, on one line.
+std::string source_place(const llvm::Instruction& instruction);
+
+unsigned inline_depth(const llvm::Instruction& instruction);
+
+/// A symbol as C++ spells it.
+std::string readable(llvm::StringRef symbol);
+
+}  // namespace ingot::compiler

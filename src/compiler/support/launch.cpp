@@ -1,0 +1,34 @@
+// The primitives that need nothing of a target but the launch's header.
+
+#include "compiler/abi.hpp"
+
+extern "C" {
+
+[[gnu::const]] const ingot::abi::LaunchHeader* ingot_header();
+
+std::uint64_t ingot_launch_seed() { return ingot_header()->seed + ingot_header()->status->replay; }
+
+std::uint32_t ingot_dynamic_memory_size(std::uint32_t slot) {
+  return ingot_header()->slot_bytes[slot];
+}
+
+bool ingot_launch_failed() {
+  const ingot::abi::LaunchHeader* header = ingot_header();
+  return __atomic_load_n(&header->status->failed_launch, __ATOMIC_RELAXED) == header->launch;
+}
+
+/// Where to write a message's `count` arguments, or null if the buffer is full.
+std::uint64_t* ingot_print_reserve(std::uint32_t print, std::uint32_t count) {
+  const ingot::abi::LaunchHeader* header = ingot_header();
+  ingot::abi::QueueStatus* status = header->status;
+  const std::uint64_t start =
+      __atomic_fetch_add(&status->print_cursor, count + 1, __ATOMIC_RELAXED);
+  if (start + count >= status->print_capacity) {
+    __atomic_fetch_add(&status->print_dropped, 1, __ATOMIC_RELAXED);
+    if (start < status->print_capacity) status->print_words[start] = 0;
+    return nullptr;
+  }
+  status->print_words[start] = (std::uint64_t{header->kernel} << 32U) | print;
+  return &status->print_words[start + 1];
+}
+}

@@ -1,0 +1,159 @@
+#include "launch/disk_cache.hpp"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include <ingot/core/errors.hpp>
+#include <ingot/launch/cache.hpp>
+
+#include "compiler/hash.hpp"
+#include "runtime/settings.hpp"
+
+/// The linker puts this at libingot's first byte.
+extern "C" [[gnu::visibility("hidden")]] const ElfW(Ehdr) __ehdr_start;  // NOLINT
+
+namespace ingot {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view extension = ".kernel";
+constexpr std::size_t digits = 32;
+
+/// The notes of libingot, among which is the linker's hash of all its code.
+std::string build_identity() {
+  const auto* base = reinterpret_cast<const char*>(&__ehdr_start);
+  std::string notes;
+  for (const auto& segment :
+       std::span(reinterpret_cast<const ElfW(Phdr)*>(base + __ehdr_start.e_phoff),
+                 __ehdr_start.e_phnum)) {
+    if (segment.p_type == PT_NOTE) notes.append(base + segment.p_vaddr, segment.p_memsz);
+  }
+  return notes;
+}
+
+bool enabled() {
+  return !runtime::settings().cache_dir.empty() && runtime::settings().cache_bytes > 0;
+}
+
+std::string path_of(const std::string& key) {
+  return runtime::settings().cache_dir + "/" + key + std::string(extension);
+}
+
+struct Entry {
+  fs::path path;
+  std::size_t bytes;
+  timespec used;
+};
+
+/// With the unfinished files that a killed process left.
+std::vector<Entry> list_entries() {
+  std::vector<Entry> entries;
+  std::error_code error;
+  for (fs::directory_iterator file(runtime::settings().cache_dir, error), end;
+       !error && file != end; file.increment(error)) {
+    const std::string name = file->path().filename();
+    struct stat status{};
+    if (name.find_first_not_of("0123456789abcdef") == digits &&
+        name.substr(digits).starts_with(extension) && stat(file->path().c_str(), &status) == 0 &&
+        S_ISREG(status.st_mode)) {
+      entries.push_back({file->path(), static_cast<std::size_t>(status.st_size), status.st_mtim});
+    }
+  }
+  return entries;
+}
+
+/// Drops the entries that were used longest ago, and leaves some room.
+void trim() {
+  std::vector<Entry> entries = list_entries();
+  std::ranges::sort(entries, std::greater(), [](const Entry& entry) {
+    return std::pair(entry.used.tv_sec, entry.used.tv_nsec);
+  });
+  const std::size_t room = runtime::settings().cache_bytes / 4 * 3;
+  std::size_t kept = 0;
+  for (const Entry& entry : entries) {
+    kept += entry.bytes;
+    if (kept > room) unlink(entry.path.c_str());
+  }
+}
+
+/// Listing a large cache takes longer than a compilation, so the key draws lots: on average, once
+/// for every 1/64 of the limit that is written.
+bool due_for_trim(const std::string& key, std::size_t written) {
+  const std::size_t interval = std::max<std::size_t>(runtime::settings().cache_bytes / 64, 1);
+  return std::stoull(key.substr(0, 15), nullptr, 16) % interval < written;
+}
+
+}  // namespace
+
+std::string launcher::cache_key(std::string description) {
+  static const std::string identity = build_identity();
+  return compiler::hash_of(description.append(identity));
+}
+
+std::optional<std::string> launcher::read_entry(const std::string& key) {
+  const int file = enabled() ? open(path_of(key).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+  if (file < 0) return std::nullopt;
+  struct stat status{};
+  std::string bytes;
+  if (fstat(file, &status) == 0 &&
+      std::cmp_less_equal(status.st_size, runtime::settings().cache_bytes)) {
+    bytes.resize(static_cast<std::size_t>(status.st_size));
+    if (read(file, bytes.data(), bytes.size()) != status.st_size) bytes.clear();
+    futimens(file, nullptr);
+  }
+  close(file);
+  // An entry is the hash of what follows, then its key, then the payload.
+  if (bytes.size() < 2 * digits || bytes.compare(digits, digits, key) != 0 ||
+      !bytes.starts_with(compiler::hash_of(std::string_view(bytes).substr(digits)))) {
+    return std::nullopt;
+  }
+  return bytes.substr(2 * digits);
+}
+
+void launcher::write_entry(const std::string& key, std::string_view payload) {
+  if (!enabled()) return;
+  std::error_code ignored;
+  if (fs::create_directories(runtime::settings().cache_dir, ignored)) {
+    fs::permissions(runtime::settings().cache_dir, fs::perms::owner_all, ignored);
+  }
+  std::string unfinished = path_of(key) + "-XXXXXX";
+  const int file = mkostemp(unfinished.data(), O_CLOEXEC);
+  if (file < 0) return;
+  std::string bytes = key + std::string(payload);
+  bytes.insert(0, compiler::hash_of(bytes));
+  const bool whole = std::cmp_equal(write(file, bytes.data(), bytes.size()), bytes.size());
+  if (close(file) != 0 || !whole || rename(unfinished.c_str(), path_of(key).c_str()) != 0) {
+    unlink(unfinished.c_str());
+  }
+  if (due_for_trim(key, bytes.size())) trim();
+}
+
+DiskCache disk_cache() {
+  DiskCache cache{.folder = runtime::settings().cache_dir,
+                  .limit = runtime::settings().cache_bytes};
+  for (const Entry& entry : list_entries()) {
+    ++cache.entries;
+    cache.bytes += entry.bytes;
+  }
+  return cache;
+}
+
+void clear_disk_cache() {
+  for (const Entry& entry : list_entries()) {
+    if (unlink(entry.path.c_str()) == 0 || errno == ENOENT) continue;
+    throw Error("cannot delete " + entry.path.string() + ": " + std::strerror(errno) +
+                ". Check the folder's permissions.");
+  }
+}
+
+}  // namespace ingot

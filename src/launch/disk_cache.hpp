@@ -1,0 +1,18 @@
+#pragma once
+
+// Compiled code on disk, shared by processes. A damaged entry, or a folder that cannot be read or
+// written, only means a miss.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ingot::launcher {
+
+/// Hashes `description` together with the identity of this very build of Ingot.
+std::string cache_key(std::string description);
+
+std::optional<std::string> read_entry(const std::string& key);
+void write_entry(const std::string& key, std::string_view payload);
+
+}  // namespace ingot::launcher

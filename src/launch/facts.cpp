@@ -1,0 +1,170 @@
+#include "launch/facts.hpp"
+
+#include <algorithm>
+
+#include "launch/checks.hpp"
+#include "runtime/allocation.hpp"
+
+namespace ingot::launcher {
+namespace {
+
+using compiler::Facts;
+using runtime::Allocation;
+
+constexpr Index narrow_limit = Index{1} << 31U;
+constexpr std::size_t most_allocations = 0xff00;
+
+bool is_narrow(Index value) { return value >= 0 && value < narrow_limit; }
+
+/// Wrapped memory can be part of another allocation.
+bool overlaps_another(const Allocation& own, std::span<const Allocation* const> all) {
+  return std::ranges::any_of(all, [&](const Allocation* other) {
+    return other != nullptr && other != &own && (own.foreign || other->foreign) &&
+           std::less()(own.data, other->data + other->capacity) &&
+           std::less()(other->data, own.data + own.capacity);
+  });
+}
+
+Facts::Stride kind_of(Index stride) {
+  if (stride == 0) return Facts::Stride::zero;
+  if (stride == 1) return Facts::Stride::one;
+  return is_narrow(stride) ? Facts::Stride::narrow : Facts::Stride::any;
+}
+
+}  // namespace
+
+void observe_groups(Facts& facts, Dim3 groups, Dim3 threads) {
+  facts.threads = threads;
+  facts.narrow_grid = is_narrow(groups.x * threads.x);
+  facts.large_range = false;
+}
+
+void observe_range(Facts& facts, Dim3 range, int rank, bool gpu) {
+  constexpr Index group = 256;
+  Index width = group;
+  if (rank > 1) width = gpu && range.x > 96 ? 128 : 32;
+  if (rank > 1 && range.x <= 16) width = range.x <= 4 ? 4 : 16;
+  const Index depth = gpu && rank == 3 && range.y <= 4 ? std::max<Index>(group / width / 4, 1) : 1;
+  facts.threads = {width, group / width / depth, depth};
+  // The margin keeps the indices of a last, partly filled group narrow too.
+  facts.narrow_grid = is_narrow(std::max({range.x, range.y, range.z}) + (16 * group));
+  facts.large_range = gpu && range.count() >= (Index{1} << 20U) && (rank == 1 || range.y >= 64);
+}
+
+void observe_arguments(Facts& facts, const compiler::Analysis& analysis, const Binding& binding,
+                       bool gpu) {
+  const std::span<const Allocation* const> targets = binding.targets();
+  facts.host_visible = gpu && binding.host_visible();
+  facts.pointers.resize(targets.size());
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const auto first =
+        static_cast<std::size_t>(std::ranges::find(targets, targets[i]) - targets.begin());
+    const bool known = targets[i] != nullptr && first < most_allocations &&
+                       !overlaps_another(*targets[i], targets);
+    facts.pointers[i] = {
+        known ? static_cast<std::uint16_t>(first) : Facts::unknown,
+        gpu && binding.read<std::uintptr_t>(analysis.pointers[i].offset) % 16 == 0};
+  }
+
+  const auto first_extent = [&](Index value) {
+    const auto found = std::ranges::find_if(analysis.extents, [&](std::uint32_t offset) {
+      return binding.read<Index>(offset) == value;
+    });
+    return found == analysis.extents.end()
+               ? Facts::unknown
+               : static_cast<std::uint16_t>(found - analysis.extents.begin());
+  };
+  facts.extents.resize(analysis.extents.size());
+  std::ranges::transform(analysis.extents, facts.extents.begin(), [&](std::uint32_t offset) {
+    const auto extent = binding.read<Index>(offset);
+    return Facts::Extent{first_extent(extent), is_narrow(extent)};
+  });
+  facts.strides.resize(analysis.strides.size());
+  std::ranges::transform(
+      analysis.strides, facts.strides.begin(),
+      [&](const compiler::StrideSlot& slot) { return kind_of(binding.read<Index>(slot.offset)); });
+  facts.counts.resize(analysis.counts.size());
+  std::ranges::transform(analysis.counts, facts.counts.begin(), [&](const compiler::Span& span) {
+    return first_extent(span.size == 4 ? binding.read<std::int32_t>(span.offset)
+                                       : binding.read<Index>(span.offset));
+  });
+}
+
+void assume_plain_arguments(Facts& facts, const compiler::Analysis& analysis, bool gpu) {
+  for (std::size_t i = 0; i < analysis.pointers.size(); ++i) {
+    facts.pointers.push_back(
+        {i < most_allocations ? static_cast<std::uint16_t>(i) : Facts::unknown, gpu});
+  }
+  for (std::size_t i = 0; i < analysis.extents.size(); ++i) {
+    facts.extents.push_back({static_cast<std::uint16_t>(i), true});
+  }
+  for (const compiler::StrideSlot& slot : analysis.strides) {
+    facts.strides.push_back(slot.last ? Facts::Stride::one : Facts::Stride::narrow);
+  }
+  facts.counts.assign(analysis.counts.size(), Facts::unknown);
+}
+
+Facts coarsened(Facts facts) {
+  for (Facts::Pointer& pointer : facts.pointers) pointer.aligned = false;
+  std::uint16_t index = 0;
+  for (Facts::Extent& extent : facts.extents) extent.equals = index++;
+  std::ranges::fill(facts.counts, Facts::unknown);
+  return facts;
+}
+
+bool satisfies(const Facts& actual, const Facts& assumed) {
+  const auto implies = [](bool premise, bool conclusion) { return !premise || conclusion; };
+  const auto same_extent = [&](std::uint16_t a, std::uint16_t b) {
+    return a != Facts::unknown && actual.extents[a].equals == actual.extents[b].equals;
+  };
+  bool holds = implies(assumed.knows_threads(), actual.threads == assumed.threads) &&
+               implies(assumed.narrow_grid, actual.narrow_grid) &&
+               implies(actual.host_visible, assumed.host_visible);
+  for (std::size_t i = 0; i < actual.pointers.size(); ++i) {
+    holds &= actual.pointers[i].allocation == assumed.pointers[i].allocation &&
+             implies(assumed.pointers[i].aligned, actual.pointers[i].aligned);
+  }
+  for (std::size_t i = 0; i < actual.extents.size(); ++i) {
+    holds &= same_extent(static_cast<std::uint16_t>(i), assumed.extents[i].equals) &&
+             implies(assumed.extents[i].narrow, actual.extents[i].narrow);
+  }
+  for (std::size_t i = 0; i < actual.counts.size(); ++i) {
+    holds &=
+        assumed.counts[i] == Facts::unknown || same_extent(actual.counts[i], assumed.counts[i]);
+  }
+  return holds && actual.strides == assumed.strides;
+}
+
+std::vector<std::string> describe(const Facts& facts) {
+  std::vector<std::string> phrases;
+  const auto add_share = [&](auto some, std::size_t all, const std::string& what) {
+    if (some > 0)
+      phrases.push_back(std::to_string(some) + " of " + std::to_string(all) + " " + what);
+  };
+  if (facts.knows_threads()) phrases.push_back("groups of " + describe(facts.threads) + " threads");
+  std::size_t separate = 0;
+  for (const Facts::Pointer& pointer : facts.pointers) {
+    const auto sharers =
+        std::ranges::count(facts.pointers, pointer.allocation, &Facts::Pointer::allocation);
+    if (pointer.allocation != Facts::unknown && sharers == 1) ++separate;
+  }
+  add_share(separate, facts.pointers.size(), "arrays alias no other");
+  add_share(std::ranges::count(facts.pointers, true, &Facts::Pointer::aligned),
+            facts.pointers.size(), "arrays are aligned to 16 bytes");
+  add_share(std::ranges::count(facts.strides, Facts::Stride::one), facts.strides.size(),
+            "strides are 1");
+  add_share(std::ranges::count_if(facts.extents,
+                                  [&](const Facts::Extent& extent) {
+                                    return std::ranges::count(facts.extents, extent.equals,
+                                                              &Facts::Extent::equals) > 1;
+                                  }),
+            facts.extents.size(), "extents equal another");
+  add_share(std::ranges::count(facts.extents, true, &Facts::Extent::narrow), facts.extents.size(),
+            "extents fit 32 bits");
+  add_share(facts.counts.size() -
+                static_cast<std::size_t>(std::ranges::count(facts.counts, Facts::unknown)),
+            facts.counts.size(), "integer limits equal an extent");
+  return phrases;
+}
+
+}  // namespace ingot::launcher

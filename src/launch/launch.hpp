@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+
+#include "launch/program.hpp"
+
+namespace ingot::launcher {
+
+/// What a `Kernel` holds.
+struct Compiled {
+  CompileOptions options;
+  std::shared_ptr<Program> program;
+  std::shared_ptr<const Variant> variant;
+  std::uint64_t unloads;
+};
+
+/// Checks a launch, finds or compiles its variant, and queues it. With `compiled`, uses that
+/// kernel's options, and its variant if the launch is one that it is right for.
+void launch(const detail::Call& call, const Launch& config, const Compiled* compiled);
+
+}  // namespace ingot::launcher

@@ -1,0 +1,111 @@
+#include "launch/listing.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <fstream>
+
+#include "launch/serialize.hpp"
+#include "runtime/settings.hpp"
+
+namespace ingot {
+namespace {
+
+constinit thread_local detail::CodeCapture* innermost_capture = nullptr;
+
+}  // namespace
+
+detail::CodeCapture::CodeCapture() : outer(std::exchange(innermost_capture, this)) {}
+detail::CodeCapture::~CodeCapture() { innermost_capture = outer; }
+
+namespace launcher {
+namespace {
+
+template <class List>
+void add_to_captures(const std::string& key, List list) {
+  for (auto* capture = innermost_capture; capture != nullptr; capture = capture->outer) {
+    if (std::ranges::find(capture->keys, key) != capture->keys.end()) continue;
+    capture->kernels.push_back(list());
+    capture->keys.push_back(key);
+  }
+}
+
+/// A name is only text: nothing in it can lead out of the folder.
+std::string file_stem(const std::string& name, const std::string& key) {
+  std::string stem = name.substr(0, 100);
+  std::ranges::replace_if(
+      stem, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+  return stem + "-" + key.substr(0, 8);
+}
+
+void write_file(const std::string& name, const std::string& text) {
+  if (text.empty()) return;
+  const std::filesystem::path folder = runtime::settings().dump_dir;
+  std::error_code ignored;
+  std::filesystem::create_directories(folder, ignored);
+  if (!(std::ofstream(folder / name) << text << std::flush)) {
+    throw Error("cannot write " + (folder / name).string() +
+                ". Set INGOT_DUMP to a folder that can be written, or unset it.");
+  }
+}
+
+void write_files(const KernelCode& code, const std::string& key, bool ptx) {
+  const std::string stem = file_stem(code.name, key);
+  write_file(stem + ".extracted.ll", code.code(Stage::extracted));
+  write_file(stem + ".specialized.ll", code.code(Stage::specialized));
+  write_file(stem + ".optimized.ll", code.code(Stage::optimized));
+  write_file(stem + (ptx ? ".ptx" : ".s"), code.code(Stage::native));
+  write_file(stem + ".error.txt", code.error);
+}
+
+}  // namespace
+
+KernelCode list_code(const compiler::Request& request, const compiler::Facts& facts,
+                     const compiler::Target& target) {
+  KernelCode code{.name = request.name, .stages = {}, .error = {}};
+  const compiler::Observer observer = [&](Stage stage, std::string text) {
+    code.stages[static_cast<std::size_t>(stage)] = std::move(text);
+  };
+  try {
+    compiler::build(request, compiler::analyze(request, observer), facts, target, observer);
+  } catch (const CompileError& error) {
+    code.error = error.what();
+  }
+  return code;
+}
+
+void capture(const Program& program, const compiler::Facts& facts, const compiler::Target& target,
+             const char* error) {
+  if (innermost_capture == nullptr) return;
+  add_to_captures(program.key() + to_bytes(facts) + std::to_string(target.architecture), [&] {
+    KernelCode code = list_code(program.request(), facts, target);
+    code.error = error;
+    return code;
+  });
+}
+
+void dump(const Program& program, const compiler::Facts& facts, const compiler::Target& target,
+          const std::string& key) {
+  const runtime::Settings& settings = runtime::settings();
+  if (settings.dump_dir.empty()) return;
+  write_files(list_code(program.request(), facts, target), key, target.architecture != 0);
+  if (settings.dump_target.empty() || target.architecture != 0) return;
+  const compiler::Target other{.architecture =
+                                   std::max(Architecture(settings.dump_target).number, 1)};
+  const std::string stem = file_stem(program.name(), key);
+  try {
+    write_file(stem + ".ptx",
+               compiler::build(program.request(), program.analysis(), facts, other, {}).code);
+  } catch (const CompileError& error) {
+    write_file(stem + ".ptx.error.txt", error.what());
+  }
+}
+
+void report_refusal(const compiler::Request& request, const std::string& key) {
+  const auto list = [&] { return list_code(request, {}, {}); };
+  add_to_captures(key, list);
+  if (!runtime::settings().dump_dir.empty()) write_files(list(), key, false);
+}
+
+}  // namespace launcher
+}  // namespace ingot

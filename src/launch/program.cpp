@@ -1,0 +1,241 @@
+#include "launch/program.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <cstring>
+
+#include <ingot/launch/cache.hpp>
+
+#include "compiler/units.hpp"
+#include "launch/checks.hpp"
+#include "launch/disk_cache.hpp"
+#include "launch/facts.hpp"
+#include "launch/listing.hpp"
+#include "launch/names.hpp"
+#include "launch/serialize.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/settings.hpp"
+
+namespace ingot {
+namespace launcher {
+namespace {
+
+using compiler::Facts;
+using compiler::Request;
+
+constexpr std::size_t most_kept = 64;
+/// Past this many variants, new ones leave out the facts that vary the most.
+constexpr std::size_t most_exact_variants = 12;
+
+constinit std::atomic<std::size_t> compiled = 0;
+constinit std::atomic<std::size_t> from_disk = 0;
+
+/// Finds an entry, and makes it the most recently used.
+template <class Entry, class Test>
+Entry* find_recent(std::vector<Entry>& entries, Test matches) {
+  const auto found = std::ranges::find_if(entries, matches);
+  if (found == entries.end()) return nullptr;
+  std::rotate(entries.begin(), found, found + 1);
+  return &entries.front();
+}
+
+template <class Entry>
+Entry& add_recent(std::vector<Entry>& entries, Entry entry) {
+  if (entries.size() == most_kept) entries.pop_back();
+  return *entries.insert(entries.begin(), std::move(entry));
+}
+
+/// What a `KernelSource` points at. It is never freed, since any thread may be using it.
+struct KernelState {
+  std::mutex mutex;
+  std::uint64_t unloads = 0;
+  std::vector<std::pair<CompileOptions, std::shared_ptr<Program>>> programs;
+};
+
+KernelState& state_of(detail::KernelSource& source) {
+  const std::atomic_ref slot(source.state);
+  void* state = slot.load(std::memory_order_acquire);
+  if (state == nullptr) {
+    auto fresh = std::make_unique<KernelState>();
+    if (slot.compare_exchange_strong(state, fresh.get())) state = fresh.release();
+  }
+  return *static_cast<KernelState*>(state);
+}
+
+std::shared_ptr<Program> unpinned_program(const detail::Call& call, const CompileOptions& options) {
+  KernelState& state = state_of(*call.source);
+  const std::scoped_lock lock(state.mutex);
+  if (const std::uint64_t now = compiler::unload_count();
+      std::exchange(state.unloads, now) != now) {
+    state.programs.clear();
+  }
+  if (auto* found =
+          find_recent(state.programs, [&](const auto& p) { return p.first == options; })) {
+    return found->second;
+  }
+  Request request{
+      call.source->unit, call.source->index, call.rank, name_of(call, options), options, {}, {}};
+  check_options(request.name, options);
+  request.options.debug_level = std::max(options.debug_level, runtime::settings().debug_level);
+  return add_recent(state.programs, {options, std::make_shared<Program>(std::move(request))})
+      .second;
+}
+
+}  // namespace
+
+Program::Program(Request request) : request_(std::move(request)) {
+  const std::string key = cache_key(to_bytes(request_));
+  std::optional<std::vector<const compiler::Unit*>> units;
+  if (const std::optional<std::string> entry = read_entry(key)) {
+    analysis_ = read_analysis(*entry);
+    units = compiler::units_of(request_, analysis_.links);
+  }
+  if (!units) {
+    try {
+      analysis_ = compiler::analyze(request_, {});
+    } catch (const CompileError&) {
+      report_refusal(request_, key);
+      throw;
+    }
+    write_entry(key, to_bytes(analysis_));
+    units = compiler::units_of(request_, analysis_.links);
+  }
+  if (!units) throw CompileError("a library that kernel '" + name() + "' needs was unloaded");
+  units_ = std::move(*units);
+  key_ = key + to_bytes(analysis_.links);
+}
+
+const std::byte* Program::host_address(const compiler::Place& place, const void* block) const {
+  const void* start =
+      place.unit == compiler::Place::block ? block : units_[place.unit]->globals[place.global];
+  return static_cast<const std::byte*>(start) + place.offset;
+}
+
+template <class Visit>
+void Program::for_each_pin(const void* block, Visit visit) const {
+  for (const compiler::Span& span : analysis_.wanted_data) {
+    visit(std::string_view(static_cast<const char*>(block) + span.offset, span.size));
+  }
+  for (const compiler::Place& place : analysis_.wanted_functions) {
+    visit(
+        std::string_view(reinterpret_cast<const char*>(host_address(place, block)), sizeof(void*)));
+  }
+}
+
+Request Program::pinned_request(const void* block) const {
+  Request request = request_;
+  for (const compiler::Span& span : analysis_.wanted_data) {
+    request.data.push_back(
+        {span.offset, {static_cast<const char*>(block) + span.offset, span.size}});
+  }
+  for (const compiler::Place& place : analysis_.wanted_functions) {
+    const void* address = nullptr;
+    std::memcpy(static_cast<void*>(&address), host_address(place, block), sizeof(address));
+    const std::optional<compiler::Symbol> function =
+        address == nullptr ? compiler::Symbol{} : compiler::find_function(address);
+    if (!function) {
+      refuse_launch(name(),
+                    "it calls through a pointer to a function whose code is not embedded. Take the "
+                    "function's address in a file that is compiled with Ingot's plugin.");
+    }
+    const bool in_block = place.unit == compiler::Place::block;
+    request.functions.push_back(
+        {in_block ? nullptr : units_[place.unit], place.global, place.offset, *function});
+    if (request.name == unnamed_function) request.name = function_name(function->name);
+  }
+  return request;
+}
+
+std::shared_ptr<Program> Program::with_pins(const void* block) {
+  const auto matches = [&](const auto& entry) {
+    std::string_view rest = entry.first;
+    bool same = true;
+    for_each_pin(block, [&](std::string_view bytes) {
+      same &= rest.starts_with(bytes);
+      rest.remove_prefix(bytes.size());
+    });
+    return same;
+  };
+  const std::scoped_lock lock(mutex_);
+  if (auto* found = find_recent(pinned_, matches)) return found->second;
+  if (pinned_.size() == most_kept / 2 && !std::exchange(warned_, true)) {
+    std::fprintf(
+        stderr,
+        "ingot: warning: kernel '%s' has been compiled for %zu specialised values, and more "
+        "keep coming. Pass a value that changes often without specialize().\n",
+        name().c_str(), pinned_.size());
+  }
+  std::string values;
+  for_each_pin(block, [&](std::string_view bytes) { values += bytes; });
+  return add_recent(pinned_, {values, std::make_shared<Program>(pinned_request(block))}).second;
+}
+
+std::shared_ptr<const Variant> Program::find_variant(Device device, const Facts& facts) {
+  const auto* found = find_recent(variants_, [&](const auto& variant) {
+    return variant->device == device && variant->facts == facts;
+  });
+  return found == nullptr ? nullptr : *found;
+}
+
+std::shared_ptr<const Variant> Program::variant(Device device, const Facts& facts) {
+  const std::scoped_lock lock(mutex_);
+  if (auto found = find_variant(device, facts)) return found;
+  const Facts wanted = variants_.size() < most_exact_variants ? facts : coarsened(facts);
+  if (auto found = find_variant(device, wanted)) return found;
+  return add_recent(variants_, make_variant(device, wanted));
+}
+
+std::shared_ptr<const Variant> Program::make_variant(Device device, const Facts& facts) const {
+  const compiler::Target target = target_for(device, request_.options);
+  const bool native = target.architecture == runtime::architecture(device);
+  const bool assembles = native && device.is_gpu();
+  const std::string key = cache_key(key_ + to_bytes(facts) + compiler::identity_of(target) +
+                                    (assembles ? std::to_string(runtime::driver_version()) : ""));
+  dump(*this, facts, target, key);
+
+  compiler::Binary binary;
+  if (const std::optional<std::string> entry = read_entry(key)) {
+    binary = read_binary(*entry);
+    ++from_disk;
+  } else {
+    try {
+      binary = compiler::build(request_, analysis_, facts, target, {});
+      if (assembles) binary.code = runtime::assemble(device, binary.code, name());
+    } catch (const CompileError& error) {
+      capture(*this, facts, target, error.what());
+      throw;
+    }
+    write_entry(key, to_bytes(binary));
+    ++compiled;
+  }
+  std::shared_ptr<const runtime::Executable> executable =
+      native ? runtime::load(device, binary, std::make_shared<compiler::KernelInfo>(analysis_.info))
+             : nullptr;
+  const Index most = native ? executable->footprint().max_threads : device.limits().max_threads;
+  return std::make_shared<Variant>(Variant{device, facts, target, std::move(binary.notes),
+                                           binary.threadgroup_bytes, std::move(executable), most});
+}
+
+std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOptions& options) {
+  std::shared_ptr<Program> program = unpinned_program(call, options);
+  while (!program->analysis().complete()) program = program->with_pins(call.block);
+  return program;
+}
+
+compiler::Target target_for(Device device, const CompileOptions& options) {
+  const auto* other = std::get_if<CudaTarget>(&options.target);
+  if (other != nullptr &&
+      (!device.is_gpu() || other->architecture != runtime::architecture(device))) {
+    // Architecture 0 would mean the CPU.
+    return {.architecture = std::max(other->architecture.number, 1)};
+  }
+  if (!device.is_gpu()) return {.resumable = runtime::settings().resumable};
+  return {.architecture = runtime::architecture(device), .ptx_version = runtime::ptx_version()};
+}
+
+}  // namespace launcher
+
+CacheCounts cache_counts() { return {launcher::compiled, launcher::from_disk}; }
+
+}  // namespace ingot

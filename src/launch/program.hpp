@@ -1,0 +1,70 @@
+#pragma once
+
+// The kernel cache in memory. A kernel has a program for each set of options and pinned values, and
+// a program has a variant for each device and set of facts.
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <ingot/launch/block.hpp>
+
+#include "compiler/compiler.hpp"
+#include "runtime/executable.hpp"
+
+namespace ingot::launcher {
+
+struct Variant {
+  Device device;
+  compiler::Facts facts;
+  compiler::Target target;
+  std::vector<std::string> notes;
+  std::size_t threadgroup_bytes;
+  std::shared_ptr<const runtime::Executable> executable;  ///< Null for another target.
+  Index max_threads;
+};
+
+class Program {
+ public:
+  /// Analyses the kernel, or reads the result from disk.
+  explicit Program(compiler::Request request);
+
+  [[nodiscard]] const compiler::Request& request() const { return request_; }
+  [[nodiscard]] const compiler::Analysis& analysis() const { return analysis_; }
+  [[nodiscard]] const std::string& name() const { return request_.name; }
+  [[nodiscard]] const std::string& key() const { return key_; }
+  [[nodiscard]] const std::byte* host_address(const compiler::Place& place,
+                                              const void* block) const;
+
+  /// For an incomplete program: the one that has this block's values pinned.
+  std::shared_ptr<Program> with_pins(const void* block);
+  std::shared_ptr<const Variant> variant(Device device, const compiler::Facts& facts);
+
+ private:
+  template <class Visit>
+  void for_each_pin(const void* block, Visit visit) const;
+  [[nodiscard]] compiler::Request pinned_request(const void* block) const;
+  std::shared_ptr<const Variant> find_variant(Device device, const compiler::Facts& facts);
+  [[nodiscard]] std::shared_ptr<const Variant> make_variant(Device device,
+                                                            const compiler::Facts& facts) const;
+
+  compiler::Request request_;
+  compiler::Analysis analysis_;
+  std::vector<const compiler::Unit*> units_;
+  std::string key_;
+
+  std::mutex mutex_;  ///< Guards what follows, and is held while that is compiled.
+  /// Both have the most recently used first.
+  std::vector<std::pair<std::string, std::shared_ptr<Program>>> pinned_;
+  std::vector<std::shared_ptr<const Variant>> variants_;
+  bool warned_ = false;
+};
+
+/// The complete program for this call. Throws a `CompileError`.
+std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOptions& options);
+
+/// What `options` ask to compile for, on `device`.
+compiler::Target target_for(Device device, const CompileOptions& options);
+
+}  // namespace ingot::launcher

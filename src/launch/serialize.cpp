@@ -1,0 +1,150 @@
+#include "launch/serialize.hpp"
+
+#include <cstring>
+#include <type_traits>
+
+namespace ingot::launcher {
+namespace {
+
+using namespace compiler;
+
+template <class T, class U>
+concept Is = std::is_same_v<std::remove_const_t<T>, U>;
+
+// Each of these hands a struct's members to `io`, for writing or for reading. Binding them by
+// position makes a member that is added later a compile error here.
+
+void members(auto& io, Is<Site> auto& site) {
+  auto& [kind, message, backtrace] = site;
+  io(kind, message, backtrace);
+}
+void members(auto& io, Is<Print> auto& print) {
+  auto& [braces, format, kinds, strings] = print;
+  io(braces, format, kinds, strings);
+}
+void members(auto& io, Is<KernelInfo> auto& info) {
+  auto& [name, debug_level, sites, prints, uses_seed] = info;
+  io(name, debug_level, sites, prints, uses_seed);
+}
+void members(auto& io, Is<Link> auto& link) { io(link.symbol, link.hash); }
+void members(auto& io, Is<CopiedGlobal> auto& global) { io(global.from, global.to, global.name); }
+void members(auto& io, Is<Patch> auto& patch) { io(patch.offset, patch.value); }
+void members(auto& io, Is<StrideSlot> auto& slot) { io(slot.offset, slot.last); }
+void members(auto& io, Is<PointerSlot> auto& slot) { io(slot.offset, slot.writes, slot.in_union); }
+void members(auto& io, Is<Analysis> auto& analysis) {
+  auto& [links, data, functions, info, bitcode, size, globals, patches, pointers, extents, strides,
+         counts, threadgroup, slots, places, notes] = analysis;
+  io(links, data, functions, info, bitcode, size, globals, patches, pointers, extents, strides,
+     counts, threadgroup, slots, places, notes);
+}
+void members(auto& io, Is<Binary> auto& binary) {
+  auto& [code, symbol, threadgroup, private_bytes, in_memory, threads, tile, lanes, frame, suspends,
+         linear, spins, cost, notes] = binary;
+  io(code, symbol, threadgroup, private_bytes, in_memory, threads, tile, lanes, frame, suspends,
+     linear, spins, cost, notes);
+}
+void members(auto& io, const Facts::Pointer& fact) { io(fact.allocation, fact.aligned); }
+void members(auto& io, const Facts::Extent& fact) { io(fact.equals, fact.narrow); }
+void members(auto& io, const Facts& facts) {
+  const auto& [threads, narrow, large, visible, pointers, extents, strides, counts] = facts;
+  io(threads, narrow, large, visible, pointers, extents, strides, counts);
+}
+/// A unit stands for its code, never for where it was loaded.
+void members(auto& io, const Unit* const& unit) {
+  if (unit != nullptr) io(unit->hash);
+  io(unit != nullptr);
+}
+void members(auto& io, const PinnedData& pin) { io(pin.offset, pin.bytes); }
+void members(auto& io, const PinnedFunction& pin) {
+  io(pin.unit, pin.global, pin.offset, pin.function.unit, pin.function.name);
+}
+/// The target enters a variant's key by its identity.
+void members(auto& io, const CompileOptions& options) {
+  const auto& [name, fastmath, debug, level, inlined, checks, required, most, target] = options;
+  io(name, fastmath, debug, level, inlined, checks, required.value_or(Dim3(0)), most.value_or(0));
+}
+void members(auto& io, const Request& request) {
+  const auto& [unit, index, rank, name, options, data, functions] = request;
+  io(unit, index, rank, name, options, data, functions);
+}
+
+template <class T>
+concept Plain = std::has_unique_object_representations_v<T> && !std::is_pointer_v<T>;
+
+template <class T>
+concept Sequence = requires(T sequence) { sequence.resize(0); };
+
+struct Writer {
+  std::string bytes;
+
+  void operator()(const auto&... values) { (put(values), ...); }
+
+  template <class T>
+  void put(const T& value) {
+    if constexpr (Plain<T>) {
+      bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      put(value.size());
+      bytes += value;
+    } else if constexpr (Sequence<T>) {
+      put(value.size());
+      for (const auto& element : value) put(element);
+    } else {
+      members(*this, value);
+    }
+  }
+};
+
+struct Reader {
+  std::string_view bytes;
+
+  void operator()(auto&... values) { (get(values), ...); }
+
+  void take(void* into, std::size_t size) {
+    bytes.remove_prefix(bytes.copy(static_cast<char*>(into), size));
+  }
+
+  template <class T>
+  void get(T& value) {
+    if constexpr (Plain<T>) {
+      take(&value, sizeof(T));
+    } else if constexpr (Sequence<T>) {
+      std::size_t size = 0;
+      get(size);
+      value.resize(size);
+      if constexpr (std::is_same_v<T, std::string>) {
+        take(value.data(), size);
+      } else {
+        for (auto& element : value) get(element);
+      }
+    } else {
+      members(*this, value);
+    }
+  }
+};
+
+std::string written(const auto& value) {
+  Writer writer;
+  writer(value);
+  return std::move(writer.bytes);
+}
+
+template <class T>
+T read(std::string_view bytes) {
+  T value;
+  Reader{bytes}(value);
+  return value;
+}
+
+}  // namespace
+
+std::string to_bytes(const Request& request) { return written(request); }
+std::string to_bytes(const Facts& facts) { return written(facts); }
+std::string to_bytes(const std::vector<Link>& links) { return written(links); }
+std::string to_bytes(const Analysis& analysis) { return written(analysis); }
+std::string to_bytes(const Binary& binary) { return written(binary); }
+
+Analysis read_analysis(std::string_view bytes) { return read<Analysis>(bytes); }
+Binary read_binary(std::string_view bytes) { return read<Binary>(bytes); }
+
+}  // namespace ingot::launcher

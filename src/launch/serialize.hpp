@@ -1,0 +1,22 @@
+#pragma once
+
+// The compiler's results as bytes, for cache keys and entries. Only the build that wrote them reads
+// them, and only after their hash has been checked.
+
+#include <string>
+#include <string_view>
+
+#include "compiler/compiler.hpp"
+
+namespace ingot::launcher {
+
+std::string to_bytes(const compiler::Request& request);
+std::string to_bytes(const compiler::Facts& facts);
+std::string to_bytes(const std::vector<compiler::Link>& links);
+std::string to_bytes(const compiler::Analysis& analysis);
+std::string to_bytes(const compiler::Binary& binary);
+
+compiler::Analysis read_analysis(std::string_view bytes);
+compiler::Binary read_binary(std::string_view bytes);
+
+}  // namespace ingot::launcher

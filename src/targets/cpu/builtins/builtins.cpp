@@ -1,0 +1,163 @@
+// The CPU's primitives, and the loops that run a kernel's body. Compiled to bitcode, and inlined
+// into every kernel. For a vector of threads, a position is that of its first lane.
+
+#include <ingot/kernel/primitives.hpp>
+
+#include "targets/cpu/group.hpp"
+
+using ingot::cpu::Group;
+using ingot::cpu::Setting;
+using ingot::cpu::Slot;
+using ingot::cpu::Wait;
+using std::int64_t;
+using std::uint32_t;
+
+/// A copy of what the body asks about, which LLVM keeps in registers.
+struct Vector {
+  Group* shared;
+  Group group;
+  uint32_t thread[3];
+  uint32_t index;
+  uint32_t lanes;
+  std::byte* frame;
+  Slot* slot;
+};
+
+extern "C" {
+[[gnu::const]] int64_t ingot_setting(int which);
+void ingot_body(Vector* vector, const void* block);
+}
+
+namespace {
+
+[[gnu::always_inline]] inline int64_t setting(Setting which) {
+  return ingot_setting(static_cast<int>(which));
+}
+
+[[gnu::always_inline]] inline uint32_t size_or(Setting which, uint32_t otherwise) {
+  return setting(which) != 0 ? static_cast<uint32_t>(setting(which)) : otherwise;
+}
+
+[[gnu::always_inline]] inline uint32_t first_lanes(int64_t remaining) {
+  const int64_t count = remaining < setting(Setting::lanes) ? remaining : setting(Setting::lanes);
+  return static_cast<uint32_t>((std::uint64_t{1} << static_cast<unsigned>(count)) - 1);
+}
+
+[[gnu::always_inline]] inline void run_group(Vector& v, const void* block) {
+  const auto lanes = static_cast<uint32_t>(setting(Setting::lanes));
+  const bool suspends = setting(Setting::suspends) != 0;
+  const bool linear = setting(Setting::linear_lanes) != 0;
+  const uint32_t* size = v.group.size;
+  const uint32_t width = linear ? size[0] * size[1] * size[2] : size[0];
+  const uint32_t height = linear ? 1 : size[1];
+  const uint32_t depth = linear ? 1 : size[2];
+  const bool whole = setting(Setting::size_x) != 0 && width % lanes == 0;
+  int64_t number = 0;
+  for (uint32_t z = 0; z < depth; ++z) {
+    for (uint32_t y = 0; y < height; ++y) {
+      for (uint32_t x = 0; x < width; x += lanes, ++number) {
+        if (suspends) {
+          v.slot = v.group.slots + number;
+          if (v.slot->wait != Wait::none) continue;
+          v.slot->wait = Wait::done;
+          v.frame = v.group.frames + (number * setting(Setting::frame_bytes));
+        }
+        v.thread[0] = x;
+        v.thread[1] = y;
+        v.thread[2] = z;
+        v.index = (((z * height) + y) * width) + x;
+        v.lanes = first_lanes(whole ? lanes : width - x);
+        ingot_body(&v, block);
+      }
+    }
+  }
+}
+
+void wait(Vector* v, Wait reason, uint32_t lanes, uint32_t value) {
+  v->slot->wait = reason;
+  v->slot->lanes = lanes;
+  v->slot->value = value;
+}
+
+}  // namespace
+
+extern "C" {
+
+void cpu_run_groups(Group* group, const void* block) {
+  Vector v{group, *group, {}, 0, 0, group->frames, nullptr};
+  v.group.size[0] = size_or(Setting::size_x, group->size[0]);
+  v.group.size[1] = size_or(Setting::size_y, group->size[1]);
+  v.group.size[2] = size_or(Setting::size_z, group->size[2]);
+  do {
+    run_group(v, block);
+  } while (setting(Setting::suspends) == 0 && ++v.group.position[0] < v.group.end);
+}
+
+void cpu_run_range(Group* group, const void* block) {
+  Vector v{group, *group, {}, 0, 0, group->frames, nullptr};
+  for (int64_t& i = v.group.position[0]; i < v.group.end; i += setting(Setting::lanes)) {
+    v.lanes = first_lanes(v.group.end - i);
+    ingot_body(&v, block);
+  }
+}
+
+const ingot::abi::LaunchHeader* cpu_header(Vector* v) { return v->group.header; }
+std::byte* cpu_threadgroup_base(Vector* v) { return v->group.threadgroup; }
+std::byte* cpu_frame(Vector* v) { return v->frame; }
+uint32_t cpu_first_lanes(Vector* v) { return v->lanes; }
+int64_t cpu_lane(Vector* /*v*/) { return 0; }
+
+uint32_t cpu_thread_position(Vector* v, int axis) { return v->thread[axis]; }
+uint32_t cpu_thread_index(Vector* v) { return v->index; }
+uint32_t cpu_group_size(Vector* v, int axis) { return v->group.size[axis]; }
+uint32_t cpu_group_count(Vector* v, int axis) { return v->group.count[axis]; }
+int64_t cpu_range_index(Vector* v, int axis) { return v->group.position[axis]; }
+uint32_t cpu_group_position(Vector* v, int axis) {
+  return static_cast<uint32_t>(v->group.position[axis]);
+}
+
+void cpu_record_failure(Vector* v, uint32_t site, int64_t index, int64_t extent, int64_t x,
+                        int64_t y, int64_t z) {
+  ingot::abi::FailureRecord& failure = v->shared->failure;
+  if (failure.kernel == 0) failure = {1, site, index, extent, {x, y, z}};
+}
+
+// Each of these is followed by a return to the scheduler, which leaves any result in the slot.
+
+uint32_t cpu_resume_point(Vector* v) { return v->slot->resume; }
+void cpu_suspend(Vector* v, uint32_t point) { v->slot->resume = point; }
+uint32_t cpu_reply(Vector* v) { return v->slot->value; }
+
+void cpu_barrier_at(Vector* v, uint32_t site) { wait(v, Wait::barrier, 0, site); }
+void cpu_simd_barrier(Vector* v, uint32_t lanes) { wait(v, Wait::simd_barrier, lanes, 0); }
+
+void cpu_yield(Vector* v) {
+  if (setting(Setting::suspends) != 0) {
+    v->slot->wait = Wait::yield;
+  } else {
+    __builtin_ia32_pause();
+  }
+}
+
+uint32_t cpu_simd_converge(Vector* v, uint32_t rank) {
+  wait(v, Wait::converge, ~0U, rank);
+  return 0;
+}
+
+uint32_t cpu_simd_ballot(Vector* v, uint32_t lanes, bool predicate) {
+  wait(v, Wait::ballot, lanes, predicate ? 1 : 0);
+  return 0;
+}
+
+uint32_t cpu_simd_shuffle(Vector* v, uint32_t lanes, uint32_t value, uint32_t operand, int mode) {
+  using ingot::detail::ShuffleMode;
+  const uint32_t lane = v->index % ingot::detail::simd_width;
+  uint32_t source = operand;
+  if (mode == static_cast<int>(ShuffleMode::butterfly)) source = lane ^ operand;
+  if (mode == static_cast<int>(ShuffleMode::up)) source = lane - operand;
+  if (mode == static_cast<int>(ShuffleMode::down)) source = lane + operand;
+  v->slot->source = source < ingot::detail::simd_width ? source : lane;
+  wait(v, Wait::shuffle, lanes, value);
+  return 0;
+}
+}

@@ -1,0 +1,199 @@
+// Lowers a kernel to a function that runs groups on one core of this machine.
+
+#include "compiler/backend.hpp"
+
+#include <gnu/libc-version.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <mutex>
+
+#include "compiler/abi.hpp"
+#include "compiler/embedded.hpp"
+#include "compiler/ir.hpp"
+#include "compiler/optimize.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/primitives.hpp"
+#include "targets/cpu/codegen/host.hpp"
+#include "targets/cpu/codegen/passes.hpp"
+#include "targets/cpu/codegen/widener.hpp"
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+std::unique_ptr<TargetMachine> make_machine(const Target& /*target*/, int opt_level) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+  });
+  const Triple triple("x86_64-unknown-linux-gnu");
+  std::string error;
+  return std::unique_ptr<TargetMachine>(
+      TargetRegistry::lookupTarget(triple, error)
+          ->createTargetMachine(triple, cpu::host().name, cpu::host().features, TargetOptions(),
+                                Reloc::PIC_, CodeModel::Small,
+                                opt_level == 0 ? CodeGenOptLevel::None : CodeGenOptLevel::Default));
+}
+
+SmallVector<CallInst*> calls_where(Function& function,
+                                   function_ref<bool(const CallInst&)> matches) {
+  SmallVector<CallInst*> calls = all_of_kind<CallInst>(function);
+  erase_if(calls, [&](const CallInst* call) { return !matches(*call); });
+  return calls;
+}
+
+/// A SIMD-group is one vector. Otherwise, short kernels take two registers' worth of threads to
+/// hide latency, and long ones one, to spill less.
+LaneModel choose_lanes(Function& entry, const Facts& facts) {
+  const bool simd =
+      !calls_where(entry, [](const CallInst& call) { return role_of(call) == Role::simd; }).empty();
+  if (simd) return LaneModel::of_simd_groups(facts);
+  unsigned width = cpu::host().vector_bits / (entry.getInstructionCount() > 600 ? 32 : 16);
+  if (facts.knows_threads()) width = std::min<unsigned>(width, PowerOf2Ceil(facts.threads.x));
+  const bool aligned = facts.knows_threads() &&
+                       (facts.threads.x % width == 0 || facts.threads.count() == facts.threads.x);
+  return {.width = width, .rows = true, .aligned_index = aligned};
+}
+
+std::string objection_to_lanes(Function& entry, const Variant& variant, const Binary& binary) {
+  if (variant.target.resumable) return "INGOT_CPU_PATH is resumable";
+  if (variant.request.options.opt_level == 0) return "opt_level is 0";
+  if (binary.spins) return "a loop waits on an atomic or volatile read, perhaps for another thread";
+  if (!LanePlan::is_reducible(entry)) return "it has recursion, or a goto into a loop";
+  if (variant.facts.knows_threads() && variant.facts.threads.count() == 1)
+    return "a group has one thread";
+  return "";
+}
+
+/// The function that runs as many threads at once as can be, in place of `entry`.
+Function& run_as_lanes(Function& entry, const Variant& variant, Binary& binary) {
+  std::string objection = objection_to_lanes(entry, variant, binary);
+  const LaneModel model = choose_lanes(entry, variant.facts);
+  if (objection.empty() && model.width == 1) objection = "groups are one thread wide along x";
+  if (objection.empty()) {
+    ValueToValueMapTy copies;
+    Function* prepared = CloneFunction(&entry, copies);
+    prepare_for_lanes(*prepared, model, variant.facts);
+    try {
+      Function& vector = vectorize(*prepared, model);
+      keep_only(*entry.getParent(), {&vector});
+      binary.lanes = model.width;
+      binary.linear_lanes = !model.rows;
+      binary.notes.push_back("Vectorised: " + std::to_string(model.width) +
+                             " threads run as one vector.");
+      return vector;
+    } catch (const CannotVectorize& refusal) {
+      prepared->eraseFromParent();
+      objection = refusal.reason;
+    }
+  }
+  binary.notes.push_back("Not vectorised, because " + objection + ".");
+  return entry;
+}
+
+/// A group runs on one core, so only what other groups can see needs the processor's atomics.
+void relax_atomics(Function& function) {
+  const SyncScope::ID group = function.getContext().getOrInsertSyncScopeID(threadgroup_scope);
+  for (Instruction* instruction : all_of_kind<Instruction>(function)) {
+    if (!instruction->isAtomic()) continue;
+    const auto scope = getAtomicSyncScopeID(instruction);
+    if (scope == group || scope == SyncScope::SingleThread) {
+      make_plain(*instruction);
+    } else {
+      setAtomicSyncScopeID(instruction, SyncScope::System);
+    }
+  }
+}
+
+void note_gathers(Function& function, Binary& binary) {
+  const auto count =
+      calls_where(function, [](const CallInst& call) {
+        const StringRef name = callee_name(call);
+        // One behind a guard is only the way out for a vector that straddles an edge.
+        const BasicBlock* before = call.getParent()->getSinglePredecessor();
+        return (name.starts_with("llvm.masked.gather") ||
+                name.starts_with("llvm.masked.scatter")) &&
+               (before == nullptr || !before->getTerminator()->hasMetadata(LLVMContext::MD_prof));
+      }).size();
+  if (count == 0) return;
+  binary.notes.push_back(
+      "Accesses that gather or scatter, because neighbouring threads use distant addresses: " +
+      std::to_string(count) + ".");
+}
+
+Function& lower(Function& entry, const Variant& variant, Binary& binary) {
+  Module& module = *entry.getParent();
+  const bool range = variant.request.rank > 0;
+  const int level = variant.request.options.opt_level;
+  binary.spins = !calls_to(module, primitive::yield).empty();
+  for (const AllocaInst* variable : all_of_kind<AllocaInst>(entry)) {
+    binary.private_bytes += lane_bytes(*variable);
+  }
+
+  Function& body = run_as_lanes(entry, variant, binary);
+  note_gathers(body, binary);
+  relax_atomics(body);
+  const SmallVector<CallInst*> points = [&] {
+    const auto suspends = [&](const CallInst& call) {
+      return role_of(call) == Role::barrier || role_of(call) == Role::simd ||
+             (callee_name(call) == primitive::yield && !range);
+    };
+    if (binary.lanes > 1) {
+      run_passes(module, calls_where(body, suspends).empty()
+                             ? "mem2reg"
+                             : "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce");
+    }
+    return calls_where(body, suspends);
+  }();
+  const Frame frame = make_resumable(body, points);
+  binary.suspends = frame.suspends;
+  binary.frame_bytes = frame.bytes;
+
+  bind_builtins(body, "cpu_");
+  const Dim3 size = variant.facts.knows_threads() ? variant.facts.threads : Dim3(0, 0, 0);
+  Function& kernel =
+      link_driver(module, cpu_builtins(), range ? "cpu_run_range" : "cpu_run_groups",
+                  {binary.lanes, static_cast<std::int64_t>(frame.bytes), binary.suspends ? 1 : 0,
+                   binary.linear_lanes ? 1 : 0, size.x, size.y, size.z});
+  LLVMContext& context = module.getContext();
+  kernel.setAttributes({});
+  kernel.setDoesNotThrow();
+  for (const char* name : {"prefer-vector-width", "min-legal-vector-width"}) {
+    kernel.addFnAttr(name, std::to_string(cpu::host().vector_bits));
+  }
+  kernel.getArg(1)->addAttr(Attribute::NoAlias);
+  kernel.getArg(1)->addAttr(Attribute::ReadOnly);
+  kernel.getArg(1)->addAttr(Attribute::getWithAlignment(context, Align(abi::block_alignment)));
+  kernel.getArg(1)->addAttr(
+      Attribute::getWithDereferenceableBytes(context, variant.analysis.block_size));
+
+  std::string passes = "sroa,instsimplify,simplifycfg";
+  if (level > 0) {
+    passes +=
+        ",early-cse<memssa>,instcombine<no-verify-fixpoint>,jump-threading,adce,"
+        "loop-mssa(loop-rotate,licm),simplifycfg";
+    // A thread that runs alone may have loops worth vectorising.
+    if (binary.lanes == 1 && level >= 2) passes += ",loop-vectorize,loop-unroll<O2>";
+    passes += ",instcombine<no-verify-fixpoint>,sink";
+  }
+  run_passes(module, passes, &variant.machine);
+  return kernel;
+}
+
+std::string identity(const Target& target) {
+  return cpu::host().name + " " + cpu::host().features + " glibc " + gnu_get_libc_version() +
+         (target.resumable ? " resumable" : "");
+}
+
+}  // namespace
+
+const Backend cpu_backend{make_machine, lower, identity, false};
+
+}  // namespace ingot::compiler

@@ -1,0 +1,41 @@
+#include "targets/cpu/codegen/host.hpp"
+
+#include <dlfcn.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
+#include <llvm/TargetParser/Host.h>
+
+#include <vector>
+
+namespace ingot::cpu {
+namespace {
+
+Host detect() {
+  const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+  std::vector<std::string> flags;
+  for (const auto& [name, present] : features) flags.push_back((present ? "+" : "-") + name.str());
+  llvm::sort(flags);
+  const bool masks =
+      features.lookup("avx512bw") && features.lookup("avx512vl") && features.lookup("avx512dq");
+  const unsigned bits = features.lookup("avx2") ? 256 : 128;
+  return {llvm::sys::getHostCPUName().str(), llvm::join(flags, ","), masks ? 512 : bits, masks};
+}
+
+}  // namespace
+
+const Host& host() {
+  static const Host detected = detect();
+  return detected;
+}
+
+void* library_function(const std::string& name) {
+  const auto find_in = [&](const char* file) -> void* {
+    void* library = dlopen(file, RTLD_LAZY | RTLD_NODELETE);
+    return library == nullptr ? nullptr : dlsym(library, name.c_str());
+  };
+  if (name.starts_with("_ZGV")) return find_in("libmvec.so.1");
+  void* function = find_in("libm.so.6");
+  return function != nullptr ? function : find_in("libgcc_s.so.1");
+}
+
+}  // namespace ingot::cpu

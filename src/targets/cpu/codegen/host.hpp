@@ -1,0 +1,21 @@
+#pragma once
+
+// This machine, as generated code sees it.
+
+#include <string>
+
+namespace ingot::cpu {
+
+struct Host {
+  std::string name;
+  std::string features;
+  unsigned vector_bits;
+  bool has_masks;  ///< AVX-512's, with which a masked access costs no more than a plain one.
+};
+
+const Host& host();
+
+/// A function of the C library, libm, libmvec or libgcc that generated code may call; or null.
+void* library_function(const std::string& name);
+
+}  // namespace ingot::cpu

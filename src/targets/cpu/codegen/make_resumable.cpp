@@ -1,0 +1,167 @@
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
+
+#include "compiler/ir.hpp"
+#include "compiler/primitives.hpp"
+#include "targets/cpu/codegen/passes.hpp"
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+constexpr std::uint64_t most_stack_bytes = 16 * 1024;
+constexpr std::uint64_t frame_alignment = 64;
+
+/// Whether `value` follows in a few steps from the arguments and the thread's position, so that
+/// computing it again is cheaper than saving it.
+bool is_cheap(const Value* value, int& budget) {
+  const auto* instruction = dyn_cast<Instruction>(value);
+  if (instruction == nullptr || instruction->getParent()->isEntryBlock()) return true;
+  const auto* load = dyn_cast<LoadInst>(instruction);
+  const bool pure = load != nullptr
+                        ? isa<Argument>(load->getPointerOperand()->stripInBoundsConstantOffsets())
+                        : !isa<PHINode, FreezeInst>(instruction) &&
+                              !instruction->mayReadOrWriteMemory() &&
+                              isSafeToSpeculativelyExecute(instruction);
+  budget -= instruction->getType()->isVectorTy() ? 3 : 1;
+  return pure && budget >= 0 && all_of(instruction->operand_values(), [&](const Value* operand) {
+           return is_cheap(operand, budget);
+         });
+}
+
+Value* compute_again(Value* value, IRBuilderBase& builder) {
+  const auto* instruction = dyn_cast<Instruction>(value);
+  if (instruction == nullptr || instruction->getParent()->isEntryBlock()) return value;
+  Instruction* copy = instruction->clone();
+  for (Use& operand : copy->operands()) operand.set(compute_again(operand, builder));
+  return builder.Insert(copy);
+}
+
+class Splitter {
+ public:
+  explicit Splitter(Function& function) : function_(function), builder_(function.getContext()) {
+    BasicBlock* first = &function.getEntryBlock();
+    builder_.SetInsertPoint(BasicBlock::Create(function.getContext(), "", &function, first));
+    frame_ = emit_call(builder_, "ingot_frame", builder_.getPtrTy());
+    start_ = builder_.CreateBr(first);
+  }
+
+  void move_variables(bool all) {
+    std::uint64_t on_stack = 0;
+    for (AllocaInst* variable : all_of_kind<AllocaInst>(function_)) {
+      const std::uint64_t bytes = lane_bytes(*variable);
+      if (!all && on_stack + bytes <= most_stack_bytes) {
+        on_stack += bytes;
+        variable->moveBefore(frame_->getIterator());
+        continue;
+      }
+      for (User* user : make_early_inc_range(variable->users())) {
+        if (auto* marker = dyn_cast<LifetimeIntrinsic>(user)) marker->eraseFromParent();
+      }
+      replace(*variable, reserve(bytes, variable->getAlign()));
+    }
+  }
+
+  void split(ArrayRef<CallInst*> points) {
+    SmallVector<BasicBlock*> resumes;
+    for (CallInst* point : points) {
+      resumes.push_back(point->getParent()->splitBasicBlock(point->getNextNode()));
+      if (point->use_empty()) continue;
+      builder_.SetInsertPoint(resumes.back()->begin());
+      point->replaceAllUsesWith(emit_call(builder_, "ingot_reply", point->getType()));
+    }
+    // Each of these starts a resumed run, and defines what the blocks after it need.
+    DenseMap<BasicBlock*, BasicBlock*> landings;
+    const auto live = live_into(function_, resumes);
+    builder_.SetInsertPoint(start_);
+    SwitchInst* dispatch = builder_.CreateSwitch(
+        emit_call(builder_, "ingot_resume_point", builder_.getInt32Ty()), start_->getSuccessor(0));
+    start_->eraseFromParent();
+    start_ = dispatch;
+    for (const auto [index, point, resume] : enumerate(points, resumes)) {
+      BasicBlock* block = point->getParent();
+      block->getTerminator()->eraseFromParent();
+      builder_.SetInsertPoint(block);
+      ConstantInt* number = builder_.getInt32(index + 1);
+      emit_call(builder_, "ingot_suspend", builder_.getVoidTy(), number);
+      builder_.CreateRetVoid();
+      builder_.SetInsertPoint(landings[resume] =
+                                  BasicBlock::Create(function_.getContext(), "", &function_));
+      dispatch->addCase(number, builder_.GetInsertBlock());
+      builder_.CreateBr(resume);
+    }
+
+    // All copies are made before any use is rewritten, since they follow the original operands.
+    std::vector<std::pair<Instruction*, SmallVector<std::pair<BasicBlock*, Value*>>>> restored;
+    for (const auto& [value, blocks] : live) {
+      if (value->getParent()->isEntryBlock()) continue;
+      int budget = 12;
+      Value* slot = is_cheap(value, budget) ? nullptr : save(*value);
+      restored.emplace_back().first = value;
+      for (BasicBlock* resume : blocks) {
+        builder_.SetInsertPoint(landings[resume]->getTerminator());
+        restored.back().second.emplace_back(
+            landings[resume], slot == nullptr ? compute_again(value, builder_)
+                                              : builder_.CreateAlignedLoad(value->getType(), slot,
+                                                                           alignment_of(*value)));
+      }
+    }
+    for (const auto& [value, copies] : restored) use_copies(*value, copies);
+  }
+
+  [[nodiscard]] std::uint64_t bytes() const { return alignTo(size_, alignment_); }
+
+ private:
+  static Align alignment_of(const Instruction& value) {
+    return std::min(value.getDataLayout().getPrefTypeAlign(value.getType()),
+                    Align(frame_alignment));
+  }
+
+  Value* reserve(std::uint64_t bytes, Align alignment) {
+    const std::uint64_t offset = alignTo(size_, alignment);
+    size_ = offset + bytes;
+    alignment_ = std::max(alignment_, alignment);
+    return IRBuilder<>(start_).CreateInBoundsPtrAdd(frame_, builder_.getInt64(offset));
+  }
+
+  Value* save(Instruction& value) {
+    Value* slot =
+        reserve(value.getDataLayout().getTypeAllocSize(value.getType()), alignment_of(value));
+    builder_.SetInsertPoint(isa<PHINode>(value) ? value.getParent()->getFirstInsertionPt()
+                                                : std::next(value.getIterator()));
+    builder_.CreateAlignedStore(&value, slot, alignment_of(value));
+    return slot;
+  }
+
+  static void use_copies(Instruction& value, ArrayRef<std::pair<BasicBlock*, Value*>> copies) {
+    SSAUpdater updater;
+    updater.Initialize(value.getType(), "");
+    updater.AddAvailableValue(value.getParent(), &value);
+    for (const auto& [block, copy] : copies) updater.AddAvailableValue(block, copy);
+    for (Use* use : SmallVector<Use*>(make_pointer_range(value.uses()))) {
+      const auto* user = cast<Instruction>(use->getUser());
+      if (isa<PHINode>(user) || user->getParent() != value.getParent()) updater.RewriteUse(*use);
+    }
+  }
+
+  Function& function_;
+  IRBuilder<> builder_;
+  Instruction* frame_ = nullptr;
+  Instruction* start_ = nullptr;
+  std::uint64_t size_ = 0;
+  Align alignment_{8};
+};
+
+}  // namespace
+
+Frame make_resumable(Function& function, ArrayRef<CallInst*> points) {
+  Splitter splitter(function);
+  splitter.move_variables(!points.empty());
+  if (!points.empty()) splitter.split(points);
+  describe_primitives(*function.getParent());
+  return {!points.empty(), splitter.bytes()};
+}
+
+}  // namespace ingot::compiler

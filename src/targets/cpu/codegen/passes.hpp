@@ -1,0 +1,26 @@
+#pragma once
+
+// The CPU's passes, one to a file. backend.cpp gives their order.
+
+#include <llvm/IR/Function.h>
+
+#include "compiler/analysis/lane_shape.hpp"
+
+namespace ingot::compiler {
+
+/// Brings the function into the form that `vectorize` needs, with private arrays interleaved.
+void prepare_for_lanes(llvm::Function& function, const LaneModel& model, const Facts& facts);
+
+/// A new function that runs `model.width` threads at once. Throws `CannotVectorize`.
+llvm::Function& vectorize(llvm::Function& scalar, const LaneModel& model);
+
+struct Frame {
+  bool suspends;
+  std::uint64_t bytes;
+};
+
+/// Makes the function return at each call in `points` and go on from there when it is called again.
+/// Moves what must outlast that, and large variables, off the stack into `ingot_frame()`.
+Frame make_resumable(llvm::Function& function, llvm::ArrayRef<llvm::CallInst*> points);
+
+}  // namespace ingot::compiler

@@ -1,0 +1,121 @@
+#include <llvm/Analysis/Utils/Local.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/ir.hpp"
+#include "compiler/optimize.hpp"
+#include "compiler/primitives.hpp"
+#include "targets/cpu/codegen/passes.hpp"
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+constexpr std::uint64_t most_words = 64;
+
+/// A short copy or fill word by word, since each word is then one vector access for all lanes.
+void expand(MemIntrinsic& operation) {
+  const auto length = constant_argument(operation, 2);
+  const auto* copy = dyn_cast<MemTransferInst>(&operation);
+  Align alignment = std::min(operation.getDestAlign().valueOrOne(), Align(8));
+  if (copy != nullptr) alignment = std::min(alignment, copy->getSourceAlign().valueOrOne());
+  if (!length || operation.isVolatile()) return;
+  const std::uint64_t word = commonAlignment(alignment, *length).value();
+  if (*length > most_words * word) return;
+
+  IRBuilder<> builder(&operation);
+  Type* type = builder.getIntNTy(word * 8);
+  const auto at = [&](Value* start, std::uint64_t i) {
+    return builder.CreateConstGEP1_64(type, start, i);
+  };
+  SmallVector<Value*> words;
+  for (std::uint64_t i = 0; i < *length / word; ++i) {
+    words.push_back(
+        copy != nullptr
+            ? static_cast<Value*>(builder.CreateLoad(type, at(copy->getRawSource(), i)))
+            : builder.CreateMul(builder.CreateZExt(operation.getArgOperand(1), type),
+                                builder.getInt(APInt::getSplat(word * 8, APInt(8, 1)))));
+  }
+  for (const auto [i, value] : enumerate(words))
+    builder.CreateStore(value, at(operation.getRawDest(), i));
+  operation.eraseFromParent();
+}
+
+/// The loads and stores of an array, if nothing else is done with it and they are all of one size.
+SmallVector<Instruction*> element_accesses(AllocaInst& array) {
+  SmallVector<Instruction*> accesses;
+  SmallVector<Instruction*> pointers{&array};
+  const DataLayout& layout = array.getDataLayout();
+  while (!pointers.empty()) {
+    for (const Use& use : pointers.pop_back_val()->uses()) {
+      auto* user = cast<Instruction>(use.getUser());
+      if (user->isLifetimeStartOrEnd()) continue;
+      if (isa<GetElementPtrInst>(user)) {
+        pointers.push_back(user);
+        continue;
+      }
+      if (!isa<LoadInst>(user) && (!isa<StoreInst>(user) || use.getOperandNo() != 1)) return {};
+      accesses.push_back(user);
+      const TypeSize size = layout.getTypeStoreSize(getLoadStoreType(user));
+      if (size != layout.getTypeStoreSize(getLoadStoreType(accesses.front())) ||
+          !isPowerOf2_64(size) || getLoadStoreAlignment(user).value() < size) {
+        return {};
+      }
+    }
+  }
+  return accesses;
+}
+
+/// Puts element `e` of every lane side by side, so that an index that all lanes share needs no
+/// gather.
+void interleave(AllocaInst& array, unsigned width) {
+  const SmallVector<Instruction*> accesses = element_accesses(array);
+  if (accesses.empty()) return;
+  const DataLayout& layout = array.getDataLayout();
+  const std::uint64_t size = layout.getTypeStoreSize(getLoadStoreType(accesses.front()));
+  for (Instruction* access : accesses) {
+    IRBuilder<> builder(access);
+    Value* offset = builder.getInt64(0);
+    for (Value* pointer = getLoadStorePointerOperand(access); pointer != &array;
+         pointer = cast<GetElementPtrInst>(pointer)->getPointerOperand()) {
+      offset =
+          builder.CreateAdd(offset, emitGEPOffset(&builder, layout, cast<User>(pointer), true));
+    }
+    Value* lane = emit_call(builder, "ingot_lane", builder.getInt64Ty());
+    Value* row = builder.CreatePtrAdd(&array, builder.CreateMul(offset, builder.getInt64(width)));
+    Value* address = builder.CreatePtrAdd(row, builder.CreateMul(lane, builder.getInt64(size)));
+    access->setOperand(isa<LoadInst>(access) ? 0 : 1, address);
+    setLoadStoreAlignment(access, Align(size));
+  }
+  array.setMetadata(interleaved_metadata, MDNode::get(array.getContext(), {}));
+}
+
+/// When lanes span rows, each lane's position follows from its index.
+void derive_positions(Function& function, const Facts& facts) {
+  for (CallInst* call : calls_to(*function.getParent(), "ingot_thread_position")) {
+    if (call->getFunction() != &function) continue;
+    IRBuilder<> builder(call);
+    const auto size = [&](int axis) -> Value* {
+      if (facts.knows_threads()) return builder.getInt32(facts.threads[axis]);
+      return emit_call(builder, "ingot_group_size", builder.getInt32Ty(), builder.getInt32(axis));
+    };
+    const auto axis = static_cast<int>(constant_argument(*call, 0).value_or(0));
+    Value* index = emit_call(builder, "ingot_thread_index", builder.getInt32Ty());
+    for (int before = 0; before < axis; ++before) index = builder.CreateUDiv(index, size(before));
+    replace(*call, builder.CreateURem(index, size(axis)));
+  }
+}
+
+}  // namespace
+
+void prepare_for_lanes(Function& function, const LaneModel& model, const Facts& facts) {
+  Module& module = *function.getParent();
+  if (!model.rows) derive_positions(function, facts);
+  for (MemIntrinsic* operation : all_of_kind<MemIntrinsic>(function)) expand(*operation);
+  run_passes(module, "scalarizer<load-store>");
+  for (AllocaInst* array : all_of_kind<AllocaInst>(function)) interleave(*array, model.width);
+  describe_primitives(module);
+  run_passes(module, "instsimplify,adce,lower-switch,loop-simplify,lcssa");
+}
+
+}  // namespace ingot::compiler

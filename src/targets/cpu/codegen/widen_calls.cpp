@@ -1,0 +1,126 @@
+// Calls. A SIMD-group is one vector, so its functions are operations on that vector and its mask.
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsX86.h>
+
+#include <ingot/kernel/primitives.hpp>
+
+#include "compiler/ir.hpp"
+#include "compiler/libm.hpp"
+#include "compiler/primitives.hpp"
+#include "targets/cpu/codegen/host.hpp"
+#include "targets/cpu/codegen/widener.hpp"
+
+namespace ingot::compiler {
+
+using namespace llvm;
+
+bool Widener::emit_primitive(CallInst& call) {
+  const StringRef name = callee_name(call);
+  Forms forms;
+  if (name == primitive::converge) {
+    forms.base = mask_;
+  } else if (name == primitive::simd_ballot) {
+    forms.base = builder_.CreateAnd(mask_, to_bits(vector_of(call.getArgOperand(1))));
+  } else if (name == primitive::simd_shuffle && plan_.shape(&call).is_uniform()) {
+    forms.base = base_of(call.getArgOperand(1));
+  } else if (name == primitive::simd_shuffle) {
+    forms.vector = emit_shuffle(call);
+  } else if (name == primitive::record_failure) {
+    Value* lane = builder_.CreateBinaryIntrinsic(Intrinsic::cttz, mask_, builder_.getTrue());
+    builder_.CreateCall(call.getCalledFunction(), map_to_vector(call.args(), [&](Value* argument) {
+                          return value_in_lane(argument, lane);
+                        }));
+  } else if (name != primitive::simd_barrier) {
+    return false;
+  }
+  forms_[&call] = forms;
+  return true;
+}
+
+Value* Widener::emit_shuffle(CallInst& call) {
+  using detail::ShuffleMode;
+  Value* values = builder_.CreateFreeze(vector_of(call.getArgOperand(1)));
+  const auto mode = static_cast<ShuffleMode>(constant_argument(call, 3).value_or(0));
+  Value* own = builder_.CreateStepVector(values->getType());
+  Value* sources = vector_of(call.getArgOperand(2));
+  if (mode == ShuffleMode::butterfly) sources = builder_.CreateXor(own, sources);
+  if (mode == ShuffleMode::up) sources = builder_.CreateSub(own, sources);
+  if (mode == ShuffleMode::down) sources = builder_.CreateAdd(own, sources);
+  Value* inside = builder_.CreateICmpULT(sources, ConstantInt::get(own->getType(), width_));
+  sources = builder_.CreateSelect(inside, sources, own);
+  if (isa<Constant>(sources)) {
+    return builder_.CreateShuffleVector(values, PoisonValue::get(values->getType()), sources);
+  }
+  sources = builder_.CreateAnd(builder_.CreateFreeze(sources), width_ - 1);
+
+  if (cpu::host().has_masks) {
+    const auto half = [&](Value* vector, unsigned which) {
+      return builder_.CreateShuffleVector(vector, createSequentialMask(which * 16, 16, 0));
+    };
+    const auto permute = [&](unsigned which) -> Value* {
+      return builder_.CreateIntrinsic(Intrinsic::x86_avx512_vpermi2var_d_512,
+                                      {half(values, 0), half(sources, which), half(values, 1)});
+    };
+    return concatenateVectors(builder_, {permute(0), permute(1)});
+  }
+  Value* table = emit_alloca(*builder_.GetInsertBlock()->getParent(), values->getType());
+  builder_.CreateStore(values, table);
+  return builder_.CreateMaskedGather(values->getType(),
+                                     builder_.CreateGEP(call.getType(), table, sources), Align(4));
+}
+
+/// glibc's vector forms, which are within 4 ulp. Null if it has none for this function.
+Value* Widener::emit_libm(CallInst& call) {
+  Type* element = call.getType();
+  if (!element->isFloatingPointTy()) return nullptr;
+  const unsigned element_bits = element->getScalarSizeInBits();
+  const unsigned count = std::min(cpu::host().vector_bits / element_bits, width_);
+  const unsigned bits = count * element_bits;
+  if (bits < 128) return nullptr;
+  const std::string name = std::string("_ZGV") + "bde"[Log2_32(bits / 128)] + "N" +
+                           std::to_string(count) + std::string(call.arg_size(), 'v') + "_" +
+                           callee_name(call).str();
+  if (cpu::library_function(name) == nullptr) return nullptr;
+
+  // Whatever an inactive lane holds could send the whole vector down the library's slow path.
+  const auto arguments = map_to_vector(call.args(), [&](Value* argument) {
+    return blend(mask_, vector_of(argument), ConstantFP::get(wide(element), 0.5));
+  });
+  SmallVector<Value*> parts;
+  for (unsigned first = 0; first < width_; first += count) {
+    CallInst* part = emit_call(builder_, name, FixedVectorType::get(element, count),
+                               map_to_vector(arguments, [&](Value* argument) {
+                                 return builder_.CreateShuffleVector(
+                                     argument, createSequentialMask(first, count, 0));
+                               }));
+    part->getCalledFunction()->setAttributes(AttributeList::get(
+        call.getContext(), call.getCalledFunction()->getAttributes().getFnAttrs(), {}, {}));
+    parts.push_back(part);
+  }
+  return parts.size() == 1 ? parts.front() : concatenateVectors(builder_, parts);
+}
+
+Value* Widener::emit_call_vector(CallInst& call) {
+  if (is_libm(callee_name(call))) {
+    if (Value* result = emit_libm(call)) return result;
+  }
+  const Intrinsic::ID id = call.getIntrinsicID();
+  if (!isTriviallyVectorizable(id) && !isa<WithOverflowInst>(call)) return emit_per_lane(call);
+  SmallVector<Value*> arguments;
+  for (const auto [index, argument] : enumerate(call.args())) {
+    if (!isVectorIntrinsicWithScalarOpAtArg(id, index, nullptr)) {
+      arguments.push_back(vector_of(argument));
+    } else if (plan_.shape(argument).is_uniform()) {
+      arguments.push_back(base_of(argument));
+    } else {
+      return emit_per_lane(call);
+    }
+  }
+  return builder_.CreateIntrinsic(wide(call.getType()), id, arguments,
+                                  isa<FPMathOperator>(call) ? &call : nullptr);
+}
+
+}  // namespace ingot::compiler

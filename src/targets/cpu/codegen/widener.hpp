@@ -1,0 +1,89 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <string>
+
+#include "compiler/analysis/lane_plan.hpp"
+
+namespace ingot::compiler {
+
+/// Thrown for an instruction that has no vector form. The kernel then runs a thread at a time.
+struct CannotVectorize {
+  std::string reason;
+};
+
+/// Writes the vector form of one thread's instructions, under a mask of active lanes. A uniform
+/// value stays a scalar. An affine one is kept as its base, so that neighbouring addresses become
+/// one load.
+class Widener {
+ public:
+  /// The forms of one value, as far as its shape has them.
+  struct Forms {
+    llvm::Value* base = nullptr;
+    llvm::Value* guard = nullptr;  ///< Whether `base` and the stride describe the value.
+    llvm::Value* vector = nullptr;
+  };
+
+  Widener(const LanePlan& plan, llvm::IRBuilder<>& builder)
+      : plan_(plan), builder_(builder), width_(plan.model().width) {}
+
+  /// An integer with one bit per lane. It is never 0.
+  void set_mask(llvm::Value* mask) { mask_ = mask; }
+  void define(const llvm::Value* value, const Forms& forms) { forms_[value] = forms; }
+  void emit(llvm::Instruction& instruction);
+
+  [[nodiscard]] llvm::Type* wide(llvm::Type* type) const;
+  llvm::Value* base_of(llvm::Value* value);
+  llvm::Value* guard_of(llvm::Value* value);
+  llvm::Value* vector_of(llvm::Value* value);
+  /// Computes the vector afresh, here, so that a rare path keeps nothing alive on the common one.
+  llvm::Value* recompute(llvm::Value* value);
+
+  /// A cheap scalar test that, if it holds, shows `condition` to be `expected` in every lane; or
+  /// null.
+  llvm::Value* in_all_lanes(llvm::Value* condition, bool expected);
+  llvm::Value* to_bits(llvm::Value* booleans);
+  llvm::Value* blend(llvm::Value* mask, llvm::Value* chosen, llvm::Value* other);
+
+  /// Emits `usual() or rare()`, by a branch on `condition`. Either may return null for no value.
+  llvm::Value* choose(llvm::Value* condition, llvm::function_ref<llvm::Value*()> usual,
+                      llvm::function_ref<llvm::Value*()> rare);
+  llvm::BasicBlock* new_block();
+
+ private:
+  // widen_values.cpp
+  llvm::Value* emit_scalar(llvm::Instruction& instruction);
+  void emit_affine(llvm::Instruction& instruction);
+  llvm::Value* last_lane(llvm::Value* value);
+  llvm::Value* does_not_wrap(llvm::Value* value, bool is_signed);
+  llvm::Value* emit_vector(llvm::Instruction& instruction);
+  llvm::Value* emit_element_access(llvm::Instruction& instruction);
+  llvm::Value* splat(llvm::Value* scalar);
+  llvm::Value* to_booleans(llvm::Value* mask);
+  llvm::Value* lane_of(llvm::Value* vector, llvm::Value* lane);
+  llvm::Value* with_lane(llvm::Value* vector, llvm::Value* lane, llvm::Value* scalar);
+  llvm::Value* value_in_lane(llvm::Value* value, llvm::Value* lane);
+  llvm::Value* emit_per_lane(llvm::Instruction& instruction);
+
+  // widen_memory.cpp
+  llvm::Value* emit_load(llvm::LoadInst& load);
+  void emit_store(llvm::StoreInst& store);
+  llvm::Value* access_run(llvm::Instruction& access, std::int64_t step, llvm::Value* stored);
+
+  // widen_calls.cpp
+  llvm::Value* emit_call_vector(llvm::CallInst& call);
+  bool emit_primitive(llvm::CallInst& call);
+  llvm::Value* emit_shuffle(llvm::CallInst& call);
+  llvm::Value* emit_libm(llvm::CallInst& call);
+
+  const LanePlan& plan_;
+  llvm::IRBuilder<>& builder_;
+  unsigned width_;
+  llvm::Value* mask_ = nullptr;
+  llvm::DenseMap<const llvm::Value*, Forms> forms_;
+  /// While `recompute` runs, the vectors that it has made.
+  llvm::DenseMap<const llvm::Value*, llvm::Value*> fresh_;
+};
+
+}  // namespace ingot::compiler

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ingot::cuda {
+
+/// The constants with which the compiler completes the built-ins. Sizes are 0 if they vary.
+enum class Setting : std::uint8_t { size_x, size_y, size_z, rank, steps, narrow };
+
+}  // namespace ingot::cuda

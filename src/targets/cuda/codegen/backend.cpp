@@ -1,0 +1,207 @@
+// Lowers a kernel to PTX.
+
+#include "compiler/backend.hpp"
+
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <mutex>
+
+#include "compiler/abi.hpp"
+#include "compiler/embedded.hpp"
+#include "compiler/hash.hpp"
+#include "compiler/ir.hpp"
+#include "compiler/libm.hpp"
+#include "compiler/optimize.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/primitives.hpp"
+#include "targets/cuda/codegen/maths.hpp"
+#include "targets/cuda/libdevice.hpp"
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+/// Every driver takes 4 KiB of parameters.
+constexpr std::size_t most_parameter_bytes = 4096 - 256;
+static_assert(sizeof(abi::LaunchHeader) <= 256);
+
+struct Generation {
+  int architecture;
+  int ptx_version;  ///< The oldest that has it and kernel parameters with addresses.
+};
+constexpr Generation generations[] = {{70, 77}, {75, 77}, {80, 77},  {86, 77}, {87, 77},
+                                      {89, 78}, {90, 80}, {100, 86}, {120, 87}};
+
+/// A newer GPU runs the PTX of the newest generation before it.
+Generation generation_of(const Target& target) {
+  const auto match = find_if(reverse(generations), [&](const Generation& generation) {
+    return generation.architecture <= target.architecture &&
+           (target.ptx_version == 0 || generation.ptx_version <= target.ptx_version);
+  });
+  if (match == std::rend(generations)) {
+    throw CompileError("cannot compile for sm_" + std::to_string(target.architecture) +
+                       ": Ingot needs sm_70 or newer, and a driver for CUDA 11.7 or newer. Set "
+                       "INGOT_DEVICE=cpu to run on the CPU.");
+  }
+  return *match;
+}
+
+std::unique_ptr<TargetMachine> make_machine(const Target& target, int opt_level) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
+  const Triple triple("nvptx64-nvidia-cuda");
+  const Generation generation = generation_of(target);
+  std::string error;
+  return std::unique_ptr<TargetMachine>(
+      TargetRegistry::lookupTarget(triple, error)
+          ->createTargetMachine(
+              triple, "sm_" + std::to_string(generation.architecture),
+              "+ptx" + std::to_string(generation.ptx_version), TargetOptions(), std::nullopt,
+              std::nullopt, opt_level == 0 ? CodeGenOptLevel::Less : CodeGenOptLevel::Aggressive));
+}
+
+/// LLVM 22 drops the order of a read-modify-write, so fences carry it.
+void order_atomics(Function& entry) {
+  for (Instruction* instruction : all_of_kind<Instruction>(entry)) {
+    if (!instruction->isAtomic()) continue;
+    auto* update = dyn_cast<AtomicRMWInst>(instruction);
+    if (getAtomicSyncScopeID(instruction) == SyncScope::SingleThread) {
+      make_plain(*instruction);
+    } else if (update != nullptr && update->getOrdering() != AtomicOrdering::Monotonic) {
+      const AtomicOrdering ordering = update->getOrdering();
+      const bool sequential = ordering == AtomicOrdering::SequentiallyConsistent;
+      if (isReleaseOrStronger(ordering)) {
+        IRBuilder<>(update).CreateFence(sequential ? ordering : AtomicOrdering::Release,
+                                        update->getSyncScopeID());
+      }
+      if (isAcquireOrStronger(ordering)) {
+        IRBuilder<>(update->getNextNode())
+            .CreateFence(AtomicOrdering::Acquire, update->getSyncScopeID());
+      }
+      update->setOrdering(AtomicOrdering::Monotonic);
+    }
+  }
+}
+
+/// The code that records a failure is long, so all failures share one copy.
+void merge_failures(Function& entry) {
+  const SmallVector<CallInst*> calls = calls_to(*entry.getParent(), primitive::record_failure);
+  if (calls.size() < 2) return;
+  IRBuilder<> builder(BasicBlock::Create(entry.getContext(), "failed", &entry));
+  SmallVector<Value*> arguments;
+  for (const Value* argument : calls.front()->args()) {
+    arguments.push_back(builder.CreatePHI(argument->getType(), calls.size()));
+  }
+  emit_call(builder, primitive::record_failure, builder.getVoidTy(), arguments);
+  builder.CreateRetVoid();
+  for (CallInst* call : calls) {
+    BasicBlock* block = call->getParent();
+    for (const auto [phi, value] : zip(arguments, call->args())) {
+      cast<PHINode>(phi)->addIncoming(value, block);
+    }
+    block->erase(call->getIterator(), block->end());
+    IRBuilder<>(block).CreateBr(builder.GetInsertBlock());
+  }
+}
+
+void pass_by_value(Argument& parameter, std::uint64_t bytes, std::uint64_t alignment) {
+  LLVMContext& context = parameter.getContext();
+  parameter.addAttr(
+      Attribute::getWithByValType(context, ArrayType::get(Type::getInt8Ty(context), bytes)));
+  parameter.addAttr(Attribute::getWithAlignment(context, Align(alignment)));
+  parameter.addAttr(Attribute::get(context, "nvvm.grid_constant"));
+}
+
+void make_kernel(Function& kernel, const Variant& variant, Binary& binary) {
+  kernel.setAttributes({});
+  kernel.setCallingConv(CallingConv::PTX_Kernel);
+  kernel.setConvergent();
+  kernel.setDoesNotThrow();
+  for (Argument& parameter : kernel.args()) {
+    parameter.addAttr(Attribute::NoAlias);
+    parameter.addAttr(Attribute::ReadOnly);
+  }
+  pass_by_value(*kernel.getArg(0), sizeof(abi::LaunchHeader), alignof(abi::LaunchHeader));
+  binary.block_in_memory = variant.analysis.block_size > most_parameter_bytes;
+  if (!binary.block_in_memory) {
+    pass_by_value(*kernel.getArg(1), variant.analysis.block_size, abi::block_alignment);
+  }
+
+  // Knowing the group size, ptxas picks a register count with which such a group can be launched.
+  const Dim3 size = variant.facts.threads;
+  if (variant.facts.knows_threads()) {
+    kernel.addFnAttr("nvvm.reqntid", std::to_string(size.x) + "," + std::to_string(size.y) + "," +
+                                         std::to_string(size.z));
+  } else if (const auto& most = variant.request.options.max_threads) {
+    kernel.addFnAttr("nvvm.maxntid", std::to_string(*most));
+  }
+  for (GlobalVariable& variable : kernel.getParent()->globals()) {
+    if (variable.isDeclaration()) {
+      variable.setAlignment(Align(abi::threadgroup_alignment));
+    } else {
+      variable.setName("constant");  // PTX takes fewer names than C++ does.
+    }
+  }
+}
+
+/// Unrolling pays only where a thread does little, and there are threads to spare.
+std::int64_t steps_for(const Variant& variant, const Binary& binary) {
+  const bool light = binary.cost <= 160 && variant.request.options.opt_level >= 2;
+  return variant.facts.large_range && light ? 4 : 1;
+}
+
+Function& lower(Function& entry, const Variant& variant, Binary& binary) {
+  Module& module = *entry.getParent();
+  const Facts& facts = variant.facts;
+  const int rank = variant.request.rank;
+  const int level = variant.request.options.opt_level;
+  const std::int64_t steps = rank == 0 ? 1 : steps_for(variant, binary);
+  if (rank > 0) {
+    binary.range_threads = binary.range_tile = facts.threads;
+    (rank == 1 ? binary.range_tile.x : binary.range_tile.y) *= steps;
+    if (steps > 1)
+      binary.notes.push_back("Each thread takes " + std::to_string(steps) + " indices.");
+  }
+
+  order_atomics(entry);
+  merge_failures(entry);
+  bind_builtins(entry, "cuda_");
+  link_libdevice(module, variant);
+  const Dim3 size = facts.knows_threads() ? facts.threads : Dim3(0, 0, 0);
+  Function& kernel =
+      link_driver(module, cuda_builtins(), rank > 0 ? "cuda_run_range" : "cuda_run_groups",
+                  {size.x, size.y, size.z, rank, steps, facts.narrow_grid ? 1 : 0});
+  for (Function& function : module) flatten(function);
+  make_kernel(kernel, variant, binary);
+  run_passes(module,
+             level < 2 ? "sroa,instsimplify,simplifycfg"
+                       : "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+                         "loop-unroll<O3>,sroa,infer-address-spaces,gvn,"
+                         "instcombine<no-verify-fixpoint>,infer-alignment,simplifycfg",
+             &variant.machine);
+  keep_only(module, {&kernel});
+  return kernel;
+}
+
+std::string identity(const Target& target) {
+  const Generation generation = generation_of(target);
+  static const std::string maths =
+      cuda::libdevice().source == "built in" ? "" : hash_of(cuda::libdevice().bytes);
+  return "sm_" + std::to_string(target.architecture) + " ptx " +
+         std::to_string(generation.ptx_version) + " " + maths;
+}
+
+}  // namespace
+
+const Backend cuda_backend{make_machine, lower, identity, true};
+
+}  // namespace ingot::compiler
