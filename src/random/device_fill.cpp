@@ -37,6 +37,17 @@ class QueueScope {
   Queue previous_;
 };
 
+void fill_through_copy(const Recipe& recipe, const Stretch& stretch, const Elements& out,
+                       const Queue& queue) {
+  const QueueScope scope(queue);
+  const Allocated dense = allocate(out.extents, out.rank, out.element_bytes, out.element_bytes,
+                                   {.device = queue.device()});
+  const Owner owner(dense.allocation);
+  fill_dense(recipe, stretch, dense.data, queue);
+  const std::vector<Index> strides = row_major_strides(out);
+  copy_elements({dense.data, out.element_bytes, out.rank, out.extents, strides.data()}, out);
+}
+
 }  // namespace
 
 std::uint64_t count_of(const Elements& elements) {
@@ -48,15 +59,11 @@ std::uint64_t count_of(const Elements& elements) {
 void fill_elements(const Recipe& recipe, const Stretch& stretch, const Elements& out,
                    const Queue& queue) {
   if (count_of(out) == 0) return;
-  if (is_dense(out)) return fill_dense(recipe, stretch, out.data, queue);
-
-  const Allocated dense = allocate(out.extents, out.rank, out.element_bytes, out.element_bytes,
-                                   {.device = queue.device()});
-  const Owner owner(dense.allocation);
-  fill_dense(recipe, stretch, dense.data, queue);
-  const std::vector<Index> strides = row_major_strides(out);
-  const QueueScope scope(queue);
-  copy_elements({dense.data, out.element_bytes, out.rank, out.extents, strides.data()}, out);
+  if (is_dense(out)) {
+    fill_dense(recipe, stretch, out.data, queue);
+  } else {
+    fill_through_copy(recipe, stretch, out, queue);
+  }
 }
 
 std::uint64_t fill_device(const Stream& stream, std::uint64_t position, const Recipe& recipe,

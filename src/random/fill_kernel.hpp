@@ -27,15 +27,15 @@ class Walker {
       : stream_(stream),
         block_((row * row_blocks) + slot),
         crosses_chunks_(crosses_chunks),
-        state_(stream.state_at(stream.chunk_of(block_),
-                               stream.step_of(crosses_chunks ? block_ : row * row_blocks))) {}
+        state_(step(stream.walk(stream.chunk_of(block_),
+                                stream.step_of(crosses_chunks ? block_ : row * row_blocks)))) {}
 
   [[nodiscard]] const Block& block() const { return state_.exposed; }
 
   void advance() {
     block_ += row_blocks;
     if (crosses_chunks_ && stream_.step_of(block_) == 0) {
-      state_ = derive(stream_.key, stream_.chunk_of(block_), Domain::chunk, chunk_aux);
+      state_ = stream_.walk(stream_.chunk_of(block_), 0);
     }
     state_ = step(state_);
   }
@@ -125,7 +125,7 @@ Draw seek_draw(const Stream& stream, std::uint64_t first_word) {
 #pragma nounroll
   for (std::uint32_t k = 0; k < sizeof(Draw) / 4; ++k) {
     const std::uint64_t word = first_word + k;
-    const Block block = stream.state_at(word / block_words).exposed;
+    const Block block = stream.block_at(word / block_words);
     draw |= Draw{draw_at<std::uint32_t>(block, word % block_words)} << (32 * k);
   }
   return draw;
@@ -156,7 +156,10 @@ void fill_edges(const Map& map, const Plan& plan, typename Map::Value* out) {
 
 template <class Map>
 void fill_kernel(const Map& map, const Plan& plan, Form form, typename Map::Value* out) {
-  if (threadgroup_position_in_grid().x == 0) return fill_edges(map, plan, out);
+  if (threadgroup_position_in_grid().x == 0) {
+    fill_edges(map, plan, out);
+    return;
+  }
   walk_band<Map>(plan, form, [&](std::uint64_t first, const Block& words) {
     map_block(map, words, out, first, form,
               [&](std::uint64_t index, auto draw) { retry(map, plan.stretch, out, index, draw); });
@@ -173,7 +176,10 @@ inline void ziggurat_kernel(const ZigguratMap& map, const Plan& plan, Form form,
   };
   constexpr std::uint32_t room = 256;
 
-  if (threadgroup_position_in_grid().x == 0) return fill_edges(map, plan, out);
+  if (threadgroup_position_in_grid().x == 0) {
+    fill_edges(map, plan, out);
+    return;
+  }
   const View<Layer> table = threadgroup_array<Layer, layer_count>();
   const View<Miss> misses = threadgroup_array<Miss, room>();
   std::uint32_t* count = threadgroup_array<std::uint32_t, 1>().data();

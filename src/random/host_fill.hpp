@@ -47,6 +47,8 @@ class RowReader {
       for (std::uint64_t k = 0; k < run; ++k, to += row_bytes) {
         state = step(state);
         store(state, to);
+        __builtin_prefetch(to + lookahead, 1);
+        __builtin_prefetch(to + lookahead + 64, 1);
       }
       row_ += run;
       rows -= run;
@@ -55,6 +57,9 @@ class RowReader {
   }
 
  private:
+  /// Without a request this far ahead, stores to memory wait for their cache lines.
+  static constexpr std::size_t lookahead = 2048;
+
   /// The lanes lie even ones first, so that the transposition never crosses a vector's halves.
   [[gnu::always_inline]] State<Lanes> seed_group() const {
     const std::uint64_t chunk = stream_.chunk_of(row_ * row_blocks);
@@ -137,6 +142,10 @@ template <class Map>
       out[i] = map.retry(draws[i], first + i);
       --missed;
     }
+  } else if constexpr (std::is_same_v<Map, PairMap>) {
+    // Clang would size the vectors for the draws, though the work is on their halves.
+#pragma clang loop vectorize_width(16)
+    for (std::size_t i = 0; i < count; ++i) out[i] = map(draws[i]);
   } else {
     for (std::size_t i = 0; i < count; ++i) out[i] = map(draws[i]);
   }
@@ -160,7 +169,7 @@ template <class Map>
     }
     if constexpr (std::is_same_v<Map, PairMap>) {
       if (!stretch.half_pair) return;
-      const float last = map(draws[stretch.values % batch])[0];
+      const std::uint32_t last = map(draws[stretch.values % batch])[0];
       std::memcpy(out + stretch.values, &last, sizeof(last));
     }
   }

@@ -42,7 +42,7 @@ struct ExponentialMap {
 /// Its draw is any two consecutive words, and its value is two elements.
 struct PairMap {
   using Draw = std::uint64_t;
-  using Value = std::array<float, 2>;
+  using Value = PairBits;
   [[gnu::always_inline]] Value operator()(Draw draw) const {
     return box_muller(static_cast<std::uint32_t>(draw), static_cast<std::uint32_t>(draw >> 32U));
   }
@@ -77,7 +77,7 @@ class BelowMap {
   Value retry(Draw /*missed*/, std::uint64_t index) const {
     const Stream own = retries_.split(index);
     for (std::uint64_t number = 0;; ++number) {
-      const Block block = own.state_at(number).exposed;
+      const Block block = own.block_at(number);
       for (std::uint32_t word = 0; word < block_words; word += sizeof(Draw) / 4) {
         const auto draw = draw_at<Draw>(block, word);
         if (!misses(draw)) return (*this)(draw);
@@ -135,7 +135,7 @@ class ZigguratMap {
     const ZigguratCore core;
     const Stream own = retries_.split(index);
     for (std::uint64_t number = 0;; ++number) {
-      const Block block = own.state_at(number).exposed;
+      const Block block = own.block_at(number);
       const auto first = draw_at<Draw>(block, 0);
       const auto second = draw_at<Draw>(block, 2);
       const std::uint32_t layer = ZigguratCore::layer_of(draw);

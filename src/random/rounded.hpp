@@ -73,8 +73,11 @@ struct Reduced {
   return fused(static_cast<float>(static_cast<std::int32_t>(draw >> 8U)), -0x1p-24F, 1.0F);
 }
 
-[[gnu::always_inline]] inline std::array<float, 2> box_muller(std::uint32_t first,
-                                                              std::uint32_t second) {
+/// The bits of two floats. As floats they would be returned in a vector, and a loop that handles
+/// vectors does not vectorise.
+using PairBits = std::array<std::uint32_t, 2>;
+
+[[gnu::always_inline]] inline PairBits box_muller(std::uint32_t first, std::uint32_t second) {
   const float radius = __builtin_elementwise_sqrt(minus_two_log(one_minus_unit(first)));
 
   // The top two bits of `turn` are the nearest quarter turn, and the angle is what remains.
@@ -88,8 +91,9 @@ struct Reduced {
       polynomial(v, 0x1.9a6f0ep-16F, -0x1.6c0e08p-10F, 0x1.55554cp-5F, -0.5F, 1.0F);
 
   const bool swapped = (turn & (1U << 30U)) != 0;
-  return {radius * flip_sign(swapped ? sine : cosine, turn + (1U << 30U)),
-          radius * flip_sign(swapped ? cosine : sine, turn)};
+  const float x = radius * flip_sign(swapped ? sine : cosine, turn + (1U << 30U));
+  const float y = radius * flip_sign(swapped ? cosine : sine, turn);
+  return {std::bit_cast<std::uint32_t>(x), std::bit_cast<std::uint32_t>(y)};
 }
 
 [[gnu::always_inline]] inline double minus_log_complement(std::uint64_t draw) {
@@ -106,7 +110,7 @@ struct Reduced {
   const float t = top * inverse;
   const float v = t * t;
   const float rest = fused(-t, lost, fused(-t, bottom, top));
-  const float whole = n * 0x1.62e4p-1F;
+  const float whole = n * 0x1.62e4p-1F;  // NOLINT(modernize-use-std-numbers): ln 2, cut short.
   const float head = whole + t;
   float tail = fused(n, 0x1.7f7d1cp-20F, t - (head - whole));
   tail = fused(rest, inverse, tail);

@@ -17,7 +17,9 @@ auto run_here(const Work& work) {
 }  // namespace
 
 std::array<float, 2> normal_pair(std::uint32_t first, std::uint32_t second) {
-  return run_here([=]() __attribute__((always_inline)) { return box_muller(first, second); });
+  const auto [x, y] =
+      run_here([=]() __attribute__((always_inline)) { return box_muller(first, second); });
+  return {std::bit_cast<float>(x), std::bit_cast<float>(y)};
 }
 
 double normal(std::uint64_t draw, const Stream& stream, std::uint64_t draw_index) {

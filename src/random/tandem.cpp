@@ -24,7 +24,7 @@ void refuse_range(Int128 range, int output_bits) {
         "Below: the range is negative. It is the number of values; the second field, low, "
         "is the least of them.");
   }
-  if (range > UINT64_MAX) throw Error("Below: the range must be below 2^64. Use Uniform.");
+  if (range >> 64 != 0) throw Error("Below: the range must be below 2^64. Use Uniform.");
   throw Error("Below: a range of " + std::to_string(static_cast<std::uint64_t>(range)) +
               " does not fit " + std::to_string(output_bits) + " bits. Use a 64-bit output.");
 }

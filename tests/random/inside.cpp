@@ -87,7 +87,8 @@ TEST(Inside, TheFloatLogarithm) {
     if (kind == "exponential_f64") {
       const Array<double> values(n);
       generator.fill(values, Exponential{});
-      return out.append(values.to_vector());
+      out.append(values.to_vector());
+      return;
     }
     const Array<float> values(n);
     generator.fill(values);

@@ -76,8 +76,8 @@ TEST(Splits, WideBounds) { check_splits<std::int64_t>(Below<std::uint32_t>{0xa00
 TEST(Splits, Choices) { check_splits<std::uint32_t>(ChoiceTable({1, 0, 2.5, 7}), 64); }
 
 TEST(Draws, FollowThePositionWhateverWasCached) {
-  std::mt19937_64 random(1);
   for (const Index chunk_length : {1, 2, 32}) {
+    std::mt19937_64 random(chunk_length);
     Tandem generator(9, chunk_length);
     for (int round = 0; round < 3000; ++round) {
       if (random() % 100 == 0) generator.set_position(random() % 50'000);
@@ -142,6 +142,23 @@ TEST(Kernels, SplitByThreadAndDraw) {
   const Array<double> totals(333);
   parallel_for(totals.size(), [=](Index i) { totals[i] = walk(parent, i); });
   EXPECT_EQ(totals.to_vector(), tabulate(totals.size(), [&](Index i) { return walk(parent, i); }));
+}
+
+TEST(Kernels, TakeTurnsWithTheHost) {
+  Tandem generator(8);
+  std::vector<std::uint32_t> found;
+  const Array<std::uint32_t> drawn(50);
+  for (int turn = 0; turn < 3; ++turn) {
+    for (int i = 0; i < 51; ++i) found.push_back(generator.next<std::uint32_t>());
+    const Array<Tandem> state = to_device({generator});
+    parallel_for(1, [=](Index i) {
+      for (std::uint32_t& value : drawn) value = state[i].next<std::uint32_t>();
+    });
+    generator = state.to_vector()[0];
+    for (const std::uint32_t value : drawn.to_vector()) found.push_back(value);
+  }
+  Tandem reference(8);
+  EXPECT_EQ(found, serial<std::uint32_t>(reference, 303, Uniform{}));
 }
 
 TEST(Fills, GoInRowMajorOrderWhateverTheLayout) {

@@ -9,6 +9,8 @@
 #include <array>
 #include <cstdint>
 
+#include <ingot/kernel/primitives.hpp>
+
 namespace ingot::detail::tandem {
 
 using Key = std::array<std::uint32_t, 4>;
@@ -126,15 +128,19 @@ struct Stream {
     return static_cast<std::uint32_t>(block / row_blocks) & (chunk_length() - 1);
   }
 
-  /// The state whose exposed half is the chunk's block number `steps`.
-  [[nodiscard]] constexpr State<std::uint32_t> state_at(std::uint64_t chunk,
-                                                        std::uint32_t steps) const {
+  /// A chunk's state after some steps.
+  [[nodiscard]] constexpr State<std::uint32_t> walk(std::uint64_t chunk,
+                                                    std::uint32_t steps) const {
     State<std::uint32_t> state = derive(key, chunk, Domain::chunk, chunk_aux);
     for (; steps > 0; --steps) state = step(state);
-    return step(state);
+    return state;
   }
-  [[nodiscard]] constexpr State<std::uint32_t> state_at(std::uint64_t block) const {
-    return state_at(chunk_of(block), step_of(block));
+  /// The state whose next step yields the block.
+  [[nodiscard]] constexpr State<std::uint32_t> state_before(std::uint64_t block) const {
+    return walk(chunk_of(block), step_of(block));
+  }
+  [[nodiscard]] constexpr Block block_at(std::uint64_t block) const {
+    return step(state_before(block)).exposed;
   }
 
   [[nodiscard]] constexpr Stream split(std::uint64_t index) const {
@@ -148,27 +154,41 @@ struct Stream {
 };
 
 /// Remembers the states of the last eight blocks read in order, so that the next costs one step.
-/// They move along a queue, since an index would force them out of a kernel's registers.
+/// The host keeps them by lane. A kernel moves them along a queue, since an index would force them
+/// out of its registers.
 class Cursor {
  public:
   /// Every call must pass the same stream.
-  constexpr Block read(const Stream& stream, std::uint64_t block) {
-    if (block + 1 != end_) {
-      if (block != end_) begin_ = block;
-      const bool lane_known = block - begin_ >= row_blocks && stream.step_of(block) != 0;
-      const State<std::uint32_t> state = lane_known ? step(recent_[0]) : stream.state_at(block);
-      recent_ = {recent_[1], recent_[2], recent_[3], recent_[4],
-                 recent_[5], recent_[6], recent_[7], state};
-      end_ = block + 1;
-    }
-    return recent_[7].exposed;
+  const Block& read(const Stream& stream, std::uint64_t block) {
+    if (block + 1 != end_) move_to(stream, block);
+    return current_;
   }
 
  private:
-  std::array<State<std::uint32_t>, row_blocks> recent_{};
+  void move_to(const Stream& stream, std::uint64_t block) {
+    const bool queued = ingot_in_kernel();
+    if (block != end_ || queued != queued_) begin_ = block;
+    end_ = block + 1;
+    queued_ = queued;
+
+    State<std::uint32_t>& lane = states_[queued ? 0 : block % row_blocks];
+    const bool known = block - begin_ >= row_blocks && stream.step_of(block) != 0;
+    const State<std::uint32_t> state = step(known ? lane : stream.state_before(block));
+    current_ = state.exposed;
+    if (queued) {
+      states_ = {states_[1], states_[2], states_[3], states_[4],
+                 states_[5], states_[6], states_[7], state};
+    } else {
+      lane = state;
+    }
+  }
+
   // The run of blocks read in order.
   std::uint64_t begin_ = 0;
   std::uint64_t end_ = 0;
+  Block current_{};
+  std::array<State<std::uint32_t>, row_blocks> states_{};
+  bool queued_ = false;
 };
 
 }  // namespace ingot::detail::tandem

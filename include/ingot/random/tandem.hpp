@@ -178,7 +178,7 @@ class Tandem {
     return detail::tandem::derive(key, counter, detail::tandem::Domain{domain}, aux);
   }
   static constexpr Block block(const Key& key, std::uint64_t chunk, std::uint32_t step) {
-    return detail::tandem::Stream{key, 0}.state_at(chunk, step).exposed;
+    return step_t(detail::tandem::Stream{key, 0}.walk(chunk, step)).exposed;
   }
 
   friend INGOT_API std::istream& operator>>(std::istream& in, Tandem& generator);

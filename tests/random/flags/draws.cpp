@@ -17,7 +17,9 @@ constexpr Index count = 20'000;
 template <class T>
 bool same_bits(const char* name, const char* way, const std::vector<T>& found,
                const std::vector<T>& wanted) {
-  const bool same = std::memcmp(found.data(), wanted.data(), count * sizeof(T)) == 0;
+  const void* bytes = found.data();
+  const bool same =
+      std::memcmp(bytes, static_cast<const void*>(wanted.data()), count * sizeof(T)) == 0;
   if (!same) std::printf("%s differs %s\n", name, way);
   return same;
 }
