@@ -20,3 +20,10 @@ function(ingot_add_device_test name target)
     set_tests_properties(${name}.ptx PROPERTIES FIXTURES_REQUIRED ${name}.dump SKIP_RETURN_CODE 77)
   endif()
 endfunction()
+
+# Runs the program `target` as the test <name>.resumable, with no kernel on the CPU's fast path.
+function(ingot_add_resumable_test name target)
+  add_test(NAME ${name}.resumable COMMAND ${target})
+  set_tests_properties(${name}.resumable PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "INGOT_DEVICE=cpu;INGOT_CPU_PATH=resumable;INGOT_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
+endfunction()

@@ -1,0 +1,2 @@
+ingot_add_suite(cooperative)
+ingot_add_resumable_test(cooperative test_cooperative)
