@@ -48,8 +48,9 @@ struct Case {
   std::function<bool()> check;
 };
 
-/// Checks each side's results, times the sides in turns, and prints a row per peer.
-void compare(const Case& work);
+/// Checks each side's results, times the sides in turns, and prints a row per peer. Returns Ingot's
+/// speed as a multiple of each peer's.
+std::vector<double> compare(const Case& work);
 
 /// A row whose figures the caller measured.
 struct Row {

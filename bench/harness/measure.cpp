@@ -79,7 +79,7 @@ std::vector<Side> sides_of(const Case& work) {
 
 }  // namespace
 
-void compare(const Case& work) {
+std::vector<double> compare(const Case& work) {
   const std::vector<Side> sides = sides_of(work);
   std::vector<std::function<double()>> samplers;
   for (const Side& side : sides) {
@@ -88,10 +88,13 @@ void compare(const Case& work) {
   }
   const std::vector<double> times = medians(samplers, rounds_per_case);
   const Work rate = work.work.amount > 0 ? work.work : Work{1e-3, "runs/ms"};
+  std::vector<double> ratios;
   for (std::size_t i = 1; i < sides.size(); ++i) {
+    ratios.push_back(times[i] / times[0]);
     report({work.name, sides[i].peer.name, rate.amount / times[0], rate.amount / times[i],
             rate.unit, Row::Goal::at_least, sides[i].peer.target});
   }
+  return ratios;
 }
 
 std::vector<double> medians(const std::vector<std::function<double()>>& samplers, int rounds) {
