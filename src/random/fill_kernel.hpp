@@ -27,17 +27,17 @@ class Walker {
       : stream_(stream),
         block_((row * row_blocks) + slot),
         crosses_chunks_(crosses_chunks),
-        state_(step(stream.walk(stream.chunk_of(block_),
-                                stream.step_of(crosses_chunks ? block_ : row * row_blocks)))) {}
+        state_(stream.walk(stream.chunk_of(block_),
+                           stream.step_of(crosses_chunks ? block_ : row * row_blocks))) {}
 
-  [[nodiscard]] const Block& block() const { return state_.exposed; }
-
-  void advance() {
+  Block next(bool is_last) {
+    state_ = step(state_);
+    const Block block = state_.exposed;
     block_ += row_blocks;
-    if (crosses_chunks_ && stream_.step_of(block_) == 0) {
+    if (crosses_chunks_ && !is_last && stream_.step_of(block_) == 0) {
       state_ = stream_.walk(stream_.chunk_of(block_), 0);
     }
-    state_ = step(state_);
+    return block;
   }
 
  private:
@@ -47,9 +47,8 @@ class Walker {
   State<std::uint32_t> state_;
 };
 
-/// The four words from `skew` on.
+/// The four words from word 1, 2 or 3 on.
 inline Block window(const Block& own, const Block& next, std::uint32_t skew) {
-  if (skew == 0) return own;
   if (skew == 1) return {own[1], own[2], own[3], next[0]};
   if (skew == 2) return {own[2], own[3], next[0], next[1]};
   return {own[3], next[0], next[1], next[2]};
@@ -69,14 +68,14 @@ void walk_band(const Plan& plan, Form form, Visit visit) {
   // Walking the next block too is cheaper than fetching its words from a neighbour.
   const std::uint32_t slot = thread.x + (form.crosses_chunks ? plan.block_skew : 0);
   Walker own(plan.stretch.stream, from, slot, form.crosses_chunks);
-  Walker next = form.word_skew == 0 ? own : Walker(plan.stretch.stream, from, slot + 1, true);
+  Walker after = form.word_skew == 0 ? own : Walker(plan.stretch.stream, from, slot + 1, true);
   std::uint64_t index = plan.head + ((from - plan.first_row) * Size::per_row) +
                         (std::uint64_t{thread.x} * Size::per_block);
-  for (auto left = static_cast<std::uint32_t>(to - from);; index += Size::per_row) {
-    visit(index, window(own.block(), next.block(), form.word_skew));
-    if (--left == 0) return;
-    own.advance();
-    if (form.word_skew != 0) next.advance();
+  for (auto left = static_cast<std::uint32_t>(to - from); left > 0; --left) {
+    const Block block = own.next(left == 1);
+    visit(index,
+          form.word_skew == 0 ? block : window(block, after.next(left == 1), form.word_skew));
+    index += Size::per_row;
   }
 }
 

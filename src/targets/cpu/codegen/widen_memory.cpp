@@ -1,6 +1,7 @@
 // Loads and stores. Lanes at neighbouring addresses, or a few elements apart as in an array of
 // small structs, become one run of memory; anything else is a gather or a scatter.
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "targets/cpu/codegen/host.hpp"
@@ -13,6 +14,7 @@ using namespace llvm;
 
 constexpr std::int64_t longest_load_step = 8;
 constexpr std::int64_t longest_store_step = 4;
+constexpr std::int64_t most_fields = 8;
 
 bool packs_into_vectors(Type* type) {
   return type->isPointerTy() || type->isFloatingPointTy() ||
@@ -29,6 +31,49 @@ std::optional<std::int64_t> step_of(const Instruction& access, const LaneShape& 
     return std::nullopt;
   }
   return step;
+}
+
+/// The stores next to `store` that write through the same base, with no other access in between.
+SmallVector<std::pair<std::int64_t, StoreInst*>> neighbouring_stores(StoreInst& store) {
+  SmallVector<std::pair<std::int64_t, StoreInst*>> found;
+  const auto base_of = [&](StoreInst& other, std::int64_t& offset) {
+    return GetPointerBaseWithConstantOffset(other.getPointerOperand(), offset,
+                                            store.getDataLayout());
+  };
+  std::int64_t offset = 0;
+  const Value* base = base_of(store, offset);
+  const auto collect = [&](auto instructions) {
+    for (Instruction& instruction : instructions) {
+      if (!instruction.mayReadFromMemory() && !instruction.mayHaveSideEffects()) continue;
+      auto* other = dyn_cast<StoreInst>(&instruction);
+      if (other == nullptr || !other->isSimple() || base_of(*other, offset) != base) return;
+      found.emplace_back(offset, other);
+    }
+  };
+  collect(make_range(store.getReverseIterator(), store.getParent()->rend()));
+  collect(make_range(std::next(store.getIterator()), store.getParent()->end()));
+  return found;
+}
+
+/// If `store` is one of `step` stores that leave no gap between lanes, as those of a small struct
+/// do, all of them by address. Otherwise none.
+SmallVector<StoreInst*> fields_around(StoreInst& store, std::int64_t step, const LanePlan& plan) {
+  auto stores = neighbouring_stores(store);
+  if (std::ssize(stores) != step) return {};
+  sort(stores, less_first());
+  const std::int64_t bits = getLoadStoreType(&store)->getPrimitiveSizeInBits().getFixedValue();
+  SmallVector<StoreInst*> fields;
+  for (const auto [offset, field] : stores) {
+    Type* type = getLoadStoreType(field);
+    if (!packs_into_vectors(type) || type->isPointerTy() ||
+        std::cmp_not_equal(type->getPrimitiveSizeInBits().getFixedValue(), bits) ||
+        step_of(*field, plan.shape(field->getPointerOperand()), step) != step ||
+        offset != stores.front().first + (std::ssize(fields) * bits / 8)) {
+      return {};
+    }
+    fields.push_back(field);
+  }
+  return fields;
 }
 
 Value* like(const Instruction& access, Instruction* made) {
@@ -93,6 +138,42 @@ Value* Widener::emit_load(LoadInst& load) {
       gather);
 }
 
+void Widener::scatter(StoreInst& store) {
+  like(store, builder_.CreateMaskedScatter(vector_of(store.getValueOperand()),
+                                           recompute(store.getPointerOperand()), store.getAlign(),
+                                           to_booleans(mask_)));
+}
+
+/// One store of the fields' lanes, interleaved. A masked store for each is several times slower.
+void Widener::store_fields(ArrayRef<StoreInst*> fields) {
+  Type* type = wide(getLoadStoreType(fields.front()));
+  Value* guard = builder_.getTrue();
+  SmallVector<Value*> columns;
+  for (StoreInst* field : fields) {
+    guard = builder_.CreateAnd(guard_of(field->getPointerOperand()), guard);
+    columns.push_back(builder_.CreateBitCast(vector_of(field->getValueOperand()), type));
+  }
+  const auto under = [&](Value* mask) -> Value* {
+    Value* run = builder_.CreateShuffleVector(concatenateVectors(builder_, columns),
+                                              createInterleaveMask(width_, fields.size()));
+    Value* booleans = builder_.CreateShuffleVector(to_booleans(mask),
+                                                   createReplicatedMask(fields.size(), width_));
+    builder_.CreateMaskedStore(run, base_of(fields.front()->getPointerOperand()), Align(1),
+                               booleans);
+    return nullptr;
+  };
+  Value* full = Constant::getAllOnesValue(mask_->getType());
+  const auto as_run = [&] {
+    return choose(
+        builder_.CreateICmpEQ(mask_, full), [&] { return under(full); },
+        [&] { return under(mask_); });
+  };
+  choose(guard, as_run, [&]() -> Value* {
+    for (StoreInst* field : fields) scatter(*field);
+    return nullptr;
+  });
+}
+
 void Widener::emit_store(StoreInst& store) {
   Value* pointer = store.getPointerOperand();
   Value* value = store.getValueOperand();
@@ -101,18 +182,25 @@ void Widener::emit_store(StoreInst& store) {
     emit_per_lane(store);
     return;
   }
-  Value* stored = vector_of(value);
-  const auto scatter = [&]() -> Value* {
-    like(store, builder_.CreateMaskedScatter(stored, recompute(pointer), store.getAlign(),
-                                             to_booleans(mask_)));
-    return nullptr;
-  };
-  const auto step = step_of(store, plan_.shape(pointer), longest_store_step);
-  if (!step || *step == 0) {
-    scatter();
-  } else {
-    choose(guard_of(pointer), [&] { return access_run(store, *step, stored); }, scatter);
+  const auto step = step_of(store, plan_.shape(pointer), most_fields);
+  if (step > 1) {
+    if (const auto fields = fields_around(store, *step, plan_); !fields.empty()) {
+      const auto is_later = [&](const StoreInst* field) { return store.comesBefore(field); };
+      if (none_of(fields, is_later)) store_fields(fields);
+      return;
+    }
   }
+  if (!step || *step == 0 || *step > longest_store_step) {
+    scatter(store);
+    return;
+  }
+  Value* stored = vector_of(value);
+  choose(
+      guard_of(pointer), [&] { return access_run(store, *step, stored); },
+      [&]() -> Value* {
+        scatter(store);
+        return nullptr;
+      });
 }
 
 }  // namespace ingot::compiler

@@ -69,6 +69,8 @@ class Widener {
   // widen_memory.cpp
   llvm::Value* emit_load(llvm::LoadInst& load);
   void emit_store(llvm::StoreInst& store);
+  void store_fields(llvm::ArrayRef<llvm::StoreInst*> fields);
+  void scatter(llvm::StoreInst& store);
   llvm::Value* access_run(llvm::Instruction& access, std::int64_t step, llvm::Value* stored);
 
   // widen_calls.cpp
