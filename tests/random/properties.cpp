@@ -151,8 +151,10 @@ TEST(Kernels, TakeTurnsWithTheHost) {
   for (int turn = 0; turn < 3; ++turn) {
     for (int i = 0; i < 51; ++i) found.push_back(generator.next<std::uint32_t>());
     const Array<Tandem> state = to_device({generator});
-    parallel_for(1, [=](Index i) {
-      for (std::uint32_t& value : drawn) value = state[i].next<std::uint32_t>();
+    launch({}, [=] {
+      Tandem own = state[0];
+      for (std::uint32_t& value : drawn) value = own.next<std::uint32_t>();
+      state[0] = own;
     });
     generator = state.to_vector()[0];
     for (const std::uint32_t value : drawn.to_vector()) found.push_back(value);
