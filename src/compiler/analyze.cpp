@@ -2,7 +2,6 @@
 
 #include <llvm/IR/DebugInfo.h>
 
-#include "compiler/abi.hpp"
 #include "compiler/bitcode.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
@@ -30,8 +29,7 @@ void want_specialized_data(Job& job) {
 
 void mark_block(Function& entry) {
   entry.getArg(0)->addAttr(Attribute::NoAlias);
-  entry.getArg(0)->addAttr(
-      Attribute::getWithAlignment(entry.getContext(), Align(abi::block_alignment)));
+  entry.getArg(0)->addAttr(Attribute::getWithAlignment(entry.getContext(), Align(16)));
 }
 
 bool has_calls_to_inline(Job& job, const SmallPtrSetImpl<Function*>& recursive) {
@@ -136,8 +134,8 @@ void run(Job& job, const Observer& observer) {
   append_globals(job);
   if (job.request.options.fastmath) relax_floating_point(*job.module);
   do {
-    simplify(*job.module);  // Copies of the block, now constant, go away.
-  } while (fold_pins(job));
+    simplify(*job.module);
+  } while (share_block_copies(*job.entry) || fold_pins(job));
   validate_private_memory(job);
   poll_in_spin_loops(*job.entry);
   number_sites(job);

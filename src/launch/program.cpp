@@ -112,14 +112,22 @@ const std::byte* Program::host_address(const compiler::Place& place, const void*
   return static_cast<const std::byte*>(start) + place.offset;
 }
 
+const void* Program::function_at(const compiler::Place& place, const void* block) const {
+  const void* address = nullptr;
+  std::memcpy(static_cast<void*>(&address), host_address(place, block), sizeof(address));
+  // Among several candidates, some may be pointers to data, which must not make new variants.
+  if (analysis_.wanted_functions.size() == 1 || compiler::find_function(address)) return address;
+  return nullptr;
+}
+
 template <class Visit>
 void Program::for_each_pin(const void* block, Visit visit) const {
   for (const compiler::Span& span : analysis_.wanted_data) {
     visit(std::string_view(static_cast<const char*>(block) + span.offset, span.size));
   }
   for (const compiler::Place& place : analysis_.wanted_functions) {
-    visit(
-        std::string_view(reinterpret_cast<const char*>(host_address(place, block)), sizeof(void*)));
+    const void* address = function_at(place, block);
+    visit(std::string_view(reinterpret_cast<const char*>(&address), sizeof(address)));
   }
 }
 
@@ -130,19 +138,13 @@ Request Program::pinned_request(const void* block) const {
         {span.offset, {static_cast<const char*>(block) + span.offset, span.size}});
   }
   for (const compiler::Place& place : analysis_.wanted_functions) {
-    const void* address = nullptr;
-    std::memcpy(static_cast<void*>(&address), host_address(place, block), sizeof(address));
-    const std::optional<compiler::Symbol> function =
-        address == nullptr ? compiler::Symbol{} : compiler::find_function(address);
-    if (!function) {
-      refuse_launch(name(),
-                    "it calls through a pointer to a function whose code is not embedded. Take the "
-                    "function's address in a file that is compiled with Ingot's plugin.");
-    }
+    const compiler::Symbol function =
+        compiler::find_function(function_at(place, block)).value_or(compiler::Symbol{});
     const bool in_block = place.unit == compiler::Place::block;
     request.functions.push_back(
-        {in_block ? nullptr : units_[place.unit], place.global, place.offset, *function});
-    if (request.name == unnamed_function) request.name = function_name(function->name);
+        {in_block ? nullptr : units_[place.unit], place.global, place.offset, function});
+    if (request.name == unnamed_function && function.unit != nullptr)
+      request.name = function_name(function.name);
   }
   return request;
 }

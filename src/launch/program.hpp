@@ -42,6 +42,7 @@ class Program {
   std::shared_ptr<const Variant> variant(Device device, const compiler::Facts& facts);
 
  private:
+  [[nodiscard]] const void* function_at(const compiler::Place& place, const void* block) const;
   template <class Visit>
   void for_each_pin(const void* block, Visit visit) const;
   [[nodiscard]] compiler::Request pinned_request(const void* block) const;

@@ -90,7 +90,10 @@ std::string describe_assertion(const CallInst& call, unsigned condition, unsigne
 
 void cut(CallInst& call, bool bounds_checks) {
   const StringRef name = callee_name(call);
-  if (name == "ingot_fail_bounds" && !bounds_checks) {
+  if (call.isIndirectCall()) {
+    fail_if(IRBuilder<>(&call).CreateIsNull(call.getCalledOperand()), call, FailureKind::assertion,
+            "call through a null function pointer");
+  } else if (name == "ingot_fail_bounds" && !bounds_checks) {
     changeToUnreachable(&call);
   } else if (name == "ingot_fail_bounds") {
     fail_instead(call, FailureKind::bounds,

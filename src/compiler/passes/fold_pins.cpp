@@ -46,11 +46,11 @@ bool fold_data(LoadInst& load, std::uint64_t offset, const std::vector<PinnedDat
 bool fold_function(LoadInst& load, const Job& job) {
   for (const auto [pin, function] : zip(job.request.functions, job.pinned)) {
     const Value* holder = holder_of(pin, job);
-    if (holder == nullptr || !load.getType()->isPointerTy() ||
+    if (holder == nullptr || function == nullptr || !load.getType()->isPointerTy() ||
         offset_from(load.getPointerOperand(), holder, load.getDataLayout()) != pin.offset) {
       continue;
     }
-    replace(load, function == nullptr ? Constant::getNullValue(load.getType()) : function);
+    replace(load, function);
     return true;
   }
   return false;

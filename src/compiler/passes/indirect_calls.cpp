@@ -62,7 +62,8 @@ void choose_among_functions(CallInst& call, const Job& job) {
                       "construct the object in the kernel, or use std::variant.");
   }
   fail_instead(call, FailureKind::assertion,
-               "call through a pointer to no function of this kernel");
+               "call through a pointer to a function whose code is not embedded; take its address "
+               "in a file that is compiled with Ingot's plugin");
 }
 
 void want(Job& job, const Origins::Object& slot) {

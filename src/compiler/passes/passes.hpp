@@ -34,6 +34,8 @@ void allocate_thread_state(llvm::Function& entry);
 void lower_prints(Job& job);
 void validate(Job& job);
 void append_globals(Job& job);
+/// Returns whether it changed anything.
+bool share_block_copies(llvm::Function& entry);
 void validate_private_memory(Job& job);
 void number_sites(Job& job);
 void describe_block(Job& job);

@@ -84,7 +84,7 @@ void wait(Vector* v, Wait reason, uint32_t lanes, uint32_t value) {
 extern "C" {
 
 void cpu_run_groups(Group* group, const void* block) {
-  Vector v{group, *group, {}, 0, 0, group->frames, nullptr};
+  Vector v{group, *group, {0, 0, 0}, 0, 0, group->frames, nullptr};
   v.group.size[0] = size_or(Setting::size_x, group->size[0]);
   v.group.size[1] = size_or(Setting::size_y, group->size[1]);
   v.group.size[2] = size_or(Setting::size_z, group->size[2]);
@@ -94,7 +94,7 @@ void cpu_run_groups(Group* group, const void* block) {
 }
 
 void cpu_run_range(Group* group, const void* block) {
-  Vector v{group, *group, {}, 0, 0, group->frames, nullptr};
+  Vector v{group, *group, {0, 0, 0}, 0, 0, group->frames, nullptr};
   for (int64_t& i = v.group.position[0]; i < v.group.end; i += setting(Setting::lanes)) {
     v.lanes = first_lanes(v.group.end - i);
     ingot_body(&v, block);

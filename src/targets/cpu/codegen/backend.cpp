@@ -178,7 +178,7 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   if (level > 0) {
     passes +=
         ",early-cse<memssa>,instcombine<no-verify-fixpoint>,jump-threading,adce,"
-        "loop-mssa(loop-rotate,licm),simplifycfg";
+        "loop(loop-deletion),loop-mssa(loop-rotate,licm),simplifycfg";
     // A thread that runs alone may have loops worth vectorising.
     if (binary.lanes == 1 && level >= 2) passes += ",loop-vectorize,loop-unroll<O2>";
     passes += ",instcombine<no-verify-fixpoint>,sink";

@@ -99,7 +99,7 @@ template <class Int>
 extern "C" {
 
 void cuda_run_groups(const LaunchHeader* header, const void* block) {
-  Thread thread{header, {}};
+  Thread thread{header, {0, 0, 0}};
   ingot_body(&thread, block);
 }
 
