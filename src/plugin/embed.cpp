@@ -115,12 +115,16 @@ void describe_entry(Function& entry, std::size_t index) {
   entry.setLinkage(GlobalValue::ExternalLinkage);
 }
 
-/// Drops what belongs to the host's build, and declarations that nothing uses.
-void strip_host_matter(Module& copy) {
+/// Drops what belongs to the host's build, and declarations that nothing uses. Those of
+/// `addressed` functions stay, since a launch may pass a pointer to one.
+void strip_host_matter(Module& copy, ArrayRef<std::string> addressed) {
+  const DenseSet<StringRef> kept(addressed.begin(), addressed.end());
   copy.setModuleInlineAsm("");
   for (GlobalObject& symbol : copy.global_objects()) symbol.setComdat(nullptr);
   for (Function& function : make_early_inc_range(copy)) {
-    if (function.isDeclaration() && function.use_empty()) function.eraseFromParent();
+    if (function.isDeclaration() && function.use_empty() && !kept.contains(function.getName())) {
+      function.eraseFromParent();
+    }
   }
   for (GlobalVariable& variable : make_early_inc_range(copy.globals())) {
     if (variable.isDeclaration() && variable.use_empty()) variable.eraseFromParent();
@@ -172,7 +176,7 @@ Embedding embed(Module& module, ArrayRef<Function*> entries) {
   for (const auto [index, entry] : enumerate(entries)) {
     describe_entry(*cast<Function>(copies[entry]), index);
   }
-  strip_host_matter(*copy);
+  strip_host_matter(*copy, result.function_names);
   raw_string_ostream stream(result.bitcode);
   BitcodeWriter writer(stream);
   writer.writeModule(*copy);
