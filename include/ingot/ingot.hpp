@@ -1,5 +1,11 @@
 #pragma once
 
+// Under -ffast-math Clang warns of every test for NaN, even in functions that are never called.
+#if __FINITE_MATH_ONLY__ && __clang_major__ >= 18
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wnan-infinity-disabled"
+#endif
+
 #include <ingot/array/array.hpp>
 #include <ingot/array/copy.hpp>
 #include <ingot/array/create.hpp>
@@ -29,3 +35,7 @@
 #include <ingot/runtime/device.hpp>
 #include <ingot/runtime/profile.hpp>
 #include <ingot/runtime/queue.hpp>
+
+#if __FINITE_MATH_ONLY__ && __clang_major__ >= 18
+#pragma clang diagnostic pop
+#endif
