@@ -37,4 +37,8 @@ target_link_libraries(ingot PRIVATE $<BUILD_INTERFACE:ingot_llvm_static> Threads
 # (runtime/process.cpp), since a detached thread may still be compiling; hence also nodelete.
 target_link_options(ingot PRIVATE
   LINKER:--gc-sections,--build-id=fast,--exclude-libs,ALL,-z,nodelete,--wrap=__cxa_atexit
-  LINKER:-z,pack-relative-relocs,-Bsymbolic-functions)
+  LINKER:-Bsymbolic-functions)
+# Packed relocations make LLVM's tables load faster, but only glibc 2.36 and later can read them.
+include(CheckSymbolExists)
+check_symbol_exists(DT_RELR elf.h INGOT_HAVE_RELR)
+target_link_options(ingot PRIVATE $<$<BOOL:${INGOT_HAVE_RELR}>:LINKER:-z,pack-relative-relocs>)
