@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <ingot/core/errors.hpp>
+#include <ingot/launch/libdevice.hpp>
 
 #include "compiler/embedded.hpp"
 #include "runtime/settings.hpp"
@@ -50,3 +51,5 @@ const Libdevice& libdevice() {
 }
 
 }  // namespace ingot::cuda
+
+std::string ingot::libdevice_source() { return cuda::libdevice().source; }
