@@ -1,0 +1,3 @@
+#include "libraries.hpp"
+
+int which_binary() { return 2; }

@@ -1,0 +1,4 @@
+#pragma once
+
+/// The only thing in which the two programs differ.
+int edition();

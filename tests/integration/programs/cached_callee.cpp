@@ -1,0 +1,3 @@
+#include "cached.hpp"
+
+int edition() { return EDITION; }

@@ -1,0 +1,81 @@
+#include "paths.hpp"
+
+namespace ingot::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Ingot is installed once, and then moved to an awkward name.
+const std::string& prefix() {
+  static const TemporaryFolder folder;
+  static const std::string moved = [] {
+    EXPECT_TRUE(succeeds(run({CMAKE, "--install", BUILD_DIR, "--prefix", folder / "first"})));
+    fs::rename(folder / "first", folder / "moved here");
+    return folder / "moved here";
+  }();
+  return moved;
+}
+
+Outcome configure(const TemporaryFolder& build, const std::string& compiler,
+                  const std::string& option = "-DBUILD_SHARED_LIBS=OFF") {
+  return run({CMAKE, "-S", consumer, "-B", build.path(), "-G", GENERATOR, option,
+              "-DCMAKE_PREFIX_PATH=" + prefix(), "-DCMAKE_CXX_COMPILER=" + compiler});
+}
+
+TEST(Installed, PackageBuildsStaticAndSharedLibraries) {
+  for (const char* option : {"-DBUILD_SHARED_LIBS=OFF", "-DBUILD_SHARED_LIBS=ON"}) {
+    const TemporaryFolder build;
+    ASSERT_TRUE(succeeds(configure(build, CLANG, option)));
+    const Outcome built = run({CMAKE, "--build", build.path(), "--verbose"});
+    ASSERT_TRUE(succeeds(built, {prefix() + "/" LIB_DIR "/libingot_plugin.so"}));
+    EXPECT_FALSE(mentions(built, {BUILD_DIR "/lib"}));
+    EXPECT_TRUE(prints(run({build / "app"}), consumer_output));
+  }
+}
+
+TEST(Installed, PackageRefusesAnotherClang) {
+  if (!installed(OTHER_CLANG)) GTEST_SKIP() << "no other Clang is installed";
+  EXPECT_TRUE(fails(configure({}, OTHER_CLANG), {"plugin is for Clang 22", CLANG}));
+}
+
+TEST(Installed, PackageTellsGccWhatItCannotDo) {
+  if (!installed(GCC)) GTEST_SKIP() << "GCC is not installed";
+  EXPECT_TRUE(succeeds(configure({}, GCC), {"not launch kernels", CLANG}));
+}
+
+TEST(Installed, WrapperCompilesAndLinksThroughASymbolicLink) {
+  const TemporaryFolder folder;
+  const std::string wrapper = folder / "c++";
+  const std::string object = folder / "my squares.o";
+  fs::create_symlink(prefix() + "/bin/ingot-c++", wrapper);
+  ASSERT_TRUE(
+      prints(run({wrapper, "-Werror", "-std=c++23", "-c", launching_file, "-o", object}), ""));
+  ASSERT_TRUE(prints(run({wrapper, "-Werror", plain_file, object, "-o", folder / "app"}), ""));
+  EXPECT_TRUE(prints(run({folder / "app"}), consumer_output));
+}
+
+TEST(Installed, WrapperSaysWhenClangIsMissing) {
+  EXPECT_TRUE(fails(run({prefix() + "/bin/ingot-c++", plain_file}, {"INGOT_CXX=/no/such/clang"}),
+                    {"/no/such/clang", "Clang 22"}));
+}
+
+TEST(Installed, ToolFindsItsOwnLibrary) {
+  const Outcome info = run({prefix() + "/bin/ingot", "info"});
+  EXPECT_TRUE(succeeds(info, {prefix() + "/" LIB_DIR "/libingot.so", "Kernels run on cpu"}));
+  EXPECT_FALSE(mentions(info, {"(missing)"}));
+}
+
+TEST(Tool, PrintsItsVersion) {
+  EXPECT_TRUE(prints(run({sibling("ingot"), "--version"}), "ingot " VERSION "\n"));
+}
+
+TEST(Tool, RefusesAnUnknownCommand) {
+  EXPECT_TRUE(fails(run({sibling("ingot"), "melt"}), {"melt", "--help"}));
+}
+
+TEST(Tool, ListsTheDevicesThoughTheSettingIsWrong) {
+  EXPECT_TRUE(fails(run({sibling("ingot"), "info"}, {"INGOT_DEVICE=tpu"}), {"Devices", "tpu"}));
+}
+
+}  // namespace
+}  // namespace ingot::test
