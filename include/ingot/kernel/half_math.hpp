@@ -116,7 +116,7 @@ template <int digits>
 constexpr Float16<digits> nextafter(Float16<digits> from, Float16<digits> to) {
   using Limits = std::numeric_limits<Float16<digits>>;
   if (from == to) return to;
-  if (__builtin_isunordered(float{from}, float{to})) return Limits::quiet_NaN();
+  if (!std::islessgreater(float{from}, float{to})) return Limits::quiet_NaN();
   if (from == 0.0F) return to > 0.0F ? Limits::denorm_min() : -Limits::denorm_min();
   const int step = (from < to) == (from > 0.0F) ? 1 : -1;
   return Float16<digits>::from_bits(static_cast<std::uint16_t>(from.bits() + step));
