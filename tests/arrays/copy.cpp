@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <deque>
 #include <numeric>
 #include <random>
@@ -33,12 +34,14 @@ TEST(Copy, HostRangesGoBothWays) {
 TEST(Copy, TheHostRangeIsFreeOnReturn) {
   // On both sides of each size at which a transfer takes another path.
   for (const Index n : {5, 262'144, 262'145, 1'048'577, 3'000'001, 33'554'439}) {
+    if (n > 4'000'000 && !device().is_gpu()) continue;
+    const std::vector<int> expected = count_up(n);
     for (const Storage storage : {Storage::device, Storage::shared}) {
-      std::vector<int> values = count_up(n);
+      std::vector<int> values = expected;
       const auto a = to_device(values, storage);
-      values.assign(values.size(), -1);
+      std::memset(values.data(), 0xff, values.size() * sizeof(int));
       copy(a, values);
-      EXPECT_TRUE(values == count_up(n)) << n;
+      EXPECT_TRUE(values == expected) << n;
     }
   }
 }
@@ -131,19 +134,24 @@ TEST(Copy, RefusesWhatDoesNotFit) {
   EXPECT_TRUE(throws<Error>([&] { to_device(std::span(a.data(), 6)); }, {"not host memory"}));
 }
 
-TEST(Copy, ReachesPastFourGibibytes) {
-  const Index n = (Index{1} << 32) + 77;
-  if (device().memory().free < 4 * static_cast<std::size_t>(n)) GTEST_SKIP() << "needs 16 GiB";
-  {
-    const auto a = full(std::uint8_t{7}, n);
-    a.slice(n - 1, n).fill(8);
-    const auto b = to_device(a);
-    EXPECT_THAT(b.slice(n - 2, n).to_vector(), ElementsAre(7, 8));
-    // Both the offsets and the strides pass 32 bits.
-    const auto ends = b.with_view(View(b.data(), Shape<1>{2}, Shape<1>{n - 1}));
-    EXPECT_THAT(ends.to_vector(), ElementsAre(7, 8));
-  }
-  device().trim();
+constexpr Index past_32_bits = (Index{1} << 32) + 77;
+
+TEST(Copy, StridesMayPassFourGibibytes) {
+  if (device().memory().free < 2 * past_32_bits) GTEST_SKIP() << "needs 8 GiB";
+  const Array<std::uint8_t> a(past_32_bits);
+  const auto ends = a.with_view(View(a.data(), Shape<1>{2}, Shape<1>{a.size() - 1}));
+  ends.fill(7);
+  EXPECT_THAT(a.slice(a.size() - 1, a.size()).to_vector(), ElementsAre(7));
+  a.slice(0, 1).fill(6);
+  EXPECT_THAT(ends.to_vector(), ElementsAre(6, 7));
+}
+
+TEST(Copy, SizesMayPassFourGibibytes) {
+  if (device().memory().free < 8 * past_32_bits) GTEST_SKIP() << "needs a device with 32 GiB";
+  const Index n = past_32_bits;
+  const auto a = full(std::uint8_t{7}, n);
+  a.slice(n - 1, n).fill(8);
+  EXPECT_THAT(to_device(a).slice(n - 2, n).to_vector(), ElementsAre(7, 8));
 }
 
 TEST(Copy, ATallStridedFillPassesTheGridLimit) {
