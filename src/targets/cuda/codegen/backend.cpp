@@ -18,6 +18,7 @@
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "targets/cuda/codegen/maths.hpp"
+#include "targets/cuda/codegen/sink_past_checks.hpp"
 #include "targets/cuda/libdevice.hpp"
 
 namespace ingot::compiler {
@@ -173,6 +174,7 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   }
 
   order_atomics(entry);
+  if (level >= 2) sink_past_checks(entry);
   merge_failures(entry);
   bind_builtins(entry, "cuda_");
   link_libdevice(module, variant);
@@ -182,10 +184,11 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
                   {size.x, size.y, size.z, rank, steps, facts.narrow_grid ? 1 : 0});
   for (Function& function : module) flatten(function);
   make_kernel(kernel, variant, binary);
+  // Unrolling an outer loop can make the trip counts of its inner ones known, hence twice.
   run_passes(module,
              level < 2 ? "sroa,instsimplify,simplifycfg"
                        : "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
-                         "loop-unroll<O3>,sroa,infer-address-spaces,gvn,"
+                         "loop-unroll<O3>,loop-unroll<O3>,sroa,infer-address-spaces,gvn,"
                          "instcombine<no-verify-fixpoint>,infer-alignment,simplifycfg",
              &variant.machine);
   keep_only(module, {&kernel});
