@@ -29,8 +29,8 @@ struct Slot {
   std::uint32_t source;  ///< The lane that a shuffle reads.
 };
 
-/// A run of groups along x, or of `parallel_for` indices. A kernel that suspends gets one group,
-/// and each call runs every slot that does not wait until it does.
+/// A run of groups along x, or of `parallel_for` indices. A kernel that suspends single threads
+/// gets one group, and each call runs every slot that does not wait until it does.
 struct Group {
   const abi::LaunchHeader* header;
   std::byte* threadgroup;

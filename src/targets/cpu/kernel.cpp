@@ -113,7 +113,7 @@ class LoadedKernel final : public Kernel {
     group.position[1] = first / per_row % limit.y;
     group.position[2] = first / per_row / limit.y;
     for (Index task = first; task < last;) {
-      const Index count = suspends_ ? 1 : std::min(last - task, per_row - column);
+      const Index count = suspends_ && lanes_ == 1 ? 1 : std::min(last - task, per_row - column);
       group.position[0] = column * length;
       group.end = std::min((column + count) * length, limit.x);
       run_once(group, work);

@@ -21,6 +21,9 @@ struct Vector {
   uint32_t lanes;
   std::byte* frame;
   Slot* slot;
+  // The bits that some and all of the sites have at which this round's vectors stopped.
+  uint32_t in_some_site;
+  uint32_t in_every_site;
 };
 
 extern "C" {
@@ -43,7 +46,19 @@ namespace {
   return static_cast<uint32_t>((std::uint64_t{1} << static_cast<unsigned>(count)) - 1);
 }
 
-[[gnu::always_inline]] inline void run_group(Vector& v, const void* block) {
+/// Vectors wait only at barriers, so they need the scheduler only to report a mismatch.
+[[gnu::always_inline]] inline bool in_step() {
+  return setting(Setting::suspends) != 0 && setting(Setting::lanes) > 1;
+}
+
+[[gnu::always_inline]] inline bool is_ready(Slot& slot, bool starting) {
+  if (!in_step()) return slot.wait == Wait::none;
+  if (starting) slot.resume = 0;
+  return starting || slot.wait != Wait::done;
+}
+
+/// Runs each of the group's vectors until it waits or ends.
+[[gnu::always_inline]] inline void run_round(Vector& v, const void* block, bool starting) {
   const auto lanes = static_cast<uint32_t>(setting(Setting::lanes));
   const bool suspends = setting(Setting::suspends) != 0;
   const bool linear = setting(Setting::linear_lanes) != 0;
@@ -58,7 +73,7 @@ namespace {
       for (uint32_t x = 0; x < width; x += lanes, ++number) {
         if (suspends) {
           v.slot = v.group.slots + number;
-          if (v.slot->wait != Wait::none) continue;
+          if (!is_ready(*v.slot, starting)) continue;
           v.slot->wait = Wait::done;
           v.frame = v.group.frames + (number * setting(Setting::frame_bytes));
         }
@@ -73,6 +88,18 @@ namespace {
   }
 }
 
+/// Returns whether the group is known to have ended.
+[[gnu::always_inline]] inline bool run_group(Vector& v, const void* block) {
+  bool starting = true;
+  do {
+    v.in_some_site = 0;
+    v.in_every_site = ~0U;
+    run_round(v, block, starting);
+    starting = false;
+  } while (in_step() && v.in_some_site == v.in_every_site);
+  return setting(Setting::suspends) == 0 || (in_step() && v.in_every_site == ~0U);
+}
+
 void wait(Vector* v, Wait reason, uint32_t lanes, uint32_t value) {
   v->slot->wait = reason;
   v->slot->lanes = lanes;
@@ -84,17 +111,16 @@ void wait(Vector* v, Wait reason, uint32_t lanes, uint32_t value) {
 extern "C" {
 
 void cpu_run_groups(Group* group, const void* block) {
-  Vector v{group, *group, {0, 0, 0}, 0, 0, group->frames, nullptr};
+  Vector v{group, *group, {0, 0, 0}, 0, 0, group->frames, nullptr, 0, 0};
   v.group.size[0] = size_or(Setting::size_x, group->size[0]);
   v.group.size[1] = size_or(Setting::size_y, group->size[1]);
   v.group.size[2] = size_or(Setting::size_z, group->size[2]);
-  do {
-    run_group(v, block);
-  } while (setting(Setting::suspends) == 0 && ++v.group.position[0] < v.group.end);
+  while (run_group(v, block) && ++v.group.position[0] < v.group.end) {
+  }
 }
 
 void cpu_run_range(Group* group, const void* block) {
-  Vector v{group, *group, {0, 0, 0}, 0, 0, group->frames, nullptr};
+  Vector v{group, *group, {0, 0, 0}, 0, 0, group->frames, nullptr, 0, 0};
   for (int64_t& i = v.group.position[0]; i < v.group.end; i += setting(Setting::lanes)) {
     v.lanes = first_lanes(v.group.end - i);
     ingot_body(&v, block);
@@ -128,7 +154,13 @@ uint32_t cpu_resume_point(Vector* v) { return v->slot->resume; }
 void cpu_suspend(Vector* v, uint32_t point) { v->slot->resume = point; }
 uint32_t cpu_reply(Vector* v) { return v->slot->value; }
 
-void cpu_barrier_at(Vector* v, uint32_t site) { wait(v, Wait::barrier, 0, site); }
+void cpu_barrier_at(Vector* v, uint32_t site) {
+  v->slot->wait = Wait::barrier;
+  v->slot->value = site;
+  v->in_some_site |= site;
+  v->in_every_site &= site;
+}
+
 void cpu_simd_barrier(Vector* v, uint32_t lanes) { wait(v, Wait::simd_barrier, lanes, 0); }
 
 void cpu_yield(Vector* v) {

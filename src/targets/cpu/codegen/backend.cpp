@@ -50,12 +50,16 @@ SmallVector<CallInst*> calls_where(Function& function,
 }
 
 /// A SIMD-group is one vector. Otherwise, short kernels take two registers' worth of threads to
-/// hide latency, and long ones one, to spill less.
+/// hide latency, and long ones one, to spill less. Short ones with barriers take as many as can be,
+/// since each vector pays to stop and to go on.
 LaneModel choose_lanes(Function& entry, const Facts& facts) {
-  const bool simd =
-      !calls_where(entry, [](const CallInst& call) { return role_of(call) == Role::simd; }).empty();
-  if (simd) return LaneModel::of_simd_groups(facts);
-  unsigned width = cpu::host().vector_bits / (entry.getInstructionCount() > 600 ? 32 : 16);
+  const auto has = [&](Role role) {
+    return !calls_where(entry, [&](const CallInst& call) { return role_of(call) == role; }).empty();
+  };
+  if (has(Role::simd)) return LaneModel::of_simd_groups(facts);
+  const bool is_long = entry.getInstructionCount() > 600;
+  unsigned width = cpu::host().vector_bits / (is_long ? 32 : 16);
+  if (!is_long && has(Role::barrier)) width = 32;
   if (facts.knows_threads()) width = std::min<unsigned>(width, PowerOf2Ceil(facts.threads.x));
   const bool aligned = facts.knows_threads() &&
                        (facts.threads.x % width == 0 || facts.threads.count() == facts.threads.x);
@@ -82,12 +86,18 @@ Function& run_as_lanes(Function& entry, const Variant& variant, Binary& binary) 
     Function* prepared = CloneFunction(&entry, copies);
     prepare_for_lanes(*prepared, model, variant.facts);
     try {
-      Function& vector = vectorize(*prepared, model);
+      const auto [vector, distant_accesses] = vectorize(*prepared, model);
       keep_only(*entry.getParent(), {&vector});
       binary.lanes = model.width;
       binary.linear_lanes = !model.rows;
       binary.notes.push_back("Vectorised: " + std::to_string(model.width) +
                              " threads run as one vector.");
+      if (distant_accesses > 0) {
+        binary.notes.push_back(
+            "Accesses that gather or scatter, because neighbouring threads use distant "
+            "addresses: " +
+            std::to_string(distant_accesses) + ".");
+      }
       return vector;
     } catch (const CannotVectorize& refusal) {
       prepared->eraseFromParent();
@@ -112,22 +122,6 @@ void relax_atomics(Function& function) {
   }
 }
 
-void note_gathers(Function& function, Binary& binary) {
-  const auto count =
-      calls_where(function, [](const CallInst& call) {
-        const StringRef name = callee_name(call);
-        // One behind a guard is only the way out for a vector that straddles an edge.
-        const BasicBlock* before = call.getParent()->getSinglePredecessor();
-        return (name.starts_with("llvm.masked.gather") ||
-                name.starts_with("llvm.masked.scatter")) &&
-               (before == nullptr || !before->getTerminator()->hasMetadata(LLVMContext::MD_prof));
-      }).size();
-  if (count == 0) return;
-  binary.notes.push_back(
-      "Accesses that gather or scatter, because neighbouring threads use distant addresses: " +
-      std::to_string(count) + ".");
-}
-
 Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   Module& module = *entry.getParent();
   const bool range = variant.request.rank > 0;
@@ -138,7 +132,6 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   }
 
   Function& body = run_as_lanes(entry, variant, binary);
-  note_gathers(body, binary);
   relax_atomics(body);
   const SmallVector<CallInst*> points = [&] {
     const auto suspends = [&](const CallInst& call) {
@@ -165,6 +158,8 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   LLVMContext& context = module.getContext();
   kernel.setAttributes({});
   kernel.setDoesNotThrow();
+  // Every resumption goes through one switch, and an indirect jump costs more than a few tests.
+  if (binary.suspends) kernel.addFnAttr("no-jump-tables", "true");
   for (const char* name : {"prefer-vector-width", "min-legal-vector-width"}) {
     kernel.addFnAttr(name, std::to_string(cpu::host().vector_bits));
   }

@@ -11,8 +11,13 @@ namespace ingot::compiler {
 /// Brings the function into the form that `vectorize` needs, with private arrays interleaved.
 void prepare_for_lanes(llvm::Function& function, const LaneModel& model, const Facts& facts);
 
+struct Vectorized {
+  llvm::Function& function;
+  unsigned distant_accesses;  ///< Gathers and scatters.
+};
+
 /// A new function that runs `model.width` threads at once. Throws `CannotVectorize`.
-llvm::Function& vectorize(llvm::Function& scalar, const LaneModel& model);
+Vectorized vectorize(llvm::Function& scalar, const LaneModel& model);
 
 struct Frame {
   bool suspends;

@@ -27,7 +27,8 @@ class Vectorizer {
     widener_.define(scalar.getArg(0), {.base = vector.getArg(0)});
   }
 
-  void run() {
+  /// Returns how many accesses gather or scatter.
+  unsigned run() {
     check_barriers();
     for (std::size_t i = 0; i < plan_.order().size(); ++i) {
       stops_.push_back(
@@ -41,6 +42,7 @@ class Vectorizer {
     builder_.CreateBr(stops_.front().body);
     for (BasicBlock* block : plan_.order()) emit_block(*block);
     EliminateUnreachableBlocks(vector_);
+    return widener_.distant_accesses();
   }
 
  private:
@@ -261,12 +263,13 @@ class Vectorizer {
 
 }  // namespace
 
-Function& vectorize(Function& scalar, const LaneModel& model) {
+Vectorized vectorize(Function& scalar, const LaneModel& model) {
   Function* vector = Function::Create(scalar.getFunctionType(), GlobalValue::ExternalLinkage,
                                       "ingot.vector", scalar.getParent());
   vector->setAttributes(scalar.getAttributes());
+  unsigned distant_accesses = 0;
   try {
-    Vectorizer(scalar, *vector, model).run();
+    distant_accesses = Vectorizer(scalar, *vector, model).run();
     std::string problems;
     raw_string_ostream stream(problems);
     if (verifyFunction(*vector, &stream)) throw CannotVectorize{"internal error: " + problems};
@@ -275,7 +278,7 @@ Function& vectorize(Function& scalar, const LaneModel& model) {
     throw;
   }
   describe_primitives(*scalar.getParent());
-  return *vector;
+  return {*vector, distant_accesses};
 }
 
 }  // namespace ingot::compiler

@@ -16,11 +16,6 @@ constexpr std::int64_t longest_load_step = 8;
 constexpr std::int64_t longest_store_step = 4;
 constexpr std::int64_t most_fields = 8;
 
-bool packs_into_vectors(Type* type) {
-  return type->isPointerTy() || type->isFloatingPointTy() ||
-         (type->isIntegerTy() && is_contained({8U, 16U, 32U, 64U}, type->getIntegerBitWidth()));
-}
-
 /// The distance between lanes in elements, if they make a run.
 std::optional<std::int64_t> step_of(const Instruction& access, const LaneShape& shape,
                                     std::int64_t longest) {
@@ -123,25 +118,57 @@ Value* Widener::access_run(Instruction& access, std::int64_t step, Value* stored
   return run == nullptr || step == 1 ? run : builder_.CreateShuffleVector(run, place_of);
 }
 
-Value* Widener::emit_load(LoadInst& load) {
-  if (!load.isSimple() || !packs_into_vectors(load.getType())) return emit_per_lane(load);
-  Value* pointer = load.getPointerOperand();
-  const auto gather = [&] {
-    return like(load, builder_.CreateMaskedGather(wide(load.getType()), recompute(pointer),
-                                                  load.getAlign(), to_booleans(mask_)));
+/// A gather or a scatter. Under a mask, one takes a branch for every lane unless the processor has
+/// mask registers, which is slow to compile and no faster than a loop.
+Value* Widener::access_apart(Instruction& access) {
+  ++distant_accesses_;
+  Value* pointer = getLoadStorePointerOperand(&access);
+  auto* store = dyn_cast<StoreInst>(&access);
+  Type* type = wide(getLoadStoreType(&access));
+  const auto under = [&](Value* mask) -> Value* {
+    const Align alignment = getLoadStoreAlignment(&access);
+    if (store == nullptr) {
+      return like(access, builder_.CreateMaskedGather(type, recompute(pointer), alignment,
+                                                      to_booleans(mask)));
+    }
+    like(access, builder_.CreateMaskedScatter(vector_of(store->getValueOperand()),
+                                              recompute(pointer), alignment, to_booleans(mask)));
+    return nullptr;
   };
+  if (cpu::host().has_masks) return under(mask_);
+
+  Value* full = Constant::getAllOnesValue(mask_->getType());
+  const LaneShape shape = plan_.shape(pointer);
+  const auto unrolled = [&] {
+    Value* lanes = store == nullptr ? PoisonValue::get(type) : vector_of(store->getValueOperand());
+    for (unsigned lane = 0; lane < width_; ++lane) {
+      Instruction* copy = access.clone();
+      copy->replaceUsesOfWith(
+          pointer, builder_.CreatePtrAdd(base_of(pointer), builder_.getInt64(shape.stride * lane)));
+      if (store != nullptr) copy->setOperand(0, builder_.CreateExtractElement(lanes, lane));
+      builder_.Insert(copy);
+      if (store == nullptr) lanes = builder_.CreateInsertElement(lanes, copy, lane);
+    }
+    return store == nullptr ? lanes : nullptr;
+  };
+  return choose(
+      builder_.CreateAnd(builder_.CreateICmpEQ(mask_, full), guard_of(pointer)),
+      [&] { return shape.is_affine() ? unrolled() : under(full); },
+      [&] { return emit_per_lane(access); });
+}
+
+// A guard fails only for a vector that straddles an edge, so that way out is a small, slow loop.
+
+Value* Widener::emit_load(LoadInst& load) {
+  if (!load.isSimple() || load.use_empty() || !packs_into_vectors(load.getType()))
+    return emit_per_lane(load);
+  Value* pointer = load.getPointerOperand();
   const auto step = step_of(load, plan_.shape(pointer), longest_load_step);
-  if (!step) return gather();
+  if (!step) return access_apart(load);
   return choose(
       guard_of(pointer),
       [&] { return *step == 0 ? splat(emit_scalar(load)) : access_run(load, *step, nullptr); },
-      gather);
-}
-
-void Widener::scatter(StoreInst& store) {
-  like(store, builder_.CreateMaskedScatter(vector_of(store.getValueOperand()),
-                                           recompute(store.getPointerOperand()), store.getAlign(),
-                                           to_booleans(mask_)));
+      [&] { return emit_per_lane(load); });
 }
 
 /// One store of the fields' lanes, interleaved. A masked store for each is several times slower.
@@ -169,7 +196,7 @@ void Widener::store_fields(ArrayRef<StoreInst*> fields) {
         [&] { return under(mask_); });
   };
   choose(guard, as_run, [&]() -> Value* {
-    for (StoreInst* field : fields) scatter(*field);
+    for (StoreInst* field : fields) emit_per_lane(*field);
     return nullptr;
   });
 }
@@ -191,16 +218,13 @@ void Widener::emit_store(StoreInst& store) {
     }
   }
   if (!step || *step == 0 || *step > longest_store_step) {
-    scatter(store);
+    access_apart(store);
     return;
   }
   Value* stored = vector_of(value);
   choose(
       guard_of(pointer), [&] { return access_run(store, *step, stored); },
-      [&]() -> Value* {
-        scatter(store);
-        return nullptr;
-      });
+      [&] { return emit_per_lane(store); });
 }
 
 }  // namespace ingot::compiler

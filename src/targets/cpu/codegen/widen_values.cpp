@@ -26,6 +26,11 @@ bool is_signed_operation(const Instruction& instruction) {
 
 }  // namespace
 
+bool packs_into_vectors(Type* type) {
+  return type->isPointerTy() || (type->isFloatingPointTy() && !type->isX86_FP80Ty()) ||
+         (type->isIntegerTy() && is_contained({8U, 16U, 32U, 64U}, type->getIntegerBitWidth()));
+}
+
 Type* Widener::wide(Type* type) const {
   if (const auto* vector = dyn_cast<FixedVectorType>(type)) {
     return FixedVectorType::get(vector->getElementType(), vector->getNumElements() * width_);
@@ -372,30 +377,30 @@ Value* Widener::value_in_lane(Value* value, Value* lane) {
   return builder_.CreateAdd(base_of(value), builder_.CreateSExtOrTrunc(offset, value->getType()));
 }
 
-/// A loop over the active lanes. Vectors wait in memory, where one lane is one load away.
+/// A loop over the active lanes. Vectors wait in memory, where one lane is one access away.
 Value* Widener::emit_per_lane(Instruction& instruction) {
   Function& function = *builder_.GetInsertBlock()->getParent();
   SmallVector<Value*> spilled;
   for (Value* operand : instruction.operands()) {
     const LaneShape shape = plan_.shape(operand);
-    Type* type = operand->getType();
-    const bool simple =
-        type->isPointerTy() || type->isFloatingPointTy() ||
-        is_contained({8U, 16U, 32U, 64U}, type->isIntegerTy() ? type->getIntegerBitWidth() : 0U);
     Value* slot = nullptr;
-    if ((!shape.is_affine() || shape.guarded) && simple) {
-      slot = emit_alloca(function, wide(type));
-      builder_.CreateStore(vector_of(operand), slot);
+    if ((!shape.is_affine() || shape.guarded) && packs_into_vectors(operand->getType())) {
+      slot = emit_alloca(function, wide(operand->getType()));
+      builder_.CreateStore(recompute(operand), slot);
     }
     spilled.push_back(slot);
   }
+  Type* produced = instruction.use_empty() ? nullptr : instruction.getType();
+  Value* collected = produced != nullptr && packs_into_vectors(produced)
+                         ? emit_alloca(function, wide(produced))
+                         : nullptr;
   BasicBlock* before = builder_.GetInsertBlock();
   BasicBlock* loop = new_block();
   builder_.CreateBr(loop);
   builder_.SetInsertPoint(loop);
   PHINode* remaining = builder_.CreatePHI(mask_->getType(), 2);
   PHINode* results =
-      instruction.use_empty() ? nullptr : builder_.CreatePHI(wide(instruction.getType()), 2);
+      produced == nullptr || collected != nullptr ? nullptr : builder_.CreatePHI(wide(produced), 2);
   Value* lane = builder_.CreateZExt(
       builder_.CreateBinaryIntrinsic(Intrinsic::cttz, remaining, builder_.getTrue()),
       builder_.getInt64Ty());
@@ -407,6 +412,8 @@ Value* Widener::emit_per_lane(Instruction& instruction) {
                                 : builder_.CreateLoad(type, builder_.CreateGEP(type, slot, lane)));
   }
   builder_.Insert(copy);
+  if (collected != nullptr)
+    builder_.CreateStore(copy, builder_.CreateGEP(produced, collected, lane));
   Value* result = results == nullptr ? nullptr : with_lane(results, lane, copy);
   Value* rest = builder_.CreateAnd(
       remaining, builder_.CreateSub(remaining, ConstantInt::get(remaining->getType(), 1)));
@@ -419,7 +426,7 @@ Value* Widener::emit_per_lane(Instruction& instruction) {
   BasicBlock* after = new_block();
   builder_.CreateCondBr(builder_.CreateIsNull(rest), after, loop);
   builder_.SetInsertPoint(after);
-  return result;
+  return collected == nullptr ? result : builder_.CreateLoad(wide(produced), collected);
 }
 
 void Widener::emit(Instruction& instruction) {

@@ -13,6 +13,9 @@ struct CannotVectorize {
   std::string reason;
 };
 
+/// Whether a vector of `type` lies in memory as an array of it does.
+bool packs_into_vectors(llvm::Type* type);
+
 /// Writes the vector form of one thread's instructions, under a mask of active lanes. A uniform
 /// value stays a scalar. An affine one is kept as its base, so that neighbouring addresses become
 /// one load.
@@ -51,6 +54,9 @@ class Widener {
                       llvm::function_ref<llvm::Value*()> rare);
   llvm::BasicBlock* new_block();
 
+  /// How many gathers and scatters it has written.
+  [[nodiscard]] unsigned distant_accesses() const { return distant_accesses_; }
+
  private:
   // widen_values.cpp
   llvm::Value* emit_scalar(llvm::Instruction& instruction);
@@ -70,7 +76,7 @@ class Widener {
   llvm::Value* emit_load(llvm::LoadInst& load);
   void emit_store(llvm::StoreInst& store);
   void store_fields(llvm::ArrayRef<llvm::StoreInst*> fields);
-  void scatter(llvm::StoreInst& store);
+  llvm::Value* access_apart(llvm::Instruction& access);
   llvm::Value* access_run(llvm::Instruction& access, std::int64_t step, llvm::Value* stored);
 
   // widen_calls.cpp
@@ -82,6 +88,7 @@ class Widener {
   const LanePlan& plan_;
   llvm::IRBuilder<>& builder_;
   unsigned width_;
+  unsigned distant_accesses_ = 0;
   llvm::Value* mask_ = nullptr;
   llvm::DenseMap<const llvm::Value*, Forms> forms_;
   /// While `recompute` runs, the vectors that it has made.
