@@ -24,26 +24,26 @@ void stencil_loop(Index row, Index column, View<float, 2> out, View<const float,
 
 struct Grid {
   int side = on_gpu() ? 1 << 14 : 1 << 13;
-  std::vector<float> host = random_floats(Index{side} * side, 1, 2, 4);
-  Array<float, 2> in = to_device(host).reshape(side, side);
+  Array<float, 2> in = noise_array(Index{side} * side, 3).reshape(side, side);
   Array<float, 2> out = similar(in);
 
   /// The edge keeps the input's values.
   [[nodiscard]] float expected(Index i) const {
+    const auto cell = [](Index at) { return noise(at, 3); };
     const Index row = i / side;
     const Index column = i % side;
-    if (row == 0 || row == side - 1 || column == 0 || column == side - 1) return host[i];
-    return 0.2f * (host[i] + host[i - 1] + host[i + 1] + host[i - side] + host[i + side]);
+    if (row == 0 || row == side - 1 || column == 0 || column == side - 1) return cell(i);
+    return 0.2f * (cell(i) + cell(i - 1) + cell(i + 1) + cell(i - side) + cell(i + side));
   }
 
   void measure(const char* name, const std::function<void(Launch)>& run, const Peer& peer) const {
     const auto right = [&](Index i) { return expected(i); };
     compare({.name = name,
-             .work = bytes(2 * host.size() * sizeof(float)),
+             .work = bytes(2 * in.size() * sizeof(float)),
              .launch = run,
              .peers = {peer},
              .reset = [&] { copy(in, out); },
-             .check = [&] { return all_close(out.to_vector(), right, 1e-6); }});
+             .check = [&] { return all_close(out.reshape(out.size()), right, 1e-6f); }});
   }
 
   void measure(const Peer& peer) const {

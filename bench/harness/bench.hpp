@@ -2,6 +2,7 @@
 
 // Measures Ingot beside a peer. docs/building.md shows how to add a benchmark.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <functional>
@@ -81,6 +82,16 @@ bool on_gpu();
 /// Seeded, uniform values in [low, high).
 std::vector<float> random_floats(Index count, float low, float high, std::uint64_t seed);
 
+/// Element `i` of a random sequence in [1, 2), the same on the host and in a kernel. Inputs too
+/// large to keep on the host are made of it.
+inline float noise(Index i, std::uint32_t seed) {
+  std::uint32_t bits = (static_cast<std::uint32_t>(i) + (seed << 29)) * 0x9E3779B1U;
+  bits = (bits ^ (bits >> 15)) * 0x85EBCA77U;
+  return 1 + 0x1p-23f * static_cast<float>(bits >> 9);
+}
+
+Array<float> noise_array(Index count, std::uint32_t seed);
+
 /// Fills `array` with NaNs, so that an element which a run leaves unwritten fails the check.
 template <class T, int N>
 void spoil(const Array<T, N>& array) {
@@ -99,6 +110,24 @@ bool all_close(const std::vector<T>& values, const auto& expected, double tolera
     return false;
   }
   return true;
+}
+
+/// The same for a large array, which it fetches a piece at a time and checks on all cores.
+template <class T>
+bool all_close(const Array<T>& array, const auto& expected, T tolerance) {
+  std::vector<T> piece;
+  Index wrong = 0;
+  for (Index first = 0; first < array.size(); first += piece.size()) {
+    piece.resize(std::min<Index>(1 << 23, array.size() - first));
+    copy(array.slice(first, first + piece.size()), piece);
+#pragma omp parallel for reduction(+ : wrong)
+    for (std::size_t i = 0; i < piece.size(); ++i) {
+      const T wanted = expected(first + static_cast<Index>(i));
+      wrong += !(abs(piece[i] - wanted) <= tolerance * fmax(T{1}, abs(wanted)));
+    }
+  }
+  if (wrong > 0) std::fprintf(stderr, "%ld of %ld elements are wrong\n", wrong, array.size());
+  return wrong == 0;
 }
 
 namespace detail {

@@ -116,6 +116,12 @@ double seconds(const std::function<void()>& action) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+Array<float> noise_array(Index count, std::uint32_t seed) {
+  const Array<float> array(count);
+  parallel_for(count, [=](Index i) { array[i] = noise(i, seed); });
+  return array;
+}
+
 std::vector<float> random_floats(Index count, float low, float high, std::uint64_t seed) {
   std::vector<float> values(static_cast<std::size_t>(count));
   constexpr Index chunk = 1 << 20;

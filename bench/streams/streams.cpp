@@ -22,22 +22,20 @@ constexpr auto triad_op = [](float x, float y) { return x + scalar * y; };
 /// Both sides work on the same memory, so that neither is luckier in where it lies.
 struct Streams {
   Index count = on_gpu() ? 1 << 28 : 1 << 26;
-  std::vector<float> host_a = random_floats(count, -1, 1, 1);
-  std::vector<float> host_b = random_floats(count, -1, 1, 2);
-  Array<float> a = to_device(host_a);
-  Array<float> b = to_device(host_b);
+  Array<float> a = noise_array(count, 1);
+  Array<float> b = noise_array(count, 2);
   Array<float> out = similar(a);
 
   /// `out = op(a, b)`, which touches `arrays` arrays.
   void measure(const char* name, int arrays, auto op, const std::function<void(Launch)>& launch,
                const Peer& peer) const {
-    const auto expected = [&](Index i) { return op(host_a[i], host_b[i]); };
+    const auto expected = [&](Index i) { return op(noise(i, 1), noise(i, 2)); };
     compare({.name = name,
              .work = bytes(arrays * count * sizeof(float)),
              .launch = launch,
              .peers = {peer},
              .reset = [&] { spoil(out); },
-             .check = [&] { return all_close(out.to_vector(), expected, 1e-6); }});
+             .check = [&] { return all_close(out, expected, 1e-6f); }});
   }
 
   void measure_vadd(const Peer& peer) const {
