@@ -11,7 +11,9 @@
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
 #include "compiler/optimize.hpp"
+#include "compiler/passes/expand_copies.hpp"
 #include "compiler/passes/passes.hpp"
+#include "compiler/passes/try_every_thread.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/session.hpp"
 
@@ -62,12 +64,16 @@ Binary run(Module& module, const Variant& variant, const Observer& observer) {
 
   lower_thread_rank(entry, request.rank);
   lower_fences(entry);
+  expand_copies(entry);
   describe_primitives(module);
   apply_facts(entry, variant.analysis, variant.facts);
   resolve_convergence(entry, variant.facts);  // Before any pass that differs between targets.
   if (observer) observer(Stage::specialized, to_text(module));
 
-  optimize(module, request.options.opt_level, variant.machine);
+  backend.optimize(entry, variant);
+  if (request.options.opt_level > 0 && try_every_thread(entry, variant.facts)) {
+    run_passes(module, "simplifycfg,adce");
+  }
   Binary binary;
   binary.notes.push_back(describe_checks(variant.analysis, retire_on_failure(entry, request)));
   binary.cost = cost_of(entry);

@@ -149,7 +149,12 @@ bool Origins::transfer(const Instruction& instruction) {
     if (operand->getType()->isPointerTy()) set_of(operand);
   }
   if (const auto* store = dyn_cast<StoreInst>(&instruction)) {
-    return write(store->getPointerOperand(), set_of(store->getValueOperand()));
+    // A copy may move a pointer as an integer.
+    const auto* source = dyn_cast<LoadInst>(store->getValueOperand());
+    const bool copies = source != nullptr && source->getType()->isIntegerTy(64);
+    Set value = set_of(store->getValueOperand());
+    if (copies && value.empty()) value.set(id_of({Kind::unknown}));
+    return write(store->getPointerOperand(), value);
   }
   if (const auto* copy = dyn_cast<MemTransferInst>(&instruction)) {
     return write(copy->getRawDest(), read(copy->getRawSource(), length_of(*copy), true));

@@ -2,6 +2,7 @@
 // once its host-only branches and error paths are gone.
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/LoopInfo.h>
 
 #include "compiler/bitcode.hpp"
 #include "compiler/embedded.hpp"
@@ -69,7 +70,32 @@ Function* link_pinned(Job& job, const Symbol& symbol) {
   return thunk;
 }
 
+/// Below -O2 Clang forbids unrolling on every loop, which is not what a pragma on some of them
+/// says.
+void allow_unrolling(Module& module) {
+  SmallVector<Instruction*> latches;
+  for (Function& function : module) {
+    if (function.hasFnAttribute(prepared_marker)) continue;
+    for (BasicBlock& block : function) {
+      MDNode* hints = block.getTerminator()->getMetadata(LLVMContext::MD_loop);
+      const auto has = [&](const char* hint) {
+        return findOptionMDForLoopID(hints, hint) != nullptr;
+      };
+      if (hints == nullptr) continue;
+      if (has("llvm.loop.unroll.disable")) {
+        latches.push_back(block.getTerminator());
+      } else if (none_of(std::array{"llvm.loop.unroll.enable", "llvm.loop.unroll.full",
+                                    "llvm.loop.unroll.count"},
+                         has)) {
+        return;
+      }
+    }
+  }
+  for (Instruction* latch : latches) latch->setMetadata(LLVMContext::MD_loop, nullptr);
+}
+
 void prepare_new_code(Job& job) {
+  allow_unrolling(*job.module);
   for (GlobalAlias& alias : make_early_inc_range(job.module->aliases())) {
     alias.replaceAllUsesWith(alias.getAliasee());
     alias.eraseFromParent();

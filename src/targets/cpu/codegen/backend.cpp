@@ -122,6 +122,10 @@ void relax_atomics(Function& function) {
   }
 }
 
+void optimize_thread(Function& entry, const Variant& variant) {
+  optimize(*entry.getParent(), variant.request.options.opt_level, variant.machine);
+}
+
 Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   Module& module = *entry.getParent();
   const bool range = variant.request.rank > 0;
@@ -189,6 +193,6 @@ std::string identity(const Target& target) {
 
 }  // namespace
 
-const Backend cpu_backend{make_machine, lower, identity, false};
+const Backend cpu_backend{make_machine, optimize_thread, lower, identity, false};
 
 }  // namespace ingot::compiler

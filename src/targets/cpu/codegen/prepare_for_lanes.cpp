@@ -3,6 +3,7 @@
 
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
+#include "compiler/passes/expand_copies.hpp"
 #include "compiler/primitives.hpp"
 #include "targets/cpu/codegen/passes.hpp"
 
@@ -10,36 +11,6 @@ namespace ingot::compiler {
 namespace {
 
 using namespace llvm;
-
-constexpr std::uint64_t most_words = 64;
-
-/// A short copy or fill word by word, since each word is then one vector access for all lanes.
-void expand(MemIntrinsic& operation) {
-  const auto length = constant_argument(operation, 2);
-  const auto* copy = dyn_cast<MemTransferInst>(&operation);
-  Align alignment = std::min(operation.getDestAlign().valueOrOne(), Align(8));
-  if (copy != nullptr) alignment = std::min(alignment, copy->getSourceAlign().valueOrOne());
-  if (!length || operation.isVolatile()) return;
-  const std::uint64_t word = commonAlignment(alignment, *length).value();
-  if (*length > most_words * word) return;
-
-  IRBuilder<> builder(&operation);
-  Type* type = builder.getIntNTy(word * 8);
-  const auto at = [&](Value* start, std::uint64_t i) {
-    return builder.CreateConstGEP1_64(type, start, i);
-  };
-  SmallVector<Value*> words;
-  for (std::uint64_t i = 0; i < *length / word; ++i) {
-    words.push_back(
-        copy != nullptr
-            ? static_cast<Value*>(builder.CreateLoad(type, at(copy->getRawSource(), i)))
-            : builder.CreateMul(builder.CreateZExt(operation.getArgOperand(1), type),
-                                builder.getInt(APInt::getSplat(word * 8, APInt(8, 1)))));
-  }
-  for (const auto [i, value] : enumerate(words))
-    builder.CreateStore(value, at(operation.getRawDest(), i));
-  operation.eraseFromParent();
-}
 
 /// The loads and stores of an array, if nothing else is done with it and they are all of one size.
 SmallVector<Instruction*> element_accesses(AllocaInst& array) {
@@ -111,7 +82,7 @@ void derive_positions(Function& function, const Facts& facts) {
 void prepare_for_lanes(Function& function, const LaneModel& model, const Facts& facts) {
   Module& module = *function.getParent();
   if (!model.rows) derive_positions(function, facts);
-  for (MemIntrinsic* operation : all_of_kind<MemIntrinsic>(function)) expand(*operation);
+  expand_copies(function);
   run_passes(module, "scalarizer<load-store>");
   for (AllocaInst* array : all_of_kind<AllocaInst>(function)) interleave(*array, model.width);
   describe_primitives(module);

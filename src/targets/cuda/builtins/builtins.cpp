@@ -31,8 +31,9 @@ INGOT_SPECIAL_REGISTER(ntid)
 INGOT_SPECIAL_REGISTER(ctaid)
 INGOT_SPECIAL_REGISTER(nctaid)
 
-// Not the `aligned` form, which every thread of a warp must reach at once.
-void barrier_sync(uint32_t barrier) asm("llvm.nvvm.barrier.cta.sync.all");
+void barrier_of_threads(uint32_t barrier) asm("llvm.nvvm.barrier.cta.sync.all");
+/// For warps whose live threads arrive together.
+void barrier_of_warps(uint32_t barrier) asm("llvm.nvvm.barrier.cta.sync.aligned.all");
 void warp_sync(uint32_t lanes) asm("llvm.nvvm.bar.warp.sync");
 uint32_t ballot(uint32_t lanes, bool predicate) asm("llvm.nvvm.vote.ballot.sync");
 uint32_t shuffle_index(uint32_t, uint32_t, uint32_t, uint32_t) asm("llvm.nvvm.shfl.sync.idx.i32");
@@ -126,9 +127,10 @@ uint32_t cuda_thread_index(Thread* /*thread*/) {
 }
 
 /// One thread of the launch wins the right to write to the host, where writes are slow.
-void cuda_record_failure(Thread* thread, uint32_t site, int64_t index, int64_t extent, int64_t x,
-                         int64_t y, int64_t z) {
-  const LaunchHeader* header = thread->header;
+[[gnu::noinline, gnu::cold, clang::nomerge]] void cuda_write_failure(const LaunchHeader* header,
+                                                                     uint32_t site, int64_t index,
+                                                                     int64_t extent, int64_t x,
+                                                                     int64_t y, int64_t z) {
   uint32_t* failed = &header->status->failed_launch;
   if (__atomic_exchange_n(failed, header->launch, __ATOMIC_RELAXED) == header->launch) return;
   ingot::abi::FailureRecord* record = header->status->failure;
@@ -142,7 +144,19 @@ void cuda_record_failure(Thread* thread, uint32_t site, int64_t index, int64_t e
   __atomic_store_n(&record->kernel, header->kernel, __ATOMIC_RELEASE);
 }
 
-void cuda_barrier_at(Thread* /*thread*/, uint32_t /*site*/) { barrier_sync(0); }
+void cuda_record_failure(Thread* thread, uint32_t site, int64_t index, int64_t extent, int64_t x,
+                         int64_t y, int64_t z) {
+  cuda_write_failure(thread->header, site, index, extent, x, y, z);
+}
+
+void cuda_barrier_at(Thread* /*thread*/, uint32_t /*site*/) {
+  if (setting(Setting::lanes_part) != 0) {
+    barrier_of_threads(0);
+  } else {
+    barrier_of_warps(0);
+  }
+}
+
 void cuda_simd_barrier(Thread* /*thread*/, uint32_t lanes) { warp_sync(lanes); }
 /// The hardware switches between threads by itself.
 void cuda_yield(Thread* /*thread*/) {}

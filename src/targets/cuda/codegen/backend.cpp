@@ -18,7 +18,7 @@
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "targets/cuda/codegen/maths.hpp"
-#include "targets/cuda/codegen/sink_past_checks.hpp"
+#include "targets/cuda/codegen/passes.hpp"
 #include "targets/cuda/libdevice.hpp"
 
 namespace ingot::compiler {
@@ -93,25 +93,14 @@ void order_atomics(Function& entry) {
   }
 }
 
-/// The code that records a failure is long, so all failures share one copy.
-void merge_failures(Function& entry) {
-  const SmallVector<CallInst*> calls = calls_to(*entry.getParent(), primitive::record_failure);
-  if (calls.size() < 2) return;
-  IRBuilder<> builder(BasicBlock::Create(entry.getContext(), "failed", &entry));
-  SmallVector<Value*> arguments;
-  for (const Value* argument : calls.front()->args()) {
-    arguments.push_back(builder.CreatePHI(argument->getType(), calls.size()));
-  }
-  emit_call(builder, primitive::record_failure, builder.getVoidTy(), arguments);
-  builder.CreateRetVoid();
-  for (CallInst* call : calls) {
-    BasicBlock* block = call->getParent();
-    for (const auto [phi, value] : zip(arguments, call->args())) {
-      cast<PHINode>(phi)->addIncoming(value, block);
-    }
-    block->erase(call->getIterator(), block->end());
-    IRBuilder<>(block).CreateBr(builder.GetInsertBlock());
-  }
+/// A call costs registers, but a copy of the code at each of many checks costs ptxas time. This
+/// comes last, or LLVM would merge the copies and choose among their arguments where nothing fails.
+void inline_few_failures(Function& kernel) {
+  constexpr unsigned most_copies = 48;
+  Function* record = kernel.getParent()->getFunction("cuda_write_failure");
+  if (record == nullptr || record->getNumUses() > most_copies) return;
+  record->removeFnAttr(Attribute::NoInline);
+  flatten(kernel);
 }
 
 void pass_by_value(Argument& parameter, std::uint64_t bytes, std::uint64_t alignment) {
@@ -160,6 +149,15 @@ std::int64_t steps_for(const Variant& variant, const Binary& binary) {
   return variant.facts.large_range && light ? 4 : 1;
 }
 
+void optimize_thread(Function& entry, const Variant& variant) {
+  const int level = variant.request.options.opt_level;
+  // Unrolling an outer loop can give the loops inside it constant trip counts.
+  int rounds = 0;
+  do {
+    optimize(*entry.getParent(), level, variant.machine);
+  } while (level >= 2 && ++rounds <= 3 && mark_short_loops(entry));
+}
+
 Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   Module& module = *entry.getParent();
   const Facts& facts = variant.facts;
@@ -174,23 +172,27 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   }
 
   order_atomics(entry);
-  if (level >= 2) sink_past_checks(entry);
-  merge_failures(entry);
+  if (level >= 2) {
+    batch_checks(entry);
+    mark_small_loops(entry);
+  }
+  const bool lanes_part =
+      !calls_to(module, primitive::converge).empty() || !calls_to(module, primitive::yield).empty();
   bind_builtins(entry, "cuda_");
   link_libdevice(module, variant);
   const Dim3 size = facts.knows_threads() ? facts.threads : Dim3(0, 0, 0);
-  Function& kernel =
-      link_driver(module, cuda_builtins(), rank > 0 ? "cuda_run_range" : "cuda_run_groups",
-                  {size.x, size.y, size.z, rank, steps, facts.narrow_grid ? 1 : 0});
+  Function& kernel = link_driver(
+      module, cuda_builtins(), rank > 0 ? "cuda_run_range" : "cuda_run_groups",
+      {size.x, size.y, size.z, rank, steps, facts.narrow_grid ? 1 : 0, lanes_part ? 1 : 0});
   for (Function& function : module) flatten(function);
   make_kernel(kernel, variant, binary);
-  // Unrolling an outer loop can make the trip counts of its inner ones known, hence twice.
   run_passes(module,
              level < 2 ? "sroa,instsimplify,simplifycfg"
                        : "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
-                         "loop-unroll<O3>,loop-unroll<O3>,sroa,infer-address-spaces,gvn,"
+                         "loop-unroll<O3>,sroa,infer-address-spaces,gvn,"
                          "instcombine<no-verify-fixpoint>,infer-alignment,simplifycfg",
              &variant.machine);
+  inline_few_failures(kernel);
   keep_only(module, {&kernel});
   return kernel;
 }
@@ -205,6 +207,6 @@ std::string identity(const Target& target) {
 
 }  // namespace
 
-const Backend cuda_backend{make_machine, lower, identity, true};
+const Backend cuda_backend{make_machine, optimize_thread, lower, identity, true};
 
 }  // namespace ingot::compiler

@@ -1,0 +1,17 @@
+#pragma once
+
+// NVIDIA's passes, one to a file. backend.cpp gives their order.
+
+#include <llvm/IR/Function.h>
+
+namespace ingot::compiler {
+
+/// Asks for loops with a short, constant trip count to be unrolled. Returns whether there were any.
+bool mark_short_loops(llvm::Function& function);
+/// Asks for small inner loops to be unrolled a few times.
+void mark_small_loops(llvm::Function& function);
+
+/// Needs: failures that return.
+void batch_checks(llvm::Function& function);
+
+}  // namespace ingot::compiler
