@@ -100,7 +100,7 @@ void LanePlan::choose_order(Function& function) {
     for (BasicBlock* target : targets) {
       if (is_back_edge(block, target)) continue;
       const auto forward = count_if(predecessors(target), [&](const BasicBlock* from) {
-        return !is_back_edge(from, target);
+        return dominators_.isReachableFromEntry(from) && !is_back_edge(from, target);
       });
       if (++arrived[target] == forward) ready.push_back(target);
     }

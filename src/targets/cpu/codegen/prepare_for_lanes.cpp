@@ -86,7 +86,7 @@ void prepare_for_lanes(Function& function, const LaneModel& model, const Facts& 
   run_passes(module, "scalarizer<load-store>");
   for (AllocaInst* array : all_of_kind<AllocaInst>(function)) interleave(*array, model.width);
   describe_primitives(module);
-  run_passes(module, "instsimplify,adce,lower-switch,loop-simplify,lcssa");
+  run_passes(module, "instsimplify,adce,lower-switch,unreachableblockelim,loop-simplify,lcssa");
 }
 
 }  // namespace ingot::compiler
