@@ -83,6 +83,40 @@ TEST(Convergence, SwitchCasesThatFallThroughMeet) {
   EXPECT_EQ(got, tabulate(32, [&](int t) { return by_case[t % 4]; }));
 }
 
+TEST(Convergence, CodeThatAlwaysLeavesALoopLiesAfterIt) {
+  const auto turns = to_device(tabulate(32, [](int t) { return t % 4; }));
+  const auto got = per_thread(32, [=](int t) {
+    int together = 0;
+    for (int i = 0; i < turns.size(); ++i) {
+      if (i == turns[t]) {
+        together = simd_sum(1);
+        break;
+      }
+    }
+    return together;
+  });
+  EXPECT_EQ(got, std::vector<int>(32, 32));
+}
+
+TEST(Convergence, CodeAfterALoopThatDoesNothingStillRuns) {
+  const auto out = zeros<unsigned>(48);
+  const auto kernel = [=](unsigned p) {
+    const unsigned t = thread_position_in_threadgroup().x;
+    const unsigned g = thread_position_in_grid().x;
+    if (g >= 13) {
+      for (unsigned i = 0; i < 2 + (p % 4); ++i) {
+        if (t >= 10 || (i + 65'500) % 5 != 0) {
+          out[g] = g + 1;
+          return;
+        }
+      }
+    }
+    out[g] = g + 1;
+  };
+  launch({.groups = 3, .threads = 16, .options = {.bounds_checks = false}}, kernel, 529U);
+  EXPECT_EQ(out.to_vector(), tabulate(48, [](unsigned g) { return g + 1; }));
+}
+
 TEST(Convergence, ReturnedThreadsAreInactive) {
   const auto out = zeros<int>(64);
   launch({.threads = 64}, [=] {

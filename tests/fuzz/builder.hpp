@@ -104,6 +104,7 @@ class Builder {
   Geometry geometry_{};
   Features features_{};
   std::vector<Type> variables_;
+  bool has_collective_ = false;
   int budget_ = 0;  ///< Statements left to make.
 };
 

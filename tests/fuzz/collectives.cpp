@@ -82,6 +82,7 @@ constexpr Collective collectives[] = {
 }  // namespace
 
 Statement Builder::collective(const Context& context) {
+  has_collective_ = true;
   // Reductions take longest to compile, so they come less often.
   const u32 kind = below(std::size(collectives) - (one_in(2) ? 3 : 0));
   const Collective chosen = collectives[kind];

@@ -126,7 +126,10 @@ Statement Builder::loop(Context context) {
 
 Statement Builder::jump(const Context& context, Flow flow) {
   const bool returns = flow == Flow::returned;
-  const Expression test = condition(context, !returns && context.jumps == Context::Jumps::uniform);
+  Expression test = condition(context, !returns && context.jumps == Context::Jumps::uniform);
+  // Code from which every path leaves a loop lies outside it, so its collectives would have other
+  // lanes than the model's. The compiler must not find that this jump is always taken.
+  if (has_collective_ && context.loops > 0 && flow != Flow::continued) test.text += " && p < 1000";
   const Statement last = returns ? epilogue() : sequence({});
   const char* keyword = flow == Flow::broke ? "break;\n" : "continue;\n";
   const Statement leave = sequence(
