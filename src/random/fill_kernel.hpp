@@ -8,11 +8,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <ingot/kernel/atomic.hpp>
 #include <ingot/kernel/barrier.hpp>
 #include <ingot/kernel/indexing.hpp>
 #include <ingot/kernel/threadgroup.hpp>
-#include <ingot/launch/launch.hpp>
 
 #include "random/fill_plan.hpp"
 #include "random/maps.hpp"
@@ -54,7 +52,8 @@ inline Block window(const Block& own, const Block& next, std::uint32_t skew) {
   return {own[3], next[0], next[1], next[2]};
 }
 
-/// Calls `visit(index, words)` for each of this thread's rows. `index` counts the fill's values.
+/// Calls `visit(index, words, rows_after)` for each of this thread's rows. `index` counts the
+/// fill's values.
 template <class Map, class Visit>
 void walk_band(const Plan& plan, Form form, Visit visit) {
   using Size = Sizes<Map>;
@@ -73,8 +72,9 @@ void walk_band(const Plan& plan, Form form, Visit visit) {
                         (std::uint64_t{thread.x} * Size::per_block);
   for (auto left = static_cast<std::uint32_t>(to - from); left > 0; --left) {
     const Block block = own.next(left == 1);
-    visit(index,
-          form.word_skew == 0 ? block : window(block, after.next(left == 1), form.word_skew));
+    const Block words =
+        form.word_skew == 0 ? block : window(block, after.next(left == 1), form.word_skew);
+    visit(index, words, left - 1);
     index += Size::per_row;
   }
 }
@@ -86,35 +86,61 @@ void store(Value* to, const std::array<Value, count>& values, bool aligned) {
   for (std::size_t k = 0; k < count; ++k) to[k] = values[k];
 }
 
-/// Stores the values of `words` from `out[index]` on, and calls `on_miss(index, draw)` for each
-/// that is yet to be put right.
-template <class Map, class OnMiss>
-void map_block(const Map& map, const Block& words, typename Map::Value* out, std::uint64_t index,
-               Form form, OnMiss on_miss) {
+/// Stores the values of `words`, and returns a bit for each that missed.
+template <class Map>
+std::uint32_t map_block(const Map& map, const Block& words, typename Map::Value* to, Form form) {
   using Size = Sizes<Map>;
-  const auto draw = [&](std::uint32_t k) {
-    return draw_at<typename Map::Draw>(words, k * Size::draw_words);
-  };
   std::array<typename Map::Value, Size::per_block> values;
   std::uint32_t missed = 0;
 #pragma unroll
   for (std::uint32_t k = 0; k < Size::per_block; ++k) {
-    values[k] = map(draw(k));
-    if constexpr (Retrying<Map>) missed |= map.misses(draw(k)) ? 1U << k : 0;
+    const auto draw = draw_at<typename Map::Draw>(words, k * Size::draw_words);
+    values[k] = map(draw);
+    if constexpr (Retrying<Map>) missed |= map.misses(draw) ? 1U << k : 0;
   }
-  store(out + index, values, form.aligned);
-  for (; missed != 0; missed &= missed - 1) {
-    const auto k = static_cast<std::uint32_t>(std::countr_zero(missed));
-    on_miss(index + k, draw(k));
-  }
+  store(to, values, form.aligned);
+  return missed;
+}
+
+template <Retrying Map>
+void retry(const Map& map, const Stretch& stretch, typename Map::Value* out, std::uint64_t index,
+           typename Map::Draw draw) {
+  out[index] = map.retry(draw, (stretch.first_word / Sizes<Map>::draw_words) + index);
 }
 
 template <class Map>
-void retry(const Map& map, const Stretch& stretch, typename Map::Value* out, std::uint64_t index,
-           typename Map::Draw draw) {
-  if constexpr (Retrying<Map>) {
-    out[index] = map.retry(draw, (stretch.first_word / Sizes<Map>::draw_words) + index);
-  }
+void fill_band(const Map& map, const Plan& plan, Form form, typename Map::Value* out) {
+  walk_band<Map>(plan, form, [&](std::uint64_t index, const Block& words, std::uint32_t /*after*/) {
+    map_block(map, words, out + index, form);
+  });
+}
+
+/// A retry takes some 500 instructions, during which the other lanes idle. So a thread holds one
+/// miss back, and at intervals, and after the last row, all lanes retry theirs together.
+template <Retrying Map>
+void fill_band(const Map& map, const Plan& plan, Form form, typename Map::Value* out) {
+  using Draw = typename Map::Draw;
+  constexpr std::uint32_t rows_between_retries = 32;
+  bool holding = false;
+  std::uint64_t held_index = 0;
+  Draw held_draw = 0;
+  walk_band<Map>(plan, form, [&](std::uint64_t index, const Block& words, std::uint32_t after) {
+    std::uint32_t missed = map_block(map, words, out + index, form);
+    const bool due = after % rows_between_retries == 0;
+    if (missed == 0 && !due) [[likely]]
+      return;
+    for (;; holding = false) {
+      if (!holding && missed != 0) {
+        const auto k = static_cast<std::uint32_t>(std::countr_zero(missed));
+        held_index = index + k;
+        held_draw = draw_at<Draw>(words, k * Sizes<Map>::draw_words);
+        missed &= missed - 1;
+        holding = true;
+      }
+      if (!holding || (missed == 0 && !due)) return;
+      retry(map, plan.stretch, out, held_index, held_draw);
+    }
+  });
 }
 
 /// The draw that begins at any word.
@@ -157,70 +183,40 @@ template <class Map>
 void fill_kernel(const Map& map, const Plan& plan, Form form, typename Map::Value* out) {
   if (threadgroup_position_in_grid().x == 0) {
     fill_edges(map, plan, out);
-    return;
+  } else {
+    fill_band(map, plan, form, out);
   }
-  walk_band<Map>(plan, form, [&](std::uint64_t first, const Block& words) {
-    map_block(map, words, out, first, form,
-              [&](std::uint64_t index, auto draw) { retry(map, plan.stretch, out, index, draw); });
-  });
 }
 
-/// For GPUs. A retry takes some 600 instructions, during which the other lanes of its SIMD-group
-/// would idle, so a group lists its misses and then retries them side by side. The layers are read
-/// at random, which threadgroup memory serves faster than the cache does.
-inline void ziggurat_kernel(const ZigguratMap& map, const Plan& plan, Form form, double* out) {
-  struct alignas(16) Miss {
-    std::uint64_t index;
-    std::uint64_t draw;
-  };
-  constexpr std::uint32_t room = 256;
+/// The ziggurat with its layers in threadgroup memory, which serves a GPU's random reads several
+/// times faster than the cache does.
+class StagedZiggurat {
+ public:
+  using Draw = ZigguratMap::Draw;
+  using Value = ZigguratMap::Value;
 
-  if (threadgroup_position_in_grid().x == 0) {
-    fill_edges(map, plan, out);
-    return;
-  }
-  const View<Layer> table = threadgroup_array<Layer, layer_count>();
-  const View<Miss> misses = threadgroup_array<Miss, room>();
-  std::uint32_t* count = threadgroup_array<std::uint32_t, 1>().data();
-  const std::uint32_t self = thread_index_in_threadgroup();
-  for (std::uint32_t i = self; i < layer_count; i += group_threads()) table[i] = layers[i];
-  if (self == 0) *count = 0;
-  threadgroup_barrier(mem_flags::threadgroup);
-
-  const auto list = [&](std::uint64_t index, std::uint64_t draw) {
-    const std::uint32_t place = atomic_fetch_add_explicit(count, 1U);
-    if (place < room) [[likely]] {
-      misses[place] = {index, draw};
-    } else {
-      retry(map, plan.stretch, out, index, draw);
+  /// All threads of the group, whose number divides that of the layers, must get here.
+  explicit StagedZiggurat(const ZigguratMap& map)
+      : map_(map), table_(threadgroup_array<Layer, layer_count>().data()) {
+#pragma unroll
+    for (std::uint32_t first = 0; first < layer_count; first += group_threads()) {
+      const std::uint32_t i = first + thread_index_in_threadgroup();
+      table_[i] = {layers[i].width, layers[i].core};
     }
-  };
-  walk_band<ZigguratMap>(plan, form, [&](std::uint64_t first, const Block& words) {
-    map_block(ZigguratCore{table.data()}, words, out, first, form, list);
-  });
-  threadgroup_barrier(mem_flags::threadgroup | mem_flags::device);
-
-  for (std::uint32_t i = self; i < std::min(*count, room); i += group_threads()) {
-    retry(map, plan.stretch, out, misses[i].index, misses[i].draw);
+    threadgroup_barrier(mem_flags::threadgroup);
   }
-}
 
-/// Queues a fill. Either layout runs on any device; `for_gpu` picks the one that suits GPUs.
-template <class Map>
-void launch_fill(const Map& map, const Stretch& stretch, void* out, const Queue& queue,
-                 bool for_gpu) {
-  const Plan plan = plan_fill<Map>(stretch, out, for_gpu);
-  // On the CPU one band is one vector, whose stores are one row.
-  const Index bands_per_group = for_gpu ? 32 : 1;
-  const Launch config{.groups = 1 + ceil_div(plan.bands(), bands_per_group),
-                      .threads = {row_blocks, bands_per_group},
-                      .queue = queue,
-                      .options = {.name = "tandem_fill", .bounds_checks = false}};
-  auto* values = static_cast<typename Map::Value*>(out);
-  if constexpr (std::is_same_v<Map, ZigguratMap>) {
-    if (for_gpu) return launch<ziggurat_kernel>(config, map, plan, specialize(plan.form), values);
-  }
-  launch<fill_kernel<Map>>(config, map, plan, specialize(plan.form), values);
+  Value operator()(Draw draw) const { return ZigguratMap::value(draw, table_); }
+  bool misses(Draw draw) const { return ZigguratMap::misses(draw, table_); }
+  Value retry(Draw draw, std::uint64_t index) const { return map_.retry(draw, index, table_); }
+
+ private:
+  ZigguratMap map_;
+  Layer* table_;
+};
+
+inline void ziggurat_kernel(const ZigguratMap& map, const Plan& plan, Form form, double* out) {
+  fill_kernel(StagedZiggurat(map), plan, form, out);
 }
 
 }  // namespace ingot::detail::tandem

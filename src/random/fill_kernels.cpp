@@ -1,5 +1,5 @@
 #include "random/device_fill.hpp"
-#include "random/fill_kernel.hpp"
+#include "random/fill_launch.hpp"
 
 namespace ingot::detail::tandem {
 

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 #include <type_traits>
 
 #include "random/isa.hpp"
@@ -38,17 +39,18 @@ class RowReader {
     for (std::uint32_t k = 0; k < steps; ++k) state_ = step(state_);
   }
 
-  [[gnu::always_inline]] void read(std::byte* to, std::uint64_t rows) {
+  /// Meanwhile it fetches as many bytes from `soon` on, so that stores there will not wait.
+  [[gnu::always_inline]] void read(std::byte* to, std::uint64_t rows, const std::byte* soon) {
     State<Lanes> state = state_;
     while (rows > 0) {
       const std::uint32_t done = stream_.step_of(row_ * row_blocks);
       if (done == 0) state = seed_group();
       const auto run = std::min<std::uint64_t>(rows, stream_.chunk_length() - done);
-      for (std::uint64_t k = 0; k < run; ++k, to += row_bytes) {
+      for (std::uint64_t k = 0; k < run; ++k, to += row_bytes, soon += row_bytes) {
         state = step(state);
         store(state, to);
-        __builtin_prefetch(to + lookahead, 1);
-        __builtin_prefetch(to + lookahead + 64, 1);
+        __builtin_prefetch(soon, 1);
+        __builtin_prefetch(soon + 64, 1);
       }
       row_ += run;
       rows -= run;
@@ -57,9 +59,6 @@ class RowReader {
   }
 
  private:
-  /// Without a request this far ahead, stores to memory wait for their cache lines.
-  static constexpr std::size_t lookahead = 2048;
-
   /// The lanes lie even ones first, so that the transposition never crosses a vector's halves.
   [[gnu::always_inline]] State<Lanes> seed_group() const {
     const std::uint64_t chunk = stream_.chunk_of(row_ * row_blocks);
@@ -95,11 +94,14 @@ class ByteReader {
   [[gnu::always_inline]] ByteReader(const Stream& stream, std::uint64_t word)
       : rows_(stream, word / row_words), used_(word % row_words * sizeof(std::uint32_t)) {}
 
-  [[gnu::always_inline]] void read(void* destination, std::size_t bytes) {
+  [[gnu::always_inline]] void read(void* destination, std::size_t bytes, const void* soon) {
     auto* to = static_cast<std::byte*>(destination);
     while (bytes > 0) {
       const bool direct = used_ == 0 && bytes >= row_bytes;
-      if (direct || !buffered_) rows_.read(direct ? to : buffer_, direct ? bytes / row_bytes : 1);
+      if (direct || !buffered_) {
+        rows_.read(direct ? to : buffer_, direct ? bytes / row_bytes : 1,
+                   static_cast<const std::byte*>(soon));
+      }
       const std::size_t taken =
           direct ? bytes / row_bytes * row_bytes : std::min(bytes, row_bytes - used_);
       if (!direct) std::memcpy(to, buffer_ + used_, taken);
@@ -119,28 +121,23 @@ class ByteReader {
   std::byte buffer_[row_bytes]{};
 };
 
+template <class Map>
+inline constexpr std::size_t batch_size = 4096 / sizeof(typename Map::Draw);
+
 /// Maps `count` draws, of which the first is the stream's draw number `first`.
 template <class Map>
 [[gnu::always_inline]] inline void map_batch(const Map& map, const typename Map::Draw* draws,
                                              std::size_t count, std::uint64_t first,
                                              typename Map::Value* __restrict out) {
-  if constexpr (std::is_same_v<Map, ZigguratMap>) {
-    // Two gathers from the table cost more than scalar loads do.
+  if constexpr (Retrying<Map>) {
+    char missed[batch_size<Map>];
     for (std::size_t i = 0; i < count; ++i) {
       out[i] = map(draws[i]);
-      if (map.misses(draws[i])) [[unlikely]]
-        out[i] = map.retry(draws[i], first + i);
+      missed[i] = map.misses(draws[i]);
     }
-  } else if constexpr (Retrying<Map>) {
-    unsigned missed = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      out[i] = map(draws[i]);
-      missed += map.misses(draws[i]) ? 1 : 0;
-    }
-    for (std::size_t i = 0; missed > 0; ++i) {
-      if (!map.misses(draws[i])) continue;
+    const std::string_view flags(missed, count);
+    for (std::size_t i = flags.find(1); i < count; i = flags.find(1, i + 1)) {
       out[i] = map.retry(draws[i], first + i);
-      --missed;
     }
   } else if constexpr (std::is_same_v<Map, PairMap>) {
     // Clang would size the vectors for the draws, though the work is on their halves.
@@ -157,14 +154,14 @@ template <class Map>
   using Draw = typename Map::Draw;
   ByteReader reader(stretch.stream, stretch.first_word);
   if constexpr (std::is_same_v<Map, BitsMap<Draw>>) {
-    reader.read(out, stretch.values * sizeof(Draw));
+    reader.read(out, stretch.values * sizeof(Draw), out + (batch_size<Map> / 2));
   } else {
-    constexpr std::size_t batch = 4096 / sizeof(Draw);
+    constexpr std::size_t batch = batch_size<Map>;
     const std::uint64_t first = stretch.first_word / (sizeof(Draw) / 4);
     const std::uint64_t total = stretch.values + (stretch.half_pair ? 1 : 0);
     alignas(64) Draw draws[batch];
     for (std::uint64_t done = 0; done < total; done += batch) {
-      reader.read(draws, std::min(batch, total - done) * sizeof(Draw));
+      reader.read(draws, std::min(batch, total - done) * sizeof(Draw), out + done);
       map_batch(map, draws, std::min(batch, stretch.values - done), first + done, out + done);
     }
     if constexpr (std::is_same_v<Map, PairMap>) {

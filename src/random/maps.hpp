@@ -92,34 +92,8 @@ class BelowMap {
   Stream retries_;
 };
 
-/// The part of the ziggurat that settles 99.57% of draws. A draw's low 10 bits are its layer, the
-/// next is its sign, and the top 53 are its size.
-struct ZigguratCore {
-  using Draw = std::uint64_t;
-  using Value = double;
-
-  [[gnu::always_inline]] Value operator()(Draw draw) const {
-    return with_sign(magnitude(draw), draw);
-  }
-  [[gnu::always_inline]] bool misses(Draw draw) const {
-    return draw >> 11U >= table[layer_of(draw)].core;
-  }
-
-  [[gnu::always_inline]] double magnitude(Draw draw) const {
-    return static_cast<double>(static_cast<std::int64_t>(draw >> 11U)) *
-           table[layer_of(draw)].width;
-  }
-  [[gnu::always_inline]] static std::uint32_t layer_of(Draw draw) {
-    return static_cast<std::uint32_t>(draw) % layer_count;
-  }
-  [[gnu::always_inline]] static double with_sign(double x, Draw draw) {
-    return flip_sign(x, draw << 53U);
-  }
-
-  /// `layers`, or a copy that is quicker to reach.
-  const Layer* table = layers;
-};
-
+/// A draw's low 10 bits are its layer, the next is its sign, and the top 53 are its size. Only
+/// 0.43% of draws miss.
 class ZigguratMap {
  public:
   using Draw = std::uint64_t;
@@ -127,34 +101,57 @@ class ZigguratMap {
 
   explicit ZigguratMap(const Stream& stream) : retries_(stream.purpose(0x4e524d3634)) {}
 
-  [[gnu::always_inline]] Value operator()(Draw draw) const { return ZigguratCore{}(draw); }
-  [[gnu::always_inline]] static bool misses(Draw draw) { return ZigguratCore{}.misses(draw); }
+  // `table` is `layers`, or a copy that is quicker to reach.
+
+  [[gnu::always_inline]] static Value value(Draw draw, const Layer* table = layers) {
+    const auto size = static_cast<double>(static_cast<std::int64_t>(draw >> 11U));
+    return flip_sign(size * table[layer_of(draw)].width, draw << 53U);
+  }
+  [[gnu::always_inline]] Value operator()(Draw draw) const { return value(draw); }
+  [[gnu::always_inline]] static bool misses(Draw draw, const Layer* table = layers) {
+    return draw >> 11U >= table[layer_of(draw)].core;
+  }
 
   /// Each round takes two draws, which are one block.
-  [[gnu::always_inline]] Value retry(Draw draw, std::uint64_t index) const {
-    const ZigguratCore core;
+  [[gnu::always_inline]] Value retry(Draw draw, std::uint64_t index,
+                                     const Layer* table = layers) const {
+    // Asked for first, so that they arrive while the stream is being seeded.
+    Heights heights = heights_of(draw);
     const Stream own = retries_.split(index);
     for (std::uint64_t number = 0;; ++number) {
       const Block block = own.block_at(number);
       const auto first = draw_at<Draw>(block, 0);
       const auto second = draw_at<Draw>(block, 2);
-      const std::uint32_t layer = ZigguratCore::layer_of(draw);
-      if (layer == 0) {
-        const double excess = minus_log_complement(first) / tail_start;
+      const bool in_tail = layer_of(draw) == 0;
+      const double y = heights.low + (unit(first) * (heights.high - heights.low));
+      const double logarithm = minus_two_log(in_tail ? 1 - unit(first) : y);
+      if (in_tail) {
+        const double excess = 0.5 * logarithm / tail_start;
         const double bound = minus_log_complement(second);
         if (bound + bound < excess * excess) continue;
-        return ZigguratCore::with_sign(tail_start + excess, draw);
+        return flip_sign(tail_start + excess, draw << 53U);
       }
-      const double x = core.magnitude(draw);
-      const double floor = layer_heights[layer];
-      const double y = floor + (unit(first) * (layer_heights[layer + 1] - floor));
-      if (minus_two_log(y) > x * x) return ZigguratCore::with_sign(x, draw);
+      const double x = value(draw, table);
+      if (logarithm > x * x) return x;
       draw = second;
-      if (!core.misses(draw)) return core(draw);
+      if (!misses(draw, table)) return value(draw, table);
+      heights = heights_of(draw);
     }
   }
 
  private:
+  struct Heights {
+    double low;
+    double high;
+  };
+
+  [[gnu::always_inline]] static std::uint32_t layer_of(Draw draw) {
+    return static_cast<std::uint32_t>(draw) % layer_count;
+  }
+  [[gnu::always_inline]] static Heights heights_of(Draw draw) {
+    return {layer_heights[layer_of(draw)], layer_heights[layer_of(draw) + 1]};
+  }
+
   Stream retries_;
 };
 

@@ -23,7 +23,7 @@ std::array<float, 2> normal_pair(std::uint32_t first, std::uint32_t second) {
 }
 
 double normal(std::uint64_t draw, const Stream& stream, std::uint64_t draw_index) {
-  if (!ZigguratMap::misses(draw)) return ZigguratCore{}(draw);
+  if (!ZigguratMap::misses(draw)) return ZigguratMap::value(draw);
   return run_here(
       [&]() __attribute__((always_inline)) { return ZigguratMap(stream).retry(draw, draw_index); });
 }

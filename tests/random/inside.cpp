@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "cases.hpp"
-#include "random/fill_kernel.hpp"
+#include "random/fill_launch.hpp"
 #include "random/host_fill.hpp"
 
 namespace ingot::test {
@@ -73,7 +73,7 @@ TEST(Inside, Avx2) {
 
 TEST(Inside, TheOtherDevicesLayout) { check_all_fills<OtherLayout>(is_short); }
 
-TEST(Inside, MoreMissesThanAGroupCanList) {
+TEST(Inside, LongChunksRetryEveryMiss) {
   std::vector<double> wanted(300'000);
   Tandem(3, 1024).fill(wanted, Normal{});
   Tandem generator(3, 1024);

@@ -68,17 +68,25 @@ template <class Word>
            z ^ rotate_left<3>(t)}};
 }
 
-inline constexpr std::uint32_t round_constants[] = {0xd17cc1b7, 0xa7220a94, 0xfe13abe8, 0xfa9a6ee0,
-                                                    0xedb14acc, 0x9e21c820, 0xff28b1d5, 0xef5de2b0};
+template <class Word>
+[[gnu::always_inline]] constexpr State<Word> seeding_round(const State<Word>& state,
+                                                           std::uint32_t constant) {
+  const auto [exposed, hidden] = step(state);
+  return {hidden, {exposed[0] ^ constant, exposed[1], exposed[2], exposed[3]}};
+}
 
-/// The rounds of F.
+/// The eight rounds of F. Unrolling them would double a fill's compile time, and indexing the
+/// constants would make a GPU wait for memory, so they move along a queue.
 template <class Word>
 [[gnu::always_inline]] constexpr State<Word> scramble(const State<Word>& start) {
+  std::array<std::uint64_t, 4> constants = {0xd17cc1b7'a7220a94, 0xfe13abe8'fa9a6ee0,
+                                            0xedb14acc'9e21c820, 0xff28b1d5'ef5de2b0};
   State<Word> state = start;
-  for (const std::uint32_t constant : round_constants) {
-    const State<Word> next = step(state);
-    state = {next.hidden, next.exposed};
-    state.hidden[0] ^= constant;
+#pragma GCC unroll 1
+  for (int pair = 0; pair < 4; ++pair) {
+    state = seeding_round(state, static_cast<std::uint32_t>(constants[0] >> 32U));
+    state = seeding_round(state, static_cast<std::uint32_t>(constants[0]));
+    constants = {constants[1], constants[2], constants[3], 0};
   }
   return state;
 }
