@@ -21,6 +21,10 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;$<$<BOOL:${INGOT_WERROR}>:-Werror>>")
 add_link_options(-fuse-ld=lld)
+# Precompiled headers speed up a build from scratch, but would defeat ccache.
+if(CMAKE_CXX_COMPILER_LAUNCHER AND NOT DEFINED CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 
 include(GNUInstallDirs)
 include(cmake/Folders.cmake)

@@ -5,6 +5,8 @@ add_library(ingot_compiler OBJECT ${compiler_sources})
 target_link_libraries(ingot_compiler PRIVATE ingot_llvm_headers)
 # These files only steer LLVM, which is already optimised.
 target_compile_options(ingot_compiler PRIVATE -O1)
+target_precompile_headers(ingot_compiler PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h>
+  <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <llvm/IR/ValueHandle.h>)
 
 # Compiles C++ to <name>.bc, for embedded.cpp.
 find_program(INGOT_LLVM_LINK NAMES llvm-link llvm-link-22 NAMES_PER_DIR HINTS ${clang_folder}
