@@ -75,7 +75,7 @@ const runtime::Allocation* Binding::use(const void* pointer, bool writes) {
     refuse_launch(program_.name(),
                   "it would run on " + runtime::describe(device_) + ", but uses an array on " +
                       runtime::describe(found->device) +
-                      ". Make an array on this device and copy(from, to) into it.");
+                      ". Copy it over with to_device(array), or with copy(from, to).");
   }
   uses_.push_back({found->allocation, writes});
   host_visible_ |= found->host_visible;

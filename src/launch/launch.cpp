@@ -1,5 +1,10 @@
 #include "launch/launch.hpp"
 
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "compiler/units.hpp"
 #include "launch/binding.hpp"
 #include "launch/checks.hpp"
 #include "launch/facts.hpp"
@@ -10,35 +15,63 @@ namespace ingot {
 namespace launcher {
 namespace {
 
-/// Facts whose vectors keep their room from one launch on this thread to the next. A launch may
-/// come after the thread's destructors have run, or from inside another, and then has facts of its
-/// own.
-class ReusedFacts {
- public:
-  ReusedFacts() {
-    if (Spare* spare = thread_spare()) facts = std::move(spare->facts);
-  }
-  ReusedFacts(const ReusedFacts&) = delete;
-  ReusedFacts& operator=(const ReusedFacts&) = delete;
-  ~ReusedFacts() {
-    if (Spare* spare = thread_spare()) spare->facts = std::move(facts);
+/// What one thread keeps from launch to launch, so that repeating one takes no lock and no heap.
+struct Memo {
+  struct Recent {
+    const detail::KernelSource* source = nullptr;
+    std::uint64_t unloads = 0;
+    CompileOptions options;
+    std::shared_ptr<Program> program;
+    std::shared_ptr<const Variant> variant;
+  };
+
+  /// The entry whose `program` is this call's.
+  Recent& find(const detail::Call& call, const CompileOptions& options) {
+    Recent& recent =
+        recents[std::bit_cast<std::uintptr_t>(call.source) / sizeof(*call.source) % recents.size()];
+    const std::uint64_t unloads = compiler::unload_count();
+    if (recent.source == call.source && recent.unloads == unloads && recent.options == options) {
+      return recent;
+    }
+    std::shared_ptr<Program> program = find_program(call, options);
+    // A program with pinned values holds only for those.
+    const bool pinned = !program->request().data.empty() || !program->request().functions.empty();
+    if (program != recent.program) recent.variant = nullptr;
+    recent = {pinned ? nullptr : call.source, unloads, options, std::move(program), recent.variant};
+    return recent;
   }
 
   compiler::Facts facts;
+  std::array<Recent, 16> recents;
+};
+
+/// Borrows this thread's memo. A launch from inside another, or after the thread's destructors have
+/// run, gets a new one.
+class MemoLoan {
+ public:
+  MemoLoan() : memo_(spare != nullptr ? std::exchange(spare, nullptr) : make()) {}
+  MemoLoan(const MemoLoan&) = delete;
+  MemoLoan& operator=(const MemoLoan&) = delete;
+  ~MemoLoan() { delete (ended ? memo_ : std::exchange(spare, memo_)); }
+
+  Memo* operator->() const { return memo_; }
 
  private:
-  struct Spare {
-    compiler::Facts facts;
-    ~Spare() { ended = true; }
-  };
-
-  static Spare* thread_spare() {
-    if (ended) return nullptr;
-    thread_local Spare spare;
-    return &spare;
+  static Memo* make() {
+    struct Cleaner {
+      ~Cleaner() {
+        ended = true;
+        delete std::exchange(spare, nullptr);
+      }
+    };
+    if (!ended) [[maybe_unused]]
+      thread_local const Cleaner cleaner;
+    return new Memo;
   }
 
+  static constinit inline thread_local Memo* spare = nullptr;
   static constinit inline thread_local bool ended = false;
+  Memo* memo_;
 };
 
 void check_variant(const Program& program, const Variant& variant, const Launch& config) {
@@ -61,12 +94,13 @@ void check_variant(const Program& program, const Variant& variant, const Launch&
 void launch(const detail::Call& call, const Launch& config, const Compiled* compiled) {
   const Device device = runtime::launch_device(config);
   const CompileOptions& options = compiled != nullptr ? compiled->options : config.options;
-  const std::shared_ptr<Program> program = find_program(call, options);
+  const MemoLoan memo;
+  Memo::Recent& recent = memo->find(call, options);
+  const std::shared_ptr<Program>& program = recent.program;
   const std::string& name = program->name();
 
   runtime::Dispatch dispatch;
-  ReusedFacts reused;
-  compiler::Facts& facts = reused.facts;
+  compiler::Facts& facts = memo->facts;
   dispatch.is_range = call.rank > 0;
   if (dispatch.is_range) {
     dispatch.range = checked_range(name, call, config);
@@ -88,15 +122,18 @@ void launch(const detail::Call& call, const Launch& config, const Compiled* comp
   const bool ready = compiled != nullptr && compiled->program == program &&
                      compiled->variant->device == device &&
                      satisfies(facts, compiled->variant->facts);
-  const std::shared_ptr<const Variant> variant =
-      ready ? compiled->variant : program->variant(device, facts);
+  if (!ready &&
+      (!recent.variant || recent.variant->device != device || recent.variant->facts != facts)) {
+    recent.variant = program->variant(device, facts);
+  }
+  const Variant* variant = ready ? compiled->variant.get() : recent.variant.get();
   capture(*program, variant->facts, variant->target);
   check_variant(*program, *variant, config);
 
   dispatch.executable = variant->executable;
   dispatch.block = binding.block();
   dispatch.uses = binding.uses();
-  runtime::enqueue(dispatch, config);
+  runtime::enqueue(device, std::move(dispatch), config);
 }
 
 }  // namespace launcher

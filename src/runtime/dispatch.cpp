@@ -11,12 +11,13 @@
 namespace ingot::runtime {
 namespace {
 
-Command command_for(const Dispatch& dispatch) {
+/// Takes the executable.
+Command command_for(Dispatch& dispatch) {
   const compiler::KernelInfo& info = dispatch.executable->info();
   Command command{.kind = Command::Kind::kernel,
                   .prints = !info.prints.empty(),
                   .seed = info.uses_seed ? next_seed() : 0,
-                  .executable = dispatch.executable,
+                  .executable = std::move(dispatch.executable),
                   .is_range = dispatch.is_range,
                   .range = dispatch.range,
                   .groups = dispatch.groups,
@@ -30,7 +31,7 @@ Command command_for(const Dispatch& dispatch) {
 }
 
 /// Arguments too large for the driver travel in an array of their own.
-void post_with_block_in_memory(QueueState& queue, const Dispatch& dispatch, bool submit) {
+void post_with_block_in_memory(QueueState& queue, Dispatch& dispatch, bool submit) {
   Allocation& block = queue.backend().pool().take(dispatch.block.size(), Storage::device);
   const detail::Owner owner(&block);
   upload(queue, dispatch.block.data(), {&block, block.data}, dispatch.block.size());
@@ -54,9 +55,9 @@ Device launch_device(const Launch& config) {
   return chosen;
 }
 
-void enqueue(const Dispatch& dispatch, const Launch& config) {
-  QueueState& queue = config.queue ? QueueState::of(*config.queue)
-                                   : thread_queue(Backend::of(launch_device(config)));
+void enqueue(Device device, Dispatch&& dispatch, const Launch& config) {
+  QueueState& queue =
+      config.queue ? QueueState::of(*config.queue) : thread_queue(Backend::of(device));
   if (dispatch.executable->block_in_memory()) {
     post_with_block_in_memory(queue, dispatch, config.submit);
   } else {

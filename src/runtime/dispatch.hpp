@@ -51,8 +51,9 @@ struct Dispatch {
 /// The device that a launch with this configuration runs on.
 Device launch_device(const Launch& config);
 
-/// Queues the launch, or records it if this thread is encoding a `CommandBuffer`.
-void enqueue(const Dispatch& dispatch, const Launch& config);
+/// Queues the launch on its `launch_device`, or records it if this thread is encoding a
+/// `CommandBuffer`.
+void enqueue(Device device, Dispatch&& dispatch, const Launch& config);
 
 /// The number by which failures and messages name this kernel, for as long as it has an owner.
 std::uint32_t register_kernel(const std::shared_ptr<const compiler::KernelInfo>& info);

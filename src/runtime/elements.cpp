@@ -77,9 +77,8 @@ class Operand {
 
 /// For two sides on one device that do not overlap.
 void copy_apart(const Operand& from, const Operand& to) {
-  if (takes_transfers(from.allocation()) && takes_transfers(to.allocation()) &&
-      ((is_dense(from.elements()) && is_dense(to.elements())) ||
-       plan_walk(from.elements(), to.elements()).copies_one_run())) {
+  if ((is_dense(from.elements()) && is_dense(to.elements())) ||
+      plan_walk(from.elements(), to.elements()).copies_one_run()) {
     post_copy(to.queue(), from.place(), to.place(), to.bytes());
   } else {
     launch_copy(to.queue().handle(), plan_walk(from.elements(), to.elements()),
@@ -88,9 +87,7 @@ void copy_apart(const Operand& from, const Operand& to) {
 }
 
 void copy_in(const void* from, const Operand& to) {
-  // A recorded upload is a transfer, whatever it lands in.
-  const bool direct = takes_transfers(to.allocation()) || current_recording() == nullptr;
-  if (direct && is_dense(to.elements())) {
+  if (is_dense(to.elements())) {
     upload(to.queue(), from, to.place(), to.bytes());
   } else {
     const Operand dense = Operand::dense_like(to);

@@ -101,6 +101,7 @@ Allocation* Pool::reuse(std::size_t capacity, Storage storage, bool take_busy) {
     if (block->history.all(has_ended)) {
       block->history.writer = {};
       block->history.readers.clear();
+      block->host_access.store(HostAccess::write, std::memory_order_relaxed);
     }
     return block;
   }

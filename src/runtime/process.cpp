@@ -1,10 +1,12 @@
 #include "runtime/process.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 #include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <mutex>
 #include <thread>
 
 #include <ingot/core/errors.hpp>
@@ -38,9 +40,35 @@ std::atomic<bool> is_child = false;
 std::atomic<bool> is_exiting = false;
 thread_local bool runs_exit = false;
 
-void drain(void* /*unused*/) {
+std::atomic<bool> fences_closed = false;
+std::atomic<int> fences = 0;
+
+void close_fences(void* /*unused*/) {
   if (!is_started || is_child) return;
   runs_exit = true;
+  fences_closed = true;
+  const auto deadline = Clock::now() + exit_patience;
+  while (fences > 0 && Clock::now() < deadline) std::this_thread::sleep_for(200us);
+}
+
+/// `exit` destroys its own thread's `thread_local` objects before it runs any handler.
+[[gnu::constructor]] void watch_main_thread() {
+  struct Watch {
+    ~Watch() { close_fences(nullptr); }
+  };
+  if (gettid() != getpid()) return;
+  [[maybe_unused]] thread_local const Watch watch;
+}
+
+[[noreturn]] void outwait_exit() {
+  static const auto end = Clock::now() + exit_grace;
+  std::this_thread::sleep_until(end);
+  throw Error("the GPU is closed, because the process is exiting. Join threads before main ends.");
+}
+
+void drain(void* /*unused*/) {
+  if (!is_started || is_child) return;
+  close_fences(nullptr);
   is_exiting = true;
   static const auto deadline = Clock::now() + exit_patience;
   for (Backend* backend : started_backends()) {
@@ -71,10 +99,21 @@ bool exiting() noexcept { return is_exiting.load(); }
 void drain_at_exit() { __real___cxa_atexit(drain, nullptr, nullptr); }
 
 void yield_to_exit() {
-  if (!exiting() || runs_exit) return;
-  static const auto end = Clock::now() + exit_grace;
-  std::this_thread::sleep_until(end);
-  throw Error("the GPU is closed, because the process is exiting. Join threads before main ends.");
+  if (exiting() && !runs_exit) outwait_exit();
+}
+
+ExitFence::ExitFence() {
+  ++fences;  // Before the flag is read, so that `close_fences` cannot miss this thread.
+  if (!fences_closed || runs_exit) return;
+  --fences;
+  outwait_exit();
+}
+
+ExitFence::~ExitFence() {
+  // For an exit that another thread than the main one calls.
+  static std::once_flag once;
+  std::call_once(once, [] { __real___cxa_atexit(close_fences, nullptr, nullptr); });
+  --fences;
 }
 
 void start_thread(const char* name, std::function<void()> body) {

@@ -21,6 +21,16 @@ void drain_at_exit();
 /// a grace period, as when a static destructor joins this thread, throws an `Error`.
 void yield_to_exit();
 
+/// Holds up the start of exit for a scope, or yields to one that has started. This is for NVIDIA's
+/// compiler, which registers exit handlers as it runs, and so ahead of any that Ingot has.
+class ExitFence {
+ public:
+  ExitFence();
+  ExitFence(const ExitFence&) = delete;
+  ExitFence& operator=(const ExitFence&) = delete;
+  ~ExitFence();
+};
+
 /// Starts a detached thread that takes none of the program's signals.
 void start_thread(const char* name, std::function<void()> body);
 

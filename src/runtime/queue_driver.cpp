@@ -55,6 +55,10 @@ bool QueueState::try_drive(std::uint64_t serial) noexcept {
     run(*cursor_);
     const std::uint64_t reached = cursor_->serial;
     if (!on_gpu_) ended_.store(reached, std::memory_order_release);
+    if (reached == serial) {
+      issued_.store(reached, std::memory_order_release);  // Giving up the role rings.
+      break;
+    }
     issued_ = reached;
     if (reached >= awaited_) {
       awaited_ = UINT64_MAX;
@@ -135,7 +139,7 @@ void QueueState::drive_in_background() {
       background_bell_.nap([&] { return submitted_ > issued_; }, nap);
       nap = std::min(2 * nap, longest_nap);
     } else {
-      background_asleep_ = true;
+      background_asleep_.exchange(true);
       background_bell_.sleep_until([&] { return !background_asleep_ || queued_ > seen; });
       background_asleep_ = false;
       nap = shortest_nap;

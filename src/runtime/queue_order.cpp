@@ -64,7 +64,8 @@ std::uint64_t QueueState::push(Command&& command, std::span<const Use> uses, boo
     slot.command.assign(std::move(command));
     slot.sample = sample;
     for (const Use& use : uses) record_use(use, slot);
-    queued_ = serial = slot.serial;
+    serial = slot.serial;
+    queued_.store(serial, std::memory_order_release);
     submit |= ++batch_operations_ >= batching_.operations || batch_bytes_ >= batching_.copy_bytes;
     if (submit) make_room = close_batch();
   }
@@ -73,7 +74,8 @@ std::uint64_t QueueState::push(Command&& command, std::span<const Use> uses, boo
     start(serial, make_room);
   } else {
     start_background();
-    if (background_asleep_ && background_asleep_.exchange(false)) background_bell_.ring();
+    // An exchange, so that either this sees the thread asleep or the thread sees the command.
+    if (background_asleep_.exchange(false)) background_bell_.ring();
   }
   return serial;
 }

@@ -8,6 +8,7 @@
 #include "runtime/process.hpp"
 #include "runtime/queue_state.hpp"
 #include "runtime/recording.hpp"
+#include "runtime/strided_kernels.hpp"
 #include "runtime/this_thread.hpp"
 
 namespace ingot::runtime {
@@ -81,6 +82,15 @@ void download_in_chunks(QueueState& queue, const Place& from, std::byte* to, std
 
 bool on_gpu(const Allocation& allocation) { return allocation.backend->device().is_gpu(); }
 
+bool in_host_memory(const Allocation& allocation) {
+  return !on_gpu(allocation) || allocation.storage == Storage::shared;
+}
+
+bool is_idle_and_shared(const Allocation& allocation) {
+  return allocation.storage == Storage::shared && !allocation.foreign &&
+         allocation.host_access == HostAccess::write;
+}
+
 }  // namespace
 
 bool takes_transfers(const Allocation& allocation) {
@@ -88,21 +98,32 @@ bool takes_transfers(const Allocation& allocation) {
 }
 
 void post_copy(QueueState& queue, const Place& from, const Place& to, std::size_t bytes) {
+  // CUDA makes the host wait for a copy that has host memory on both sides.
+  const bool blocks =
+      on_gpu(*to.allocation) && in_host_memory(*from.allocation) && in_host_memory(*to.allocation);
+  if (blocks || !takes_transfers(*from.allocation) || !takes_transfers(*to.allocation)) {
+    const Index one = 1;
+    launch_copy(queue.handle(),
+                plan_walk({from.data, bytes, 0, &one, &one}, {to.data, bytes, 0, &one, &one}),
+                from.data, to.data);
+    return;
+  }
   const std::array uses{Use{from.allocation, false}, Use{to.allocation, true}};
   post(queue, copy_command(from.data, to.data, bytes), uses);
 }
 
 void upload(QueueState& queue, const void* from, const Place& to, std::size_t bytes) {
   const Allocation& target = *to.allocation;
-  const bool in_host_memory = !on_gpu(target) || target.storage == Storage::shared;
-  const std::size_t one_piece = in_host_memory ? small_bytes : chunk_for(bytes);
-  if (current_recording() != nullptr || (bytes <= one_piece && takes_transfers(target))) {
+  const bool recording = current_recording() != nullptr;
+  if (!recording && is_idle_and_shared(target)) {
+    host_copy(to.data, from, bytes);
+  } else if (recording || bytes <= (in_host_memory(target) ? small_bytes : chunk_for(bytes))) {
     const Staging buffer(queue, bytes);
     host_copy(buffer.place().data, from, bytes);
     post_copy(queue, buffer.place(), to, bytes);
   } else if (!on_gpu(target)) {
     queue.finish(push(queue, copy_command(from, to.data, bytes), {to.allocation, true}));
-  } else if (in_host_memory) {
+  } else if (in_host_memory(target)) {
     queue.finish(push(queue, {}, {to.allocation, true}));
     host_copy(to.data, from, bytes);
   } else {

@@ -18,7 +18,7 @@ struct Place {
 /// between the separately pinned parts of wrapped host memory.
 bool takes_transfers(const Allocation& allocation);
 
-/// For places that take transfers and do not overlap.
+/// For places on one device that do not overlap.
 void post_copy(QueueState& queue, const Place& from, const Place& to, std::size_t bytes);
 
 /// Done with `from` on return. Small uploads do not wait for the queue.

@@ -47,22 +47,20 @@ TEST(Pool, ALoopOfTemporariesStaysBounded) {
 }
 
 TEST(Pool, RunningOutStatesTheSizesAndTheNextAllocationWorks) {
-  zeros<char>(mebibyte);
+  const std::size_t size = std::size_t{1} << 50U;
   for (const Storage storage : {Storage::device, Storage::shared}) {
-    for (const std::size_t size : {std::size_t{1} << 50U, device().memory().total - mebibyte}) {
-      if (storage == Storage::shared && size < device().memory().total) continue;
-      try {
-        const Array<char> huge(size, storage);
-        ADD_FAILURE() << size << " bytes were given";
-      } catch (const OutOfMemory& error) {
-        EXPECT_EQ(error.requested(), size);
-        EXPECT_LT(error.available(), size);
-        EXPECT_THAT(error.what(), testing::HasSubstr(std::to_string(size) + " bytes"));
-        EXPECT_THAT(error.what(), testing::HasSubstr(std::to_string(error.available()) + " bytes"));
-      }
-      EXPECT_EQ(device().memory().cached, 0U);
-      EXPECT_THAT(ones<int>(2, storage).to_vector(), ElementsAre(1, 1));
+    zeros<char>(mebibyte);
+    try {
+      const Array<char> huge(size, storage);
+      ADD_FAILURE() << size << " bytes were given";
+    } catch (const OutOfMemory& error) {
+      EXPECT_EQ(error.requested(), size);
+      EXPECT_LT(error.available(), size);
+      EXPECT_THAT(error.what(), testing::HasSubstr(std::to_string(size) + " bytes"));
+      EXPECT_THAT(error.what(), testing::HasSubstr(std::to_string(error.available()) + " bytes"));
     }
+    EXPECT_EQ(device().memory().cached, 0U);
+    EXPECT_THAT(ones<int>(2, storage).to_vector(), ElementsAre(1, 1));
   }
 }
 

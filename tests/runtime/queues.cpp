@@ -55,10 +55,12 @@ TEST_F(Queues, WorkRunsInOrder) {
   EXPECT_THAT(a.to_vector(), Each(expected));
 }
 
-TEST_F(Queues, LaunchesFillsAndSmallUploadsDoNotWait) {
+TEST_F(Queues, LaunchesFillsCopiesAndSmallUploadsDoNotWait) {
   const Gate gate;
   affine(a, a, 2, 0);
-  b.fill(3);
+  b.fill(4);
+  copy(a, b);
+  copy(std::vector(4, 3U), b);
   const auto c = to_device(std::vector(4, 5U));
   EXPECT_FALSE(global_queue().done());
   gate.open();
@@ -251,11 +253,13 @@ TEST_F(Batches, OneTooManyInFlightWaits) {
 
 TEST_F(Batches, CopiesAndSubmitCloseABatchToo) {
   std::thread([&] {
+    const auto c = zeros<unsigned>(4);
+    synchronize();
     global_queue().set_batching({.operations = 1000, .copy_bytes = 32, .in_flight = 2});
     const Gate gate;
     global_queue().submit();
-    copy(a, b);
-    copy(a, b);
+    copy(a, c);
+    copy(c, b);
     const auto opening = gate.open_soon();
     affine(a, a, 1, 1, {.submit = true});
     EXPECT_TRUE(gate.is_open());

@@ -41,6 +41,7 @@ class Loaded : public testing::Test {
     affine(a, b, 1, 0);
     affine(a, a, 1, 0);
     launch<poke>({}, a, 0);
+    copy(a, b);
     Gate().open();
     device().synchronize();
   }

@@ -6,6 +6,7 @@
 
 #include <ingot/core/errors.hpp>
 
+#include "runtime/process.hpp"
 #include "runtime/text.hpp"
 
 namespace ingot::cuda {
@@ -35,6 +36,7 @@ class ErrorLog {
 }  // namespace
 
 std::string assemble(Context& context, const std::string& ptx, const std::string& kernel_name) {
+  const runtime::ExitFence fence;
   const Context::Scope scope(context);
   ErrorLog log;
   LinkHandle link = nullptr;
@@ -62,6 +64,7 @@ Function::Function(Context& context, const compiler::Binary& binary, std::uint32
   const Dim3& groups = context.backend().limits().max_groups;
   most_per_grid_ = {groups.x * range_tile_.x, groups.y * range_tile_.y, groups.z * range_tile_.z};
 
+  const runtime::ExitFence fence;
   const Context::Scope scope(context);
   ErrorLog log;
   log.check(context,

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <set>
+#include <utility>
 
 namespace ingot::cuda {
 namespace {
@@ -16,38 +18,39 @@ constexpr Address page = 4096;
 struct Segment {
   Address first;
   int users;
-  bool ours;  ///< Not pinned by its owner already.
 };
 
 std::mutex segments_mutex;
 /// By end, so that `upper_bound` finds the first to reach past an address.
 std::map<Address, Segment> segments;
+/// Ranges that their owner had pinned already.
+std::multiset<std::pair<const void*, std::size_t>> borrowed;
 
 Address first_page(const void* memory) { return std::bit_cast<Address>(memory) / page * page; }
 Address end_page(const void* memory, std::size_t bytes) {
   return (std::bit_cast<Address>(memory) + bytes + page - 1) / page * page;
 }
 
-bool is_pinned(Address address) {
+/// Whether the driver knows this byte as host memory, and not through a segment.
+bool is_pinned_by_owner(Address address) {
+  const auto segment = segments.upper_bound(address);
   unsigned type = 0;
-  return driver().pointer_attribute(&type, PointerAttribute::memory_type,
+  return (segment == segments.end() || segment->second.first > address) &&
+         driver().pointer_attribute(&type, PointerAttribute::memory_type,
                                     std::bit_cast<const void*>(address)) == result::success &&
          type == memory_type_host;
 }
 
 Result add_segment(Address first, Address end) {
-  const bool ours = !is_pinned(first) || !is_pinned(end - 1);
-  if (ours) {
-    const auto* start = std::bit_cast<const void*>(first);
-    const Result result = driver().host_register(start, end - first, host_portable_and_mapped);
-    if (result != result::success &&
-        driver().host_register(start, end - first,
-                               host_portable_and_mapped | host_register_read_only) !=
-            result::success) {
-      return result;
-    }
+  const auto try_with = [&](unsigned flags) {
+    return driver().host_register(std::bit_cast<const void*>(first), end - first,
+                                  host_portable_and_mapped | flags);
+  };
+  const Result result = try_with(0);
+  if (result != result::success && try_with(host_register_read_only) != result::success) {
+    return result;
   }
-  segments.emplace(end, Segment{first, 1, ours});
+  segments.emplace(end, Segment{first, 1});
   return result::success;
 }
 
@@ -59,7 +62,7 @@ void release(Address first, Address end) {
       ++entry;
       continue;
     }
-    if (segment.ours) driver().host_unregister(std::bit_cast<const void*>(segment.first));
+    driver().host_unregister(std::bit_cast<const void*>(segment.first));
     entry = segments.erase(entry);
   }
 }
@@ -70,6 +73,11 @@ Result pin(const void* memory, std::size_t bytes) {
   const Address first = first_page(memory);
   const Address end = end_page(memory, bytes);
   const std::scoped_lock lock(segments_mutex);
+  if (const auto start = std::bit_cast<Address>(memory);
+      is_pinned_by_owner(start) && is_pinned_by_owner(start + bytes - 1)) {
+    borrowed.emplace(memory, bytes);
+    return result::success;
+  }
   for (Address at = first; at < end;) {
     const auto next = segments.upper_bound(at);
     if (next != segments.end() && next->second.first <= at) {
@@ -92,7 +100,8 @@ Result pin(const void* memory, std::size_t bytes) {
 
 void unpin(const void* memory, std::size_t bytes) {
   const std::scoped_lock lock(segments_mutex);
-  release(first_page(memory), end_page(memory, bytes));
+  if (borrowed.extract({memory, bytes}).empty())
+    release(first_page(memory), end_page(memory, bytes));
 }
 
 }  // namespace ingot::cuda
