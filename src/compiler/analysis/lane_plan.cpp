@@ -92,7 +92,8 @@ void LanePlan::choose_order(Function& function) {
     order_.push_back(block);
     open = loops_.getLoopFor(block);
 
-    SmallVector<BasicBlock*> targets(reverse(successors(block)));
+    SmallVector<BasicBlock*> targets(successors(block));
+    std::reverse(targets.begin(), targets.end());
     if (targets.size() == 2 && !leads_to_collective(targets[0]) &&
         leads_to_collective(targets[1])) {
       std::swap(targets[0], targets[1]);
