@@ -102,9 +102,14 @@ class View {
   [[nodiscard]] constexpr bool empty() const { return size() == 0; }
 
   [[nodiscard]] constexpr Index size() const {
-    Index count = 1;
-    for (int d = 0; d < N; ++d) count *= extents_.along[d];
-    return count;
+    // Every check calls this, and a loop is slow for the JIT to see through.
+    if constexpr (N == 1) {
+      return extents_.along[0];
+    } else {
+      Index count = 1;
+      for (int d = 0; d < N; ++d) count *= extents_.along[d];
+      return count;
+    }
   }
 
   /// Whether the elements lie in `layout` order with no gaps.
@@ -129,8 +134,14 @@ class View {
   /// Element `index` in row-major order, checked.
   template <std::integral I>
   T& operator[](I index) const {
-    detail::check_index(static_cast<Index>(index), size());
-    return data_[flat_offset(static_cast<Index>(index))];
+    const auto i = static_cast<Index>(index);
+    if constexpr (N == 1) {
+      detail::check_index(i, extents_.along[0]);
+      return data_[i * strides_.along[0]];
+    } else {
+      detail::check_index(i, size());
+      return data_[flat_offset(i)];
+    }
   }
 
   template <std::integral... Indices>
@@ -203,7 +214,7 @@ class View {
   }
 
   [[nodiscard]] constexpr Index flat_offset(Index index) const {
-    if (N > 1 && is_contiguous()) return index;
+    if (is_contiguous()) return index;
     Index offset = 0;
     for (int d = N - 1; d > 0; --d) {
       offset += (index % extents_.along[d]) * strides_.along[d];

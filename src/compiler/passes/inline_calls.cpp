@@ -21,14 +21,13 @@ constexpr unsigned most_instructions = 2'000'000;
 
 /// Cheap, and it keeps what is copied into callers small.
 void tidy(Function& function) {
+  removeUnreachableBlocks(function);
   SmallVector<AllocaInst*> variables = all_of_kind<AllocaInst>(function);
   erase_if(variables, [](const AllocaInst* variable) { return !isAllocaPromotable(variable); });
   if (!variables.empty()) {
     DominatorTree dominators(function);
     PromoteMemToReg(variables, dominators);
   }
-  for (BasicBlock& block : function) SimplifyInstructionsInBlock(&block);
-  removeUnreachableBlocks(function);
 }
 
 bool is_number(const Type* type) { return type->isIntegerTy() || type->isFloatingPointTy(); }
@@ -56,11 +55,22 @@ class Inliner {
     open_.insert(&function);
     tidy(function);
     unsigned size = function.getInstructionCount();
-    for (CallInst* call : all_of_kind<CallInst>(function)) {
+    SmallVector<CallBase*> calls = all_of_kind<CallBase>(function);
+    while (!calls.empty()) {
+      CallBase* call = calls.pop_back_val();
       Function* callee = call->getCalledFunction();
       if (callee == nullptr || callee->isDeclaration()) continue;
       if (open_.contains(callee)) recursive_.insert(callee);
-      visit(*callee);
+      // A function with one caller moves there as it is, or a chain of wrappers would copy the
+      // finished code once for each.
+      const bool moves = callee->hasOneUse() && !seen_.contains(callee) &&
+                         !callee->hasFnAttribute(Attribute::NoInline) &&
+                         !is_contained(job_.pinned, callee);
+      if (moves) {
+        tidy(*callee);
+      } else {
+        visit(*callee);
+      }
       if (recursive_.contains(callee) || callee->hasFnAttribute(Attribute::NoInline)) continue;
       size += callee->getInstructionCount();
       if (size > most_instructions) {
@@ -72,6 +82,9 @@ class Inliner {
       }
       InlineFunctionInfo info;
       InlineFunction(*call, info, false, nullptr, false);
+      if (!moves) continue;
+      append_range(calls, info.InlinedCallSites);
+      callee->deleteBody();
     }
     tidy(function);
     if (job_.request.options.always_inline || !only_computes(function)) {
