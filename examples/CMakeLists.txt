@@ -1,5 +1,9 @@
 # Each file is a program, example_<name>, and a test that it succeeds on every device.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+find_package(CUDAToolkit QUIET)
+if(NOT TARGET CUDA::cublas)
+  list(FILTER sources EXCLUDE REGEX "/cuda_interop\\.cpp$")
+endif()
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(example_${name} ${source})
@@ -11,3 +15,7 @@ find_package(PNG REQUIRED)
 target_link_libraries(example_mandelbrot PRIVATE PNG::PNG)
 # With no multiply and add fused, every device rounds alike and draws the very same picture.
 target_compile_options(example_mandelbrot PRIVATE -ffp-contract=off)
+
+if(TARGET example_cuda_interop)
+  target_link_libraries(example_cuda_interop PRIVATE CUDA::cublas CUDA::cudart)
+endif()

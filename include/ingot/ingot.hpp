@@ -29,6 +29,7 @@
 #include <ingot/launch/cache.hpp>
 #include <ingot/launch/kernel.hpp>
 #include <ingot/launch/launch.hpp>
+#include <ingot/launch/library.hpp>
 #include <ingot/random/rand.hpp>
 #include <ingot/random/tandem.hpp>
 #include <ingot/runtime/command_buffer.hpp>

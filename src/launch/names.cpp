@@ -37,10 +37,13 @@ std::string name_of(const detail::Call& call, const CompileOptions& options) {
 }
 
 std::string function_name(const std::string& symbol) {
+  // The demangler would take a C function called "f" for the type float.
+  if (!symbol.starts_with("_Z")) return symbol;
   char* text = abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr);
   std::string name = text == nullptr ? symbol : text;
   std::free(text);
   erase_all(name, "(anonymous namespace)::");
+  if (name.starts_with("void ")) name.erase(0, 5);  // Only a template's symbol has its result.
   return name.substr(0, name.find('('));
 }
 

@@ -70,12 +70,9 @@ std::shared_ptr<const compiler::KernelInfo> find_kernel(std::uint32_t id) {
   return entry == catalogue().infos.end() ? nullptr : entry->second.lock();
 }
 
-std::shared_ptr<const Executable> load(Device device, const compiler::Binary& binary,
-                                       std::shared_ptr<const compiler::KernelInfo> info) {
+std::shared_ptr<const Executable> keep_for_work(Device device,
+                                                std::shared_ptr<const Executable> loaded) {
   Backend& backend = Backend::of(device);
-  backend.check_usable();
-  const std::uint32_t id = register_kernel(info);
-  std::shared_ptr<const Executable> loaded = backend.load(binary, id, std::move(info));
   // A CPU's command owns its kernel to the end, but a GPU's only until the driver has it.
   if (!device.is_gpu()) return loaded;
   unload_retired();
@@ -87,6 +84,14 @@ std::shared_ptr<const Executable> load(Device device, const compiler::Binary& bi
               retire({loaded, backend.queues().latest()});
             }
           }};
+}
+
+std::shared_ptr<const Executable> load(Device device, const compiler::Binary& binary,
+                                       std::shared_ptr<const compiler::KernelInfo> info) {
+  Backend& backend = Backend::of(device);
+  backend.check_usable();
+  const std::uint32_t id = register_kernel(info);
+  return keep_for_work(device, backend.load(binary, id, std::move(info)));
 }
 
 }  // namespace ingot::runtime

@@ -131,16 +131,16 @@ class Array {
   // Elements, as in `View`. On the host they need `Storage::shared`, and wait for the work that
   // uses the array.
 
-  template <std::integral I>
+  template <detail::Subscript I>
   T& operator[](I index) const {
     return accessible()[index];
   }
-  template <std::integral... Indices>
+  template <detail::Subscript... Indices>
     requires(sizeof...(Indices) == N)
   T& operator()(Indices... indices) const {
     return accessible()(indices...);
   }
-  template <std::integral... Indices>
+  template <detail::Subscript... Indices>
     requires(sizeof...(Indices) == N)
   [[nodiscard]] T& unchecked(Indices... indices) const {
     return accessible().unchecked(indices...);

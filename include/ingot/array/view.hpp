@@ -9,6 +9,7 @@
 #include <ingot/array/iterator.hpp>
 #include <ingot/core/index.hpp>
 #include <ingot/kernel/primitives.hpp>
+#include <ingot/launch/specialize.hpp>
 
 namespace ingot {
 
@@ -123,7 +124,7 @@ class View {
   }
 
   /// The element at one checked index per dimension.
-  template <std::integral... Indices>
+  template <detail::Subscript... Indices>
     requires(sizeof...(Indices) == N)
   T& operator()(Indices... indices) const {
     [[maybe_unused]] int d = 0;
@@ -132,7 +133,7 @@ class View {
   }
 
   /// Element `index` in row-major order, checked.
-  template <std::integral I>
+  template <detail::Subscript I>
   T& operator[](I index) const {
     const auto i = static_cast<Index>(index);
     if constexpr (N == 1) {
@@ -144,7 +145,7 @@ class View {
     }
   }
 
-  template <std::integral... Indices>
+  template <detail::Subscript... Indices>
     requires(sizeof...(Indices) == N)
   [[nodiscard]] constexpr T& unchecked(Indices... indices) const {
     [[maybe_unused]] int d = 0;

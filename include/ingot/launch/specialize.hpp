@@ -31,6 +31,11 @@ inline constexpr bool is_specialized = false;
 template <class T>
 inline constexpr bool is_specialized<Specialized<T>> = true;
 
+/// An integer, specialised or not.
+template <class I>
+concept Subscript =
+    std::is_integral_v<I> || (is_specialized<I> && std::is_integral_v<decltype(I::value)>);
+
 template <class T>
 constexpr const auto& unwrap(const T& stored) {
   if constexpr (is_specialized<T>) {

@@ -94,7 +94,7 @@ class CudaBackend final : public runtime::Backend {
   std::shared_ptr<const runtime::Executable> load(
       const compiler::Binary& binary, std::uint32_t id,
       std::shared_ptr<const compiler::KernelInfo> info) override {
-    return std::make_shared<Function>(context_, binary, id, std::move(info));
+    return std::make_shared<CompiledFunction>(context_, binary, id, info);
   }
 
   void close(runtime::Clock::time_point deadline) noexcept override { context_.close(deadline); }
@@ -137,13 +137,16 @@ Gpus find_gpus() {
   return gpus;
 }
 
+Context& context_of(Device gpu) {
+  return static_cast<CudaBackend&>(runtime::Backend::of(gpu)).context();
+}
+
 }  // namespace cuda
 
 std::string runtime::assemble(Device device, const std::string& ptx,
                               const std::string& kernel_name) {
   if (!device.is_gpu()) throw CompileError("cannot run PTX on the CPU: it needs an NVIDIA GPU");
-  return cuda::assemble(static_cast<cuda::CudaBackend&>(Backend::of(device)).context(), ptx,
-                        kernel_name);
+  return cuda::assemble(cuda::context_of(device), ptx, kernel_name);
 }
 
 }  // namespace ingot

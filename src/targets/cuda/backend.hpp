@@ -8,6 +8,8 @@
 
 namespace ingot::cuda {
 
+class Context;
+
 struct Gpus {
   std::vector<std::unique_ptr<runtime::Backend>> backends;
   std::string problem;  ///< Why there are none.
@@ -15,5 +17,7 @@ struct Gpus {
 
 /// Loads the driver and lists its devices. Creates no context.
 Gpus find_gpus();
+
+Context& context_of(Device gpu);
 
 }  // namespace ingot::cuda

@@ -19,10 +19,10 @@ class ErrorLog {
 
   void** values() { return values_.data(); }
 
-  void check(Context& context, Result result, const std::string& kernel_name) const {
+  void check(Context& context, Result result, const std::string& subject) const {
     if (result == result::success) return;
     context.check_survived(result);
-    std::string text = "cannot compile kernel '" + kernel_name + "' for " +
+    std::string text = "cannot compile " + subject + " for " +
                        runtime::describe(context.backend().device()) + ": " + describe(result);
     if (text_[0] != '\0') text += std::string("\n") + text_.data();
     throw CompileError(text);
@@ -32,6 +32,8 @@ class ErrorLog {
   std::array<char, 8192> text_{};
   std::array<void*, 2> values_{text_.data(), std::bit_cast<void*>(text_.size() - 1)};
 };
+
+std::string subject_of(const std::string& kernel_name) { return "kernel '" + kernel_name + "'"; }
 
 }  // namespace
 
@@ -47,75 +49,91 @@ std::string assemble(Context& context, const std::string& ptx, const std::string
   log.check(context,
             driver().link_add(link, input_ptx, ptx.c_str(), ptx.size() + 1, "kernel.ptx", 0,
                               nullptr, nullptr),
-            kernel_name);
+            subject_of(kernel_name));
   void* cubin = nullptr;
   std::size_t size = 0;
-  log.check(context, driver().link_complete(link, &cubin, &size), kernel_name);
+  log.check(context, driver().link_complete(link, &cubin, &size), subject_of(kernel_name));
   return {static_cast<const char*>(cubin), size};
 }
 
-Function::Function(Context& context, const compiler::Binary& binary, std::uint32_t id,
-                   std::shared_ptr<const compiler::KernelInfo> info)
-    : Executable(id, std::move(info)),
-      context_(context),
-      block_in_memory_(binary.block_in_memory),
-      range_threads_(binary.range_threads),
-      range_tile_(binary.range_tile) {
-  const Dim3& groups = context.backend().limits().max_groups;
-  most_per_grid_ = {groups.x * range_tile_.x, groups.y * range_tile_.y, groups.z * range_tile_.z};
-
+Module::Module(Context& context, const std::string& code, const std::string& subject)
+    : context_(context) {
   const runtime::ExitFence fence;
   const Context::Scope scope(context);
   ErrorLog log;
   log.check(context,
-            driver().module_load(&module_, binary.code.c_str(), ErrorLog::options.size(),
+            driver().module_load(&handle_, code.c_str(), ErrorLog::options.size(),
                                  ErrorLog::options.data(), log.values()),
-            this->info().name);
-  try {
-    log.check(context, driver().module_function(&function_, module_, binary.symbol.c_str()),
-              this->info().name);
-    prepare();
-  } catch (...) {
-    driver().module_unload(module_);
-    throw;
-  }
+            subject);
 }
 
-void Function::prepare() {
+Module::~Module() {
+  context_.attempt([&] { driver().module_unload(handle_); });
+}
+
+Function::Function(std::shared_ptr<const Module> module, const std::string& symbol,
+                   std::uint32_t id, std::shared_ptr<const compiler::KernelInfo> info)
+    : Executable(id, std::move(info)), module_(std::move(module)) {
+  Context& context = module_->context();
+  const runtime::ExitFence fence;  // The driver may put loading off until now.
+  const Context::Scope scope(context);
+  ErrorLog().check(context, driver().module_function(&function_, module_->handle(), symbol.c_str()),
+                   subject_of(this->info().name));
   const auto get = [&](FunctionAttribute attribute) {
     int value = 0;
-    context_.check(driver().function_get(&value, attribute, function_), "inspect a kernel");
+    context.check(driver().function_get(&value, attribute, function_), "inspect a kernel");
     return value;
   };
   footprint_ = {.max_threads = get(FunctionAttribute::max_threads),
                 .registers = get(FunctionAttribute::registers),
                 .local_bytes = get(FunctionAttribute::local_bytes)};
+  static_bytes_ = static_cast<std::size_t>(get(FunctionAttribute::shared_bytes));
   // Only a permission: each launch still takes just what it asks for.
-  const auto most = static_cast<int>(context_.backend().limits().threadgroup_memory);
-  context_.check(driver().function_set(function_, FunctionAttribute::max_dynamic_shared_bytes,
-                                       most - get(FunctionAttribute::shared_bytes)),
-                 "allow a kernel all threadgroup memory");
-}
-
-Function::~Function() {
-  context_.attempt([&] { driver().module_unload(module_); });
+  const auto most = static_cast<int>(context.backend().limits().threadgroup_memory);
+  context.check(driver().function_set(function_, FunctionAttribute::max_dynamic_shared_bytes,
+                                      most - static_cast<int>(static_bytes_)),
+                "allow a kernel all threadgroup memory");
 }
 
 std::optional<double> Function::occupancy(Index threads, Index bytes) const {
-  const Context::Scope scope(context_);
+  const Context::Scope scope(module_->context());
   int groups = 0;
   if (driver().active_blocks(&groups, function_, static_cast<int>(threads),
                              static_cast<std::size_t>(bytes)) != result::success) {
     return std::nullopt;
   }
   return static_cast<double>(groups * ceil_div(threads, 32) * 32) /
-         context_.attribute(DeviceAttribute::threads_per_multiprocessor);
+         module_->context().attribute(DeviceAttribute::threads_per_multiprocessor);
 }
 
-void Function::launch(const runtime::Command& command, abi::LaunchHeader header,
-                      StreamHandle stream) const {
+void Function::launch_grid(const Dim3& groups, const Dim3& threads, std::size_t dynamic_bytes,
+                           const void* const* parameters, StreamHandle stream) const {
+  const auto u = [](auto value) { return static_cast<unsigned>(value); };
+  const Result result =
+      driver().launch(function_, u(groups.x), u(groups.y), u(groups.z), u(threads.x), u(threads.y),
+                      u(threads.z), u(dynamic_bytes), stream, parameters, nullptr);
+  if (result != result::success)
+    module_->context().fail(result, "launch " + subject_of(info().name));
+}
+
+CompiledFunction::CompiledFunction(Context& context, const compiler::Binary& binary,
+                                   std::uint32_t id,
+                                   const std::shared_ptr<const compiler::KernelInfo>& info)
+    : Function(std::make_shared<Module>(context, binary.code, subject_of(info->name)),
+               binary.symbol, id, info),
+      block_in_memory_(binary.block_in_memory),
+      range_threads_(binary.range_threads),
+      range_tile_(binary.range_tile) {
+  const Dim3& groups = context.backend().limits().max_groups;
+  most_per_grid_ = {groups.x * range_tile_.x, groups.y * range_tile_.y, groups.z * range_tile_.z};
+}
+
+void CompiledFunction::launch(const runtime::Command& command, abi::LaunchHeader header,
+                              StreamHandle stream) const {
+  const std::array<const void*, 2> parameters{&header, command.block.data()};
   if (!command.is_range) {
-    launch_grid(command, header, command.groups, command.threads, stream);
+    launch_grid(command.groups, command.threads, command.threadgroup_bytes, parameters.data(),
+                stream);
     return;
   }
   const Dim3& range = command.range;
@@ -130,20 +148,10 @@ void Function::launch(const runtime::Command& command, abi::LaunchHeader header,
     for (Index y = 0; y < range.y; y = header.end[1]) {
       for (Index x = 0; x < range.x; x = header.end[0]) {
         const Dim3 groups{cut(0, x), cut(1, y), cut(2, z)};
-        launch_grid(command, header, groups, range_threads_, stream);
+        launch_grid(groups, range_threads_, command.threadgroup_bytes, parameters.data(), stream);
       }
     }
   }
-}
-
-void Function::launch_grid(const runtime::Command& command, const abi::LaunchHeader& header,
-                           const Dim3& groups, const Dim3& threads, StreamHandle stream) const {
-  const std::array<const void*, 2> parameters{&header, command.block.data()};
-  const auto u = [](auto value) { return static_cast<unsigned>(value); };
-  const Result result = driver().launch(
-      function_, u(groups.x), u(groups.y), u(groups.z), u(threads.x), u(threads.y), u(threads.z),
-      u(command.threadgroup_bytes), stream, parameters.data(), nullptr);
-  if (result != result::success) context_.fail(result, "launch kernel '" + info().name + "'");
 }
 
 }  // namespace ingot::cuda

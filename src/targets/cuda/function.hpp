@@ -8,32 +8,63 @@
 
 namespace ingot::cuda {
 
-/// A module with one kernel. Destroying it unloads the module, so its work must have ended.
-class Function final : public runtime::Executable {
+/// Loaded PTX or a cubin. Destroying it unloads the code, so its work must have ended.
+class Module {
  public:
-  Function(Context& context, const compiler::Binary& binary, std::uint32_t id,
+  /// Throws a `CompileError` with the driver's log, in which `subject` names the code.
+  Module(Context& context, const std::string& code, const std::string& subject);
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  ~Module();
+
+  [[nodiscard]] Context& context() const { return context_; }
+  [[nodiscard]] ModuleHandle handle() const { return handle_; }
+
+ private:
+  Context& context_;
+  ModuleHandle handle_ = nullptr;
+};
+
+/// One kernel of a module. Each subclass knows one way of passing the arguments.
+class Function : public runtime::Executable {
+ public:
+  Function(std::shared_ptr<const Module> module, const std::string& symbol, std::uint32_t id,
            std::shared_ptr<const compiler::KernelInfo> info);
-  Function(const Function&) = delete;
-  Function& operator=(const Function&) = delete;
-  ~Function() override;
 
   [[nodiscard]] runtime::Footprint footprint() const override { return footprint_; }
   [[nodiscard]] std::optional<double> occupancy(Index threads, Index bytes) const override;
   [[nodiscard]] void* native_handle() const override { return function_; }
-  [[nodiscard]] bool block_in_memory() const override { return block_in_memory_; }
+  /// Of the shared memory that the code declares.
+  [[nodiscard]] std::size_t static_bytes() const { return static_bytes_; }
 
-  /// Inside a scope. A range too large for one grid becomes several launches.
-  void launch(const runtime::Command& command, abi::LaunchHeader header, StreamHandle stream) const;
+  /// Inside a scope.
+  virtual void launch(const runtime::Command& command, abi::LaunchHeader header,
+                      StreamHandle stream) const = 0;
+
+ protected:
+  void launch_grid(const Dim3& groups, const Dim3& threads, std::size_t dynamic_bytes,
+                   const void* const* parameters, StreamHandle stream) const;
 
  private:
-  void prepare();
-  void launch_grid(const runtime::Command& command, const abi::LaunchHeader& header,
-                   const Dim3& groups, const Dim3& threads, StreamHandle stream) const;
-
-  Context& context_;
-  ModuleHandle module_ = nullptr;
+  std::shared_ptr<const Module> module_;
   FunctionHandle function_ = nullptr;
   runtime::Footprint footprint_;
+  std::size_t static_bytes_ = 0;
+};
+
+/// A kernel from Ingot's compiler, which takes a header and a block.
+class CompiledFunction final : public Function {
+ public:
+  CompiledFunction(Context& context, const compiler::Binary& binary, std::uint32_t id,
+                   const std::shared_ptr<const compiler::KernelInfo>& info);
+
+  [[nodiscard]] bool block_in_memory() const override { return block_in_memory_; }
+
+  /// A range too large for one grid becomes several launches.
+  void launch(const runtime::Command& command, abi::LaunchHeader header,
+              StreamHandle stream) const override;
+
+ private:
   bool block_in_memory_;
   Dim3 range_threads_;
   Dim3 range_tile_;

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "launch/library.hpp"
+
+namespace ingot::launcher {
+
+/// As "(pointer, 32-bit float)".
+std::string describe(const std::vector<LibraryParameter>& parameters);
+
+/// The arguments as `signature`'s parameters, in order and with no gaps. Throws a `LaunchError` for
+/// any that does not fit. Where pointers lead is for the caller to check.
+std::vector<std::byte> pack_arguments(const std::string& kernel, const Signature& signature,
+                                      std::span<const detail::CallArgument> arguments);
+
+}  // namespace ingot::launcher

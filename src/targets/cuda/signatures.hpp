@@ -1,0 +1,20 @@
+#pragma once
+
+// Lists the kernels in NVIDIA's code. The driver gives no parameter types, and gives their sizes
+// only from CUDA 12.4 on.
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "launch/library.hpp"
+
+namespace ingot::cuda {
+
+/// Any text is safe to read, but the result means something only if the driver accepts the PTX.
+std::vector<launcher::Signature> ptx_signatures(std::string_view ptx);
+
+/// Nothing if `cubin` is cut short or is not one.
+std::optional<std::vector<launcher::Signature>> cubin_signatures(std::string_view cubin);
+
+}  // namespace ingot::cuda

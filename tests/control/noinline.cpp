@@ -1,0 +1,3 @@
+#include "control/noinline.hpp"
+
+[[gnu::noinline]] int cube_apart(int x) { return x * x * x; }
