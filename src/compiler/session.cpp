@@ -7,6 +7,7 @@
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -38,11 +39,19 @@ void collect(const DiagnosticInfo* diagnostic, void* log) {
   stream << '\n';
 }
 
+/// LLVM would turn a loop's check `i + k < n` into `k != max(n - i, 0)`. The first is one scalar
+/// comparison for all the lanes of a vector, and can be merged with its neighbours; the second is
+/// neither. The option is private to libingot, which has its own copy of LLVM.
+void keep_exit_tests() {
+  cl::getRegisteredOptions().lookup("disable-lftr")->addOccurrence(0, "disable-lftr", "true");
+}
+
 }  // namespace
 
 void with_llvm(const std::string& kernel, function_ref<void(LLVMContext&)> work) {
   static std::once_flag once;
   std::call_once(once, [] {
+    keep_exit_tests();
     install_fatal_error_handler(
         [](void* /*data*/, const char* reason, bool /*crash*/) { throw FatalError{reason}; });
   });
