@@ -99,21 +99,16 @@ TEST(Convergence, CodeThatAlwaysLeavesALoopLiesAfterIt) {
 }
 
 TEST(Convergence, CodeAfterALoopThatDoesNothingStillRuns) {
-  const auto out = zeros<unsigned>(48);
-  const auto kernel = [=](unsigned p) {
-    const unsigned t = thread_position_in_threadgroup().x;
+  const auto kernel = [](View<unsigned> out, unsigned p) {
     const unsigned g = thread_position_in_grid().x;
-    if (g >= 13) {
-      for (unsigned i = 0; i < 2 + (p % 4); ++i) {
-        if (t >= 10 || (i + 65'500) % 5 != 0) {
-          out[g] = g + 1;
-          return;
-        }
-      }
+    [[maybe_unused]] unsigned never_read[8] = {g, p, 3};
+    for (int i = 0, n = 1 + static_cast<int>(g % 4); i < n; ++i) {
+      if ((i & p) % 5 == 0) never_read[p % 8] += g;
     }
     out[g] = g + 1;
   };
-  launch({.groups = 3, .threads = 16, .options = {.bounds_checks = false}}, kernel, 529U);
+  const auto out = zeros<unsigned>(48);
+  launch({.groups = 3, .threads = 16, .options = {.bounds_checks = false}}, kernel, out, 529U);
   EXPECT_EQ(out.to_vector(), tabulate(48, [](unsigned g) { return g + 1; }));
 }
 
