@@ -13,7 +13,7 @@ using std::int64_t;
 using std::uint32_t;
 
 /// A copy of what the body asks about, which LLVM keeps in registers.
-struct Vector {
+struct Vector {  // NOLINT(misc-use-internal-linkage): the C functions below take it.
   Group* shared;
   Group group;
   uint32_t thread[3];
