@@ -77,7 +77,7 @@ View<T, 4> random_view(T* buffer, const Shape<4>& extents, std::mt19937& random)
 
 template <class T>
 void copies_and_fills_match_a_host_loop() {
-  std::mt19937 random(sizeof(T));
+  std::mt19937 random(sizeof(T));  // NOLINT(bugprone-random-generator-seed): repeatable.
   std::vector<T> model(4096);
   for (std::byte& byte : std::as_writable_bytes(std::span(model))) byte = std::byte(random());
   const auto a = to_device(model);

@@ -159,7 +159,7 @@ TEST(Wrap, DroppingWaitsAndThenCallsTheDeleter) {
   add(a, 1);
   const Gate gate;
   add(a, 1);
-  const auto opening = gate.open_soon();
+  gate.open_soon();
   a = {};
   EXPECT_EQ(memory.seen_by_deleter, 2);
   EXPECT_TRUE(throws<LaunchError>(

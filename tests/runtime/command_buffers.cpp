@@ -46,7 +46,7 @@ TEST_F(CommandBuffers, AreOrderedAgainstOtherQueuesAtEachCommit) {
   const Gate gate;
   a.fill(20);
   buffer.commit();
-  const auto opening = gate.open_soon();
+  gate.open_soon();
   EXPECT_THAT(b.to_vector(), Each(21));
 }
 

@@ -85,6 +85,7 @@ TEST_F(Queues, DifferentQueuesOverlap) {
 TEST_F(Queues, OneQueueServesManyThreads) {
   const Queue queue;
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int t = 0; t < 4; ++t) {
     threads.emplace_back([&] {
       for (int i = 0; i < 500; ++i) {
@@ -100,6 +101,7 @@ TEST_F(Queues, OneQueueServesManyThreads) {
 TEST_F(Queues, ThreadsMayLaunchANewKernelAtOnce) {
   std::barrier start(4);
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int t = 0; t < 4; ++t) {
     threads.emplace_back([&start, t] {
       const auto own = zeros<int>(2);
@@ -113,7 +115,7 @@ TEST_F(Queues, ThreadsMayLaunchANewKernelAtOnce) {
 TEST_F(Queues, TheDeviceWaitsForAllOfThem) {
   const Queue other;
   const Gate gate(other);
-  const auto opening = gate.open_soon();
+  gate.open_soon();
   device().synchronize();
   EXPECT_TRUE(gate.is_open());
 }
@@ -126,7 +128,7 @@ TEST_F(Queues, ALongWaitSleeps) {
   };
   const Gate gate;
   gate.await_start();
-  const auto opening = gate.open_soon(400);
+  gate.open_soon(400);
   const double before = cpu_seconds();
   synchronize();
   EXPECT_LT(cpu_seconds() - before, 0.05);
@@ -165,7 +167,7 @@ TEST_F(Queues, ACudaStreamCanBeAdopted) {
   const Gate gate(lender);
   EXPECT_FALSE(adopted.done());
   affine(a, a, 2, 0, {.queue = adopted});
-  const auto opening = gate.open_soon();
+  gate.open_soon();
   EXPECT_EQ(a[0], 2U);
   EXPECT_TRUE(gate.is_open());
 }
@@ -175,7 +177,7 @@ TEST_F(Ordering, AReadFollowsAnotherQueuesWriteWithoutBlockingTheHost) {
   const Gate gate(writer);
   affine(a, a, 5, 0, {.queue = writer});
   affine(b, a.reshape(2, 2).slice(0, 2).reshape(4), 1, 1, {.submit = true});
-  const auto opening = gate.open_soon();
+  gate.open_soon();
   EXPECT_THAT(b.to_vector(), Each(6));
 }
 
@@ -184,7 +186,7 @@ TEST_F(Ordering, AWriteFollowsAnotherQueuesRead) {
   const Gate gate(reader);
   affine(b, a, 1, 1, {.queue = reader});
   a.slice(2, 4).fill(100);
-  const auto opening = gate.open_soon();
+  gate.open_soon();
   synchronize();
   EXPECT_THAT(b.to_vector(), Each(2));
 }
@@ -203,7 +205,7 @@ TEST_F(Ordering, TheHostWaitsToReadAndToWrite) {
   const Queue other;
   const Gate gate(other);
   affine(b, a, 1, 1, {.queue = other});
-  const auto opening = gate.open_soon();
+  gate.open_soon();
   a[0] = 50;
   EXPECT_EQ(b[0], 2U);
 }
@@ -219,7 +221,7 @@ TEST_F(Ordering, WorkOutlivesItsThread) {
     affine(b, b, 2, 0);
     synchronize();
   }).join();
-  const auto opening = gate->open_soon();
+  gate->open_soon();
   EXPECT_THAT(a.to_vector(), Each(7));
 }
 
@@ -245,7 +247,7 @@ TEST_F(Batches, OneTooManyInFlightWaits) {
   queue.set_batching({.operations = 4, .in_flight = 1});
   const Gate gate(queue);
   for (int i = 0; i < 6; ++i) affine(a, a, 1, 1, {.queue = queue});
-  const auto opening = gate.open_soon();
+  gate.open_soon();
   affine(a, a, 1, 1, {.queue = queue});
   EXPECT_TRUE(gate.is_open());
   EXPECT_EQ(a[0], 8U);
@@ -260,7 +262,7 @@ TEST_F(Batches, CopiesAndSubmitCloseABatchToo) {
     global_queue().submit();
     copy(a, c);
     copy(c, b);
-    const auto opening = gate.open_soon();
+    gate.open_soon();
     affine(a, a, 1, 1, {.submit = true});
     EXPECT_TRUE(gate.is_open());
   }).join();

@@ -42,8 +42,8 @@ class Gate {
   }
 
   /// Opens from another thread, by when this one will have blocked.
-  [[nodiscard]] std::future<void> open_soon(int milliseconds = 40) const {
-    return std::async(std::launch::async, [this, milliseconds] {
+  void open_soon(int milliseconds = 40) const {
+    opener_ = std::async(std::launch::async, [this, milliseconds] {
       pause(milliseconds);
       open();
     });
@@ -63,6 +63,7 @@ class Gate {
   Array<int> flags_;
   std::promise<void> ending_;
   std::future<void> watchdog_;
+  mutable std::future<void> opener_;
 };
 
 }  // namespace ingot::test
