@@ -19,7 +19,8 @@ foreach(sanitizer IN LISTS INGOT_SANITIZERS)
   target_link_options(${library} PUBLIC -fsanitize=${sanitizer}
     PRIVATE $<TARGET_PROPERTY:ingot,LINK_OPTIONS>)
   # As libraries these come last, so an inline function that both have is the instrumented one.
-  target_link_libraries(${library} PRIVATE $<TARGET_OBJECTS:ingot_compiler>
+  target_link_libraries(${library} PRIVATE
+    "$<FILTER:$<TARGET_OBJECTS:ingot_compiler>,EXCLUDE,cmake_pch>"
     "$<FILTER:$<TARGET_OBJECTS:ingot_runtime>,INCLUDE,_kernels>" ingot_llvm_static)
   add_dependencies(${library} ingot)
 
