@@ -103,7 +103,7 @@ void LanePlan::choose_order(Function& function) {
       const auto forward = count_if(predecessors(target), [&](const BasicBlock* from) {
         return dominators_.isReachableFromEntry(from) && !is_back_edge(from, target);
       });
-      if (++arrived[target] == forward) ready.push_back(target);
+      if (std::cmp_equal(++arrived[target], forward)) ready.push_back(target);
     }
   }
 }

@@ -40,7 +40,7 @@ Address decompose(const Value* pointer, const DataLayout& layout) {
 bool covers(const Address& address, std::uint64_t size, std::int64_t field) {
   std::int64_t distance = field - address.offset;
   if (address.step != 0) distance = ((distance % address.step) + address.step) % address.step;
-  return distance >= 0 && static_cast<std::uint64_t>(distance) < size;
+  return distance >= 0 && std::cmp_less(distance, size);
 }
 
 bool may_hold_a_pointer(const Type* type) {

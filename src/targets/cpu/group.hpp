@@ -53,7 +53,8 @@ enum class Setting : std::uint8_t {
   linear_lanes,
   size_x,
   size_y,
-  size_z
+  size_z,
+  whole_vectors,  ///< A `parallel_for` has a second copy of its body, with no mask.
 };
 
 }  // namespace ingot::cpu

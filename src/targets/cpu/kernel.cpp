@@ -17,6 +17,9 @@ namespace {
 /// Instructions, over all lanes, that outweigh handing work to another core.
 constexpr Index worthwhile_work = 60'000;
 constexpr Index most_threads = 1024;
+/// On each side of threadgroup memory: the longest run that a vector loads, 32 lanes 64 bytes
+/// apart.
+constexpr std::size_t margin = 2048;
 
 /// A core's threadgroup memory and frames. It only grows.
 class Scratch {
@@ -144,11 +147,11 @@ class LoadedKernel final : public Kernel {
   [[nodiscard]] Group prepare(const Work& work) const {
     thread_local Scratch scratch;
     const std::size_t slots = suspends_ ? slot_count(work) : 1;
-    const std::size_t shared = padded(work.threadgroup_bytes);
+    const std::size_t shared = padded(work.threadgroup_bytes) + margin;
     const std::size_t frames = padded(slots * frame_bytes_);
     Group group{};
     group.header = &work.header;
-    group.threadgroup = scratch.reserve(shared + frames + (slots * sizeof(Slot)));
+    group.threadgroup = scratch.reserve(margin + shared + frames + (slots * sizeof(Slot))) + margin;
     group.frames = group.threadgroup + shared;
     group.slots = reinterpret_cast<Slot*>(group.frames + frames);
     for (int axis = 0; axis < 3; ++axis) {

@@ -46,6 +46,24 @@ namespace {
   return static_cast<uint32_t>((std::uint64_t{1} << static_cast<unsigned>(count)) - 1);
 }
 
+[[gnu::always_inline]] inline Vector start(Group* group) {
+  Vector v{group, *group, {0, 0, 0}, 0, 0, group->frames, nullptr, 0, 0};
+  v.group.size[0] = size_or(Setting::size_x, group->size[0]);
+  v.group.size[1] = size_or(Setting::size_y, group->size[1]);
+  v.group.size[2] = size_or(Setting::size_z, group->size[2]);
+  return v;
+}
+
+[[gnu::always_inline]] inline void run_vector(Vector& v, const void* block, uint32_t x, uint32_t y,
+                                              uint32_t z, uint32_t index, uint32_t threads) {
+  v.thread[0] = x;
+  v.thread[1] = y;
+  v.thread[2] = z;
+  v.index = index;
+  v.lanes = first_lanes(threads);
+  ingot_body(&v, block);
+}
+
 /// Vectors wait only at barriers, so they need the scheduler only to report a mismatch.
 [[gnu::always_inline]] inline bool in_step() {
   return setting(Setting::suspends) != 0 && setting(Setting::lanes) > 1;
@@ -77,12 +95,7 @@ namespace {
           v.slot->wait = Wait::done;
           v.frame = v.group.frames + (number * setting(Setting::frame_bytes));
         }
-        v.thread[0] = x;
-        v.thread[1] = y;
-        v.thread[2] = z;
-        v.index = (((z * height) + y) * width) + x;
-        v.lanes = first_lanes(whole ? lanes : width - x);
-        ingot_body(&v, block);
+        run_vector(v, block, x, y, z, (((z * height) + y) * width) + x, whole ? lanes : width - x);
       }
     }
   }
@@ -111,17 +124,39 @@ void wait(Vector* v, Wait reason, uint32_t lanes, uint32_t value) {
 extern "C" {
 
 void cpu_run_groups(Group* group, const void* block) {
-  Vector v{group, *group, {0, 0, 0}, 0, 0, group->frames, nullptr, 0, 0};
-  v.group.size[0] = size_or(Setting::size_x, group->size[0]);
-  v.group.size[1] = size_or(Setting::size_y, group->size[1]);
-  v.group.size[2] = size_or(Setting::size_z, group->size[2]);
+  Vector v = start(group);
   while (run_group(v, block) && ++v.group.position[0] < v.group.end) {
   }
 }
 
+/// For groups whose threads share nothing: a row of all of them at a time, which is memory order.
+void cpu_run_rows(Group* group, const void* block) {
+  Vector v = start(group);
+  const auto lanes = static_cast<uint32_t>(setting(Setting::lanes));
+  const uint32_t* size = v.group.size;
+  const bool whole = setting(Setting::size_x) != 0 && size[0] % lanes == 0;
+  const int64_t first = v.group.position[0];
+  for (uint32_t z = 0; z < size[2]; ++z) {
+    for (uint32_t y = 0; y < size[1]; ++y) {
+      for (v.group.position[0] = first; v.group.position[0] < v.group.end; ++v.group.position[0]) {
+        for (uint32_t x = 0; x < size[0]; x += lanes) {
+          run_vector(v, block, x, y, z, (((z * size[1]) + y) * size[0]) + x,
+                     whole ? lanes : size[0] - x);
+        }
+      }
+    }
+  }
+}
+
 void cpu_run_range(Group* group, const void* block) {
-  Vector v{group, *group, {0, 0, 0}, 0, 0, group->frames, nullptr, 0, 0};
-  for (int64_t& i = v.group.position[0]; i < v.group.end; i += setting(Setting::lanes)) {
+  Vector v = start(group);
+  int64_t& i = v.group.position[0];
+  const int64_t lanes = setting(Setting::lanes);
+  for (; setting(Setting::whole_vectors) != 0 && i + lanes <= v.group.end; i += lanes) {
+    v.lanes = first_lanes(lanes);
+    ingot_body(&v, block);
+  }
+  for (; i < v.group.end; i += lanes) {
     v.lanes = first_lanes(v.group.end - i);
     ingot_body(&v, block);
   }

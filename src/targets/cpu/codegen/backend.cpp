@@ -49,9 +49,19 @@ SmallVector<CallInst*> calls_where(Function& function,
   return calls;
 }
 
+bool loops_between_barriers(Function& entry) {
+  const DominatorTree dominators(entry);
+  const LoopInfo loops(dominators);
+  return any_of(loops.getLoopsInPreorder(), [](const Loop* loop) {
+    return none_of(loop->blocks(), [](const BasicBlock* block) {
+      return any_of(*block, [](const Instruction& i) { return role_of(i) == Role::barrier; });
+    });
+  });
+}
+
 /// A SIMD-group is one vector. Otherwise, short kernels take two registers' worth of threads to
 /// hide latency, and long ones one, to spill less. Short ones with barriers take as many as can be,
-/// since each vector pays to stop and to go on.
+/// since each vector pays to stop and to go on, unless a loop outweighs that.
 LaneModel choose_lanes(Function& entry, const Facts& facts) {
   const auto has = [&](Role role) {
     return !calls_where(entry, [&](const CallInst& call) { return role_of(call) == role; }).empty();
@@ -59,7 +69,7 @@ LaneModel choose_lanes(Function& entry, const Facts& facts) {
   if (has(Role::simd)) return LaneModel::of_simd_groups(facts);
   const bool is_long = entry.getInstructionCount() > 600;
   unsigned width = cpu::host().vector_bits / (is_long ? 32 : 16);
-  if (!is_long && has(Role::barrier)) width = 32;
+  if (!is_long && has(Role::barrier) && !loops_between_barriers(entry)) width = 32;
   if (facts.knows_threads()) width = std::min<unsigned>(width, PowerOf2Ceil(facts.threads.x));
   const bool aligned = facts.knows_threads() &&
                        (facts.threads.x % width == 0 || facts.threads.count() == facts.threads.x);
@@ -143,9 +153,10 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
              (callee_name(call) == primitive::yield && !range);
     };
     if (binary.lanes > 1) {
-      run_passes(module, calls_where(body, suspends).empty()
-                             ? "mem2reg"
-                             : "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce");
+      run_passes(module,
+                 calls_where(body, suspends).empty()
+                     ? "mem2reg"
+                     : "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce,lcssa");
     }
     return calls_where(body, suspends);
   }();
@@ -153,12 +164,15 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   binary.suspends = frame.suspends;
   binary.frame_bytes = frame.bytes;
 
+  const bool shares = binary.suspends || !calls_to(module, "ingot_threadgroup_base").empty();
+  const char* driver = shares || binary.linear_lanes ? "cpu_run_groups" : "cpu_run_rows";
+  const bool light = binary.lanes > 1 && binary.cost <= 200 && level >= 2;
   bind_builtins(body, "cpu_");
   const Dim3 size = variant.facts.knows_threads() ? variant.facts.threads : Dim3(0, 0, 0);
   Function& kernel =
-      link_driver(module, cpu_builtins(), range ? "cpu_run_range" : "cpu_run_groups",
+      link_driver(module, cpu_builtins(), range ? "cpu_run_range" : driver,
                   {binary.lanes, static_cast<std::int64_t>(frame.bytes), binary.suspends ? 1 : 0,
-                   binary.linear_lanes ? 1 : 0, size.x, size.y, size.z});
+                   binary.linear_lanes ? 1 : 0, size.x, size.y, size.z, light ? 1 : 0});
   LLVMContext& context = module.getContext();
   kernel.setAttributes({});
   kernel.setDoesNotThrow();

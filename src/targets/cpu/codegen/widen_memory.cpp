@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "compiler/ir.hpp"
 #include "targets/cpu/codegen/host.hpp"
 #include "targets/cpu/codegen/widener.hpp"
 
@@ -110,11 +111,18 @@ Value* Widener::access_run(Instruction& access, std::int64_t step, Value* stored
     return nullptr;
   };
   Value* full = Constant::getAllOnesValue(mask_->getType());
-  Value* run = cpu::host().has_masks && step == 1
-                   ? under(mask_)
-                   : choose(
-                         builder_.CreateICmpEQ(mask_, full), [&] { return under(full); },
-                         [&] { return under(mask_); });
+  Value* run = nullptr;
+  if (stored == nullptr &&
+      callee_name(*getUnderlyingObject(pointer, 0)) == "ingot_threadgroup_base") {
+    // Threadgroup memory has a margin, so inactive lanes may read too.
+    run = builder_.CreateFreeze(like(access, builder_.CreateAlignedLoad(type, start, alignment)));
+  } else if (cpu::host().has_masks && step == 1) {
+    run = under(mask_);
+  } else {
+    run = choose(
+        builder_.CreateICmpEQ(mask_, full), [&] { return under(full); },
+        [&] { return under(mask_); });
+  }
   return run == nullptr || step == 1 ? run : builder_.CreateShuffleVector(run, place_of);
 }
 

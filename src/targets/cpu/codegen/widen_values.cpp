@@ -211,6 +211,12 @@ Value* Widener::in_all_lanes(Value* condition, bool expected) {
     Value* nearest = below == (shape.stride > 0) ? last_lane(a) : base_of(a);
     holds = builder_.CreateAnd(does_not_wrap(a, ICmpInst::isSigned(predicate)),
                                builder_.CreateICmp(predicate, nearest, base_of(b)));
+  } else if (predicate == CmpInst::ICMP_NE && a->getType()->isIntegerTy()) {
+    // The other value lies outside the lanes' span.
+    Value* lowest = shape.stride > 0 ? base_of(a) : last_lane(a);
+    holds = builder_.CreateICmpUGT(
+        builder_.CreateSub(base_of(b), lowest),
+        ConstantInt::get(a->getType(), std::abs(shape.stride) * (width_ - 1)));
   } else {
     return nullptr;
   }
