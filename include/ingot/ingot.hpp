@@ -13,6 +13,13 @@
 #include <ingot/array/view.hpp>
 #include <ingot/core/errors.hpp>
 #include <ingot/core/index.hpp>
+#include <ingot/exchange/npy.hpp>
+#include <ingot/expression/assign.hpp>
+#include <ingot/expression/functions.hpp>
+#include <ingot/expression/operators.hpp>
+#include <ingot/expression/ranges.hpp>
+#include <ingot/expression/reduce.hpp>
+#include <ingot/expression/scan.hpp>
 #include <ingot/kernel/atomic.hpp>
 #include <ingot/kernel/atomic_element.hpp>
 #include <ingot/kernel/barrier.hpp>

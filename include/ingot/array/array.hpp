@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <ingot/array/rearrange.hpp>
 #include <ingot/array/storage.hpp>
 #include <ingot/array/view.hpp>
 #include <ingot/launch/convert.hpp>
@@ -162,6 +163,64 @@ class Array {
   [[nodiscard]] auto reshape(const Dims&... dims) const {
     return with_view(view_.reshape(dims...));
   }
+
+  // More arrays of the same memory. Only the host can make these.
+
+  /// Every `step`th index from `first` up, or down if `step` is negative, stopping short of `last`.
+  [[nodiscard]] Array slice(Index dim, Index first, Index last, Index step) const
+    requires(N > 0)
+  {
+    return with_view(detail::stepped(view_, dim, first, last, step));
+  }
+  /// Dimension `dim` backwards.
+  [[nodiscard]] Array flip(Index dim = 0) const
+    requires(N > 0)
+  {
+    return slice(dim, extent(dim) - 1, -1, -1);
+  }
+  /// The elements at `index` along `dim`, without that dimension.
+  [[nodiscard]] auto select(Index dim, Index index) const
+    requires(N > 0)
+  {
+    return with_view(detail::selected(view_, dim, index));
+  }
+  /// With a new dimension `dim`, of extent 1.
+  [[nodiscard]] auto expand_dims(Index dim) const {
+    return with_view(detail::expanded(view_, dim));
+  }
+  /// Dimension `d` of the result is dimension `axes[d]` of this array.
+  [[nodiscard]] Array permute(const Shape<N>& axes) const {
+    return with_view(detail::permuted(view_, axes));
+  }
+  template <std::integral... Dims>
+    requires(sizeof...(Dims) == N)
+  [[nodiscard]] Array permute(Dims... axes) const {
+    return permute(Shape<N>{detail::as_extent(axes)...});
+  }
+  /// The dimensions in reverse order.
+  [[nodiscard]] Array transpose() const {
+    Shape<N> axes{};
+    Index next = N;
+    for (Index& axis : axes) axis = --next;
+    return permute(axes);
+  }
+  /// Repeated to fill `shape`, by NumPy's rules. The elements are `const`, as they share memory.
+  template <std::size_t M>
+  [[nodiscard]] auto broadcast(const std::array<Index, M>& shape) const {
+    constexpr int wider = static_cast<int>(M);
+    static_assert(wider >= N, "broadcast: the new shape has fewer dimensions than the array");
+    detail::check_broadcast(extents().data(), N, shape.data(), wider);
+    return with_view(View<const T, wider>(data(), shape, detail::broadcast_strides<wider>(view_)));
+  }
+  template <std::integral... Dims>
+  [[nodiscard]] auto broadcast(Dims... dims) const {
+    return broadcast(Shape<sizeof...(Dims)>{detail::as_extent(dims)...});
+  }
+
+  /// Queues one kernel that writes `source`, broadcast and converted, as if it were read first.
+  /// Defined in <ingot/expression/assign.hpp>.
+  template <class Source>
+  void assign(const Source& source) const;
 
   /// Queues a write of `value` to every element.
   void fill(const value_type& value) const

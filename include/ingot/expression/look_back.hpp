@@ -1,0 +1,116 @@
+#pragma once
+
+// Lets each group of a one-pass scan on a GPU learn the total of all earlier groups.
+//
+// Groups are the leaves of a tree with 32 children to a node. Each group publishes its total, and
+// the last group under a node publishes the node's. A group's prefix is then the totals of the
+// earlier siblings of each of its ancestors. Unlike a look-back that stops at whichever prefix is
+// ready, this combines in an order that timing cannot change, so floating-point results repeat.
+// Groups start in index order and wait only for earlier ones, so they cannot deadlock.
+
+#include <cstdint>
+
+#include <ingot/array/create.hpp>
+#include <ingot/expression/reduce_kernels.hpp>
+#include <ingot/kernel/atomic.hpp>
+#include <ingot/kernel/barrier.hpp>
+#include <ingot/kernel/threadgroup.hpp>
+
+namespace ingot::fused {
+
+/// SIMD-groups in a group of a scan. One publishes, and each of the others can read a level.
+inline constexpr int scan_teams = 8;
+
+template <class Monoid>
+class LookBack {
+ public:
+  using State = typename Monoid::State;
+
+  LookBack(Index groups, Device device) : groups_(groups) {
+    Index nodes = groups;
+    while (nodes_at(levels_) > 1) nodes += nodes_at(++levels_);
+    slots_ = zeros<std::uint64_t>(groups > 1 ? nodes * words : 0, device);
+  }
+
+  /// The total of everything before the caller's SIMD-group, given the total of its own elements.
+  /// All threads of the group call it, once.
+  [[nodiscard]] State before(const Monoid& monoid, Index group, const State& team_total) const {
+    const auto totals = threadgroup_array<State, scan_teams>();
+    const auto earlier = threadgroup_array<State, scan_teams>();
+    const auto team = static_cast<int>(simdgroup_index_in_threadgroup());
+    const bool leads = thread_index_in_simdgroup() == 0;
+    if (leads) totals.unchecked(team) = team_total;
+    threadgroup_barrier();
+    if (team == scan_teams - 1) {
+      publish_ancestors(monoid, group, combine_tree<scan_teams>(monoid, totals.data(), scan_teams));
+    } else if (team < levels_) {
+      const State total = earlier_siblings(monoid, team, group >> (5 * team));
+      if (leads) earlier.unchecked(team) = total;
+    }
+    threadgroup_barrier();
+    State prefix = Monoid::identity();
+    INGOT_ROLLED
+    for (int level = levels_ - 1; level >= 0; --level)
+      prefix = monoid(prefix, earlier.unchecked(level));
+    INGOT_UNROLL
+    for (int other = 0; other < scan_teams - 1; ++other) {
+      if (other < team) prefix = monoid(prefix, totals.unchecked(other));
+    }
+    return prefix;
+  }
+
+ private:
+  /// Each 32 bits of a state share an atomic word with a flag, so no fence is needed.
+  static constexpr int words = detail::word_count<State>;
+  static constexpr std::uint64_t ready = std::uint64_t{1} << 32U;
+
+  [[nodiscard]] Index nodes_at(int level) const { return ((groups_ - 1) >> (5 * level)) + 1; }
+
+  [[nodiscard]] std::uint64_t* slot(int level, Index node) const {
+    INGOT_ROLLED
+    for (int below = 0; below < level; ++below) node += nodes_at(below);
+    return slots_.data() + (node * words);
+  }
+
+  void publish_ancestors(const Monoid& monoid, Index node, State total) const {
+    INGOT_ROLLED
+    for (int level = 0; level < levels_; ++level, node /= 32) {
+      std::uint32_t bits[words] = {};
+      __builtin_memcpy(bits, &total, sizeof(State));
+      if (thread_index_in_simdgroup() == 0) {
+        std::uint64_t* to = slot(level, node);
+        INGOT_UNROLL
+        for (int w = 0; w < words; ++w) atomic_store_explicit(to + w, ready | bits[w]);
+      }
+      if (node % 32 != 31) return;
+      total = monoid(earlier_siblings(monoid, level, node), total);
+    }
+  }
+
+  /// Each lane waits for one sibling.
+  [[nodiscard]] State earlier_siblings(const Monoid& monoid, int level, Index node) const {
+    const Index sibling = (node & ~Index{31}) + thread_index_in_simdgroup();
+    const std::uint64_t* from = slot(level, sibling);
+    std::uint32_t bits[words] = {};
+    bool waiting = sibling < node;
+    while (simd_ballot(waiting) != 0) {
+      if (!waiting) continue;
+      waiting = false;
+      INGOT_UNROLL
+      for (int w = 0; w < words; ++w) {
+        const std::uint64_t word = atomic_load_explicit(from + w);
+        waiting |= word < ready;
+        bits[w] = static_cast<std::uint32_t>(word);
+      }
+    }
+    State state = Monoid::identity();
+    if (sibling < node) __builtin_memcpy(static_cast<void*>(&state), bits, sizeof(State));
+    return combine_lanes(monoid, state, detail::simd_width);
+  }
+
+  Index groups_;
+  int levels_ = 0;
+  Array<std::uint64_t> slots_;
+};
+
+}  // namespace ingot::fused

@@ -1,0 +1,140 @@
+#pragma once
+
+// Operators on arrays, views and expressions. Each gives, lazily, what C++ gives for one element,
+// except that signed and unsigned integers compare by value.
+
+#include <concepts>
+#include <type_traits>
+
+#include <ingot/array/copy.hpp>
+#include <ingot/expression/assign.hpp>
+#include <ingot/expression/expression.hpp>
+#include <ingot/kernel/half.hpp>
+
+namespace ingot {
+namespace fused {
+
+__extension__ using WideInteger = __int128;
+
+/// `value`, in a type that holds every `A` and every `B` if they are integers of mixed signs.
+template <class A, class B, class T>
+constexpr auto comparable(const T& value) {
+  if constexpr (std::integral<A> && std::integral<B> &&
+                std::is_signed_v<A> != std::is_signed_v<B>) {
+    return static_cast<std::conditional_t<(largest(sizeof(A), sizeof(B)) < 8), Index, WideInteger>>(
+        value);
+  } else {
+    return value;
+  }
+}
+
+}  // namespace fused
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INGOT_UNARY(op, Name)                                                         \
+  namespace fused {                                                                   \
+  struct Name {                                                                       \
+    constexpr auto operator()(const auto& a) const -> decltype(op a) { return op a; } \
+  };                                                                                  \
+  }                                                                                   \
+  template <fused::ArrayLike A>                                                       \
+  auto operator op(const A& a) {                                                      \
+    return ingot::map(fused::Name{}, a);                                              \
+  }
+
+#define INGOT_BINARY(op, Name, result)                                            \
+  namespace fused {                                                               \
+  struct Name {                                                                   \
+    template <class A, class B>                                                   \
+    constexpr auto operator()(const A& a, const B& b) const -> decltype(result) { \
+      return result;                                                              \
+    }                                                                             \
+  };                                                                              \
+  }                                                                               \
+  template <class A, class B>                                                     \
+    requires fused::Terms<A, B>                                                   \
+  auto operator op(const A& a, const B& b) {                                      \
+    return ingot::map(fused::Name{}, a, b);                                       \
+  }
+
+#define INGOT_COMPARISON(op, Name) \
+  INGOT_BINARY(op, Name, (comparable<A, B>(a) op comparable<A, B>(b)))
+
+#define INGOT_COMPOUND(op, compound)               \
+  template <detail::ArrayOrView A, fused::Term B>  \
+  void operator compound(const A& a, const B& b) { \
+    ingot::assign(a, a op b);                      \
+  }
+
+#define INGOT_ARITHMETIC(op, compound, Name) \
+  INGOT_BINARY(op, Name, a op b)             \
+  INGOT_COMPOUND(op, compound)
+
+#define INGOT_BITWISE(op, compound, Name)               \
+  INGOT_BINARY(op, Name, (mask_if_masks<A, B>(a op b))) \
+  INGOT_COMPOUND(op, compound)
+// NOLINTEND(bugprone-macro-parentheses)
+
+INGOT_UNARY(+, Promote)
+INGOT_UNARY(-, Negate)
+INGOT_UNARY(!, Not)
+
+INGOT_ARITHMETIC(+, +=, Plus)
+INGOT_ARITHMETIC(-, -=, Minus)
+INGOT_ARITHMETIC(*, *=, Times)
+INGOT_ARITHMETIC(/, /=, Divide)
+INGOT_ARITHMETIC(%, %=, Modulo)
+INGOT_ARITHMETIC(<<, <<=, ShiftLeft)
+INGOT_ARITHMETIC(>>, >>=, ShiftRight)
+
+INGOT_COMPARISON(==, Equal)
+INGOT_COMPARISON(!=, NotEqual)
+INGOT_COMPARISON(<, Less)
+INGOT_COMPARISON(<=, LessEqual)
+INGOT_COMPARISON(>, Above)
+INGOT_COMPARISON(>=, AboveEqual)
+
+INGOT_BINARY(&&, And, a&& b)
+INGOT_BINARY(||, Or, a || b)
+
+// Masks stay masks under the bitwise operators, as in NumPy, where C++ would make them `int`.
+
+namespace fused {
+
+template <class... Ts, class T>
+constexpr auto mask_if_masks(const T& value) {
+  if constexpr ((std::is_same_v<Ts, bool> && ...)) {
+    return value != 0;
+  } else {
+    return value;
+  }
+}
+
+struct Complement {
+  constexpr bool operator()(std::same_as<bool> auto a) const { return !a; }
+  template <class A>
+    requires(!std::same_as<A, bool>)
+  constexpr auto operator()(const A& a) const -> decltype(~a) {
+    return ~a;
+  }
+};
+
+}  // namespace fused
+
+template <fused::ArrayLike A>
+auto operator~(const A& a) {
+  return ingot::map(fused::Complement{}, a);
+}
+
+INGOT_BITWISE(&, &=, BitAnd)
+INGOT_BITWISE(|, |=, BitOr)
+INGOT_BITWISE(^, ^=, BitXor)
+
+#undef INGOT_UNARY
+#undef INGOT_BINARY
+#undef INGOT_COMPARISON
+#undef INGOT_COMPOUND
+#undef INGOT_ARITHMETIC
+#undef INGOT_BITWISE
+
+}  // namespace ingot

@@ -1,0 +1,195 @@
+#pragma once
+
+// One pass of a reduction turns each chunk of a row into one partial result. A thread adds up a
+// bounded number of small trees, and passes repeat until a row is one chunk, so rounding errors
+// grow with the logarithm of the size. The order depends on the plan alone, never on timing.
+
+#include <bit>
+#include <cstdint>
+
+#include <ingot/expression/grid.hpp>
+#include <ingot/expression/monoids.hpp>
+#include <ingot/kernel/barrier.hpp>
+#include <ingot/kernel/simd.hpp>
+
+namespace ingot::fused {
+
+/// The `count` states that lie `gap` apart, combined in order as a balanced tree.
+template <int most, class Monoid, class State>
+State combine_tree(const Monoid& monoid, const State* values, int count, int gap = 1) {
+  if constexpr (most == 1) {
+    return values[0];
+  } else {
+    constexpr int half_way = most / 2;
+    const State left = combine_tree<half_way>(monoid, values, count, gap);
+    if (count <= half_way) return left;
+    return monoid(left, combine_tree<half_way>(monoid, values + (half_way * gap), half_way, gap));
+  }
+}
+
+/// The states of each aligned run of `lanes` threads, combined in order.
+template <class Monoid, class State>
+State combine_lanes(const Monoid& monoid, State value, std::uint32_t lanes) {
+  INGOT_UNROLL
+  for (int level = 0; level < std::countr_zero(lanes); ++level) {
+    const std::uint32_t distance = 1U << level;
+    const State other = simd_shuffle_xor(value, distance);
+    const bool upper = !Monoid::commutes && (thread_index_in_simdgroup() & distance) != 0;
+    const State first = upper ? other : value;
+    const State second = upper ? value : other;
+    value = monoid(first, second);
+  }
+  return value;
+}
+
+/// Where a pass writes: states for the next pass, or results if it is the last.
+template <class Monoid>
+struct Sink {
+  typename Monoid::State* partials;
+  Finished<Monoid>* results;
+
+  void put(const Monoid& monoid, Index index, const typename Monoid::State& state) const {
+    if (partials != nullptr) {
+      partials[index] = state;
+    } else {
+      results[index] = monoid.finish(state);
+    }
+  }
+};
+
+template <int N, class Source, class Monoid>
+struct Pass {
+  Grid<N> grid;
+  Source source;
+  Monoid monoid;
+  Sink<Monoid> sink;
+  Index steps;
+  Index chunks;
+};
+
+/// Reduces the fast axis. The threads along x are a team, which takes one chunk.
+template <int N, class Source, class Monoid>
+struct ReduceAlong {
+  using State = typename Monoid::State;
+  static constexpr int most = pack_width(Source::widest);
+
+  Pass<N, Source, Monoid> pass;
+  Specialized<std::uint32_t> lanes;
+
+  void operator()(Place group) const {
+    const auto& [grid, source, monoid, sink, steps, chunks] = pass;
+    const Place thread = thread_in_group();
+    const Index teams = threads_per_threadgroup().y;
+    const Index task = (group.x * teams) + thread.y;
+    if (teams > 1 && task >= grid.sizes.slow * chunks) return;
+    const Index row = grid.form->slow_axes == 0 ? 0 : Grid<N>::quotient(task, chunks);
+    const Index span = Index{*lanes} * grid.form->width;
+    const Index stride = span * along_loads;
+
+    State total = Monoid::identity();
+    Index step = (task - (row * chunks)) * steps;
+    const Index end = step + steps;
+    INGOT_ROLLED
+    for (; step < end && (step + 1) * stride <= grid.sizes.fast; ++step) {
+      total = monoid(total, whole_step(row, step * stride));
+    }
+    INGOT_ROLLED
+    for (Index first = step * stride; step < end && first < grid.sizes.fast; first += span) {
+      total = monoid(total, last_load(row, first));
+    }
+    if constexpr (Monoid::commutes) total = combine_lanes(monoid, total, lanes);
+    if (thread.x == 0) sink.put(monoid, task, total);
+  }
+
+ private:
+  [[nodiscard]] State whole_step(Index row, Index first) const {
+    const int width = pass.grid.form->width;
+    const auto values = evaluate<along_loads * most>(pass.source, along_loads * width, [&](int k) {
+      const Index pack = (Index{k / width} * lanes) + thread_in_group().x;
+      return pass.grid.at(0, row, first + (pack * width) + (k % width));
+    });
+    Pack<State, along_loads> loads;
+    INGOT_UNROLL
+    for (int k = 0; k < along_loads; ++k) loads.at[k] = combine_load(values.at + (k * width));
+    return combine_tree<along_loads>(pass.monoid, loads.at, along_loads);
+  }
+
+  /// One load, which may reach past the end of the row.
+  [[nodiscard]] State last_load(Index row, Index first) const {
+    const int width = pass.grid.form->width;
+    Pack<State, most> values;
+    INGOT_UNROLL
+    for (int k = 0; k < width; ++k) {
+      const Index column = first + (thread_in_group().x * width) + k;
+      values.at[k] = column < pass.grid.sizes.fast
+                         ? evaluate(pass.source, pass.grid.at(0, row, column))
+                         : Monoid::identity();
+    }
+    return combine_load(values.at);
+  }
+
+  /// The thread's own elements if the operator commutes, and otherwise the team's.
+  [[nodiscard]] State combine_load(const State* values) const {
+    const State own = combine_tree<most>(pass.monoid, values, pass.grid.form->width);
+    if constexpr (Monoid::commutes) return own;
+    return combine_lanes(pass.monoid, own, lanes);
+  }
+};
+
+/// Reduces the slow axes. Each thread takes one chunk of a few neighbouring columns.
+template <int N, class Source, class Monoid>
+struct ReduceAcross {
+  using State = typename Monoid::State;
+  static constexpr int most = pack_width(Source::widest);
+
+  Pass<N, Source, Monoid> pass;
+  /// Keeps a group in step, so that a CPU sweeps along rows, not down columns.
+  Specialized<bool> in_step;
+
+  void operator()(Place group) const {
+    const Grid<N>& grid = pass.grid;
+    const uint3 threads = threads_per_threadgroup();
+    const Place thread = thread_in_group();
+    const int width = grid.form->width;
+    const Index column = ((group.x * threads.x) + thread.x) * width;
+    const Index task = (group.y * threads.y) + thread.y;
+    if (threads.y > 1 && task >= grid.sizes.batch * pass.chunks) return;
+    const Index batch = grid.form->batch_axes == 0 ? 0 : Grid<N>::quotient(task, pass.chunks);
+    const bool inside = column < grid.sizes.fast;
+
+    Pack<State, most> totals;
+    INGOT_UNROLL
+    for (int k = 0; k < width; ++k) totals.at[k] = Monoid::identity();
+    const Index length = pass.steps * across_loads;
+    Index row = (task - (batch * pass.chunks)) * length;
+    const Index end = row + length < grid.sizes.slow ? row + length : grid.sizes.slow;
+    INGOT_ROLLED
+    for (; row + across_loads <= end; row += across_loads) {
+      if (inside) add_rows<across_loads>(totals, batch, row, column);
+      if (in_step) threadgroup_barrier();
+    }
+    if (!inside) return;
+    INGOT_ROLLED
+    for (; row < end; ++row) add_rows<1>(totals, batch, row, column);
+    INGOT_UNROLL
+    for (int k = 0; k < width; ++k) {
+      pass.sink.put(pass.monoid, (task * grid.sizes.fast) + column + k, totals.at[k]);
+    }
+  }
+
+ private:
+  template <int rows>
+  void add_rows(Pack<State, most>& totals, Index batch, Index row, Index column) const {
+    const int width = pass.grid.form->width;
+    const auto values = evaluate<rows * most>(pass.source, rows * width, [&](int k) {
+      return pass.grid.at(batch, row + (k / width), column + (k % width));
+    });
+    INGOT_UNROLL
+    for (int k = 0; k < width; ++k) {
+      totals.at[k] =
+          pass.monoid(totals.at[k], combine_tree<rows>(pass.monoid, values.at + k, rows, width));
+    }
+  }
+};
+
+}  // namespace ingot::fused

@@ -1,0 +1,204 @@
+#pragma once
+
+// A GPU scans in one pass, with a `LookBack`. A CPU, whose cores should not spin, finds the total
+// of each chunk in one launch and scans the chunks in a second.
+
+#include <bit>
+#include <cstdint>
+
+#include <ingot/expression/look_back.hpp>
+#include <ingot/kernel/simd_reduce.hpp>
+
+namespace ingot::fused {
+
+inline constexpr int scan_threads = scan_teams * detail::simd_width;
+
+/// Writes the running totals of `source`, whose values are states.
+template <int N, class Source, class Monoid>
+struct Scan {
+  using State = typename Monoid::State;
+
+  Grid<N> grid;
+  Source source;
+  Monoid monoid;
+  Finished<Monoid>* out;
+  Index size;
+  Specialized<bool> exclusive;
+
+  [[nodiscard]] State weigh(Index index) const { return evaluate(source, grid.at(index)); }
+
+  State advance(Index index, const State& before) const {
+    const State after = monoid(before, weigh(index));
+    out[index] = monoid.finish(exclusive ? before : after);
+    return after;
+  }
+};
+
+/// An element, and whether to keep it.
+template <class T>
+struct Candidate {
+  T value;
+  bool kept;
+};
+
+/// Writes the values of the `Candidate`s that are kept, and their number.
+template <int N, class Source, class T>
+struct Compaction {
+  using State = Index;
+
+  Grid<N> grid;
+  Source source;
+  Sum<Index> monoid;
+  View<T> out;
+  Index size;
+  Index* count;
+
+  [[nodiscard]] Index weigh(Index index) const {
+    return evaluate(source, grid.at(index)).kept ? 1 : 0;
+  }
+
+  Index advance(Index index, Index before) const {
+    const Candidate<T> candidate = evaluate(source, grid.at(index));
+    if (candidate.kept) out[before] = candidate.value;
+    const Index after = before + (candidate.kept ? 1 : 0);
+    if (index == size - 1) *count = after;
+    return after;
+  }
+};
+
+/// Both launches of a `Scan` or a `Compaction` on a CPU. A group is one thread and takes one chunk.
+template <class Job>
+struct ScanChunks {
+  Job job;
+  typename Job::State* totals;
+  Index length;
+  Specialized<bool> writes;
+
+  void operator()(Place group) const {
+    const Index first = group.x * length;
+    const Index last = first + length < job.size ? first + length : job.size;
+    typename Job::State state = job.monoid.identity();
+    if (writes) {
+      for (Index chunk = 0; chunk < group.x; ++chunk) state = job.monoid(state, totals[chunk]);
+      for (Index i = first; i < last; ++i) state = job.advance(i, state);
+    } else {
+      for (Index i = first; i < last; ++i) state = job.monoid(state, job.weigh(i));
+      totals[group.x] = state;
+    }
+  }
+};
+
+/// A SIMD-group takes `rows` runs of neighbouring elements, and a thread `width` of each run.
+template <int N, class Source, class Monoid>
+struct ScanTiles {
+  using State = typename Monoid::State;
+  static constexpr int width = pack_width(largest(Source::widest, sizeof(Finished<Monoid>)));
+  static constexpr int rows = sizeof(State) * width > 16 ? largest(128 / (sizeof(State) * width))
+                                                         : 8;
+  static constexpr int each = rows * width;
+  static constexpr Index tile = Index{scan_threads} * each;
+
+  Scan<N, Source, Monoid> job;
+  LookBack<Monoid> look_back;
+
+  void operator()(Place group) const {
+    const Monoid& monoid = job.monoid;
+    const std::uint32_t lane = thread_index_in_simdgroup();
+    const Index first =
+        (group.x * tile) + (simdgroup_index_in_threadgroup() * 32 * each) + (lane * width);
+    const auto index = [&](int k) { return first + (k / width * 32 * width) + (k % width); };
+    const bool whole = (group.x + 1) * tile <= job.size;
+
+    Pack<State, each> values;
+    if (whole) {
+      values = evaluate<each>(job.source, each, [&](int k) { return job.grid.at(index(k)); });
+    } else {
+      INGOT_UNROLL
+      for (int k = 0; k < each; ++k) {
+        values.at[k] = index(k) < job.size ? job.weigh(index(k)) : Monoid::identity();
+      }
+    }
+    State total = Monoid::identity();
+    INGOT_UNROLL
+    for (int row = 0; row < rows; ++row) total = scan_row(values.at + (row * width), total);
+
+    const State prefix = look_back.before(monoid, group.x, total);
+    const auto write = [&](int k) {
+      job.out[index(k)] = monoid.finish(monoid(prefix, values.at[k]));
+    };
+    if (whole) {
+      INGOT_UNROLL
+      for (int k = 0; k < each; ++k) write(k);
+    } else {
+      INGOT_UNROLL
+      for (int k = 0; k < each; ++k) {
+        if (index(k) < job.size) write(k);
+      }
+    }
+  }
+
+ private:
+  /// Turns one run into running totals that start from `carry`, and returns the last.
+  State scan_row(State* values, const State& carry) const {
+    const Monoid& monoid = job.monoid;
+    const State through = simd_prefix_inclusive(combine_tree<width>(monoid, values, width), monoid);
+    const State below = simd_shuffle_up(through, 1);
+    State running = thread_index_in_simdgroup() == 0 ? carry : monoid(carry, below);
+    INGOT_UNROLL
+    for (int k = 0; k < width; ++k) {
+      const State before = running;
+      running = monoid(running, values[k]);
+      values[k] = job.exclusive ? before : running;
+    }
+    return simd_shuffle(running, 31);
+  }
+};
+
+/// A SIMD-group takes `rows` runs of 32 elements. Ballots rank those that are kept, so neighbouring
+/// threads write neighbouring places.
+template <int N, class Source, class T>
+struct CompactTiles {
+  static constexpr int rows = sizeof(T) > 4 ? 128 / sizeof(T) : 32;
+  static_assert(rows > 0, "copy_if: the elements are larger than the limit of 128 bytes");
+  static constexpr Index tile = Index{scan_threads} * rows;
+
+  Compaction<N, Source, T> job;
+  LookBack<Sum<Index>> look_back;
+
+  void operator()(Place group) const {
+    const std::uint32_t lane = thread_index_in_simdgroup();
+    const Index first = (group.x * tile) + (simdgroup_index_in_threadgroup() * 32 * rows) + lane;
+    Pack<Candidate<T>, rows> candidates;
+    if ((group.x + 1) * tile <= job.size) {
+      candidates =
+          evaluate<rows>(job.source, rows, [&](int k) { return job.grid.at(first + (k * 32)); });
+    } else {
+      INGOT_UNROLL
+      for (int k = 0; k < rows; ++k) {
+        const Index index = first + (k * 32);
+        candidates.at[k] = evaluate(job.source, job.grid.at(index < job.size ? index : 0));
+        candidates.at[k].kept &= index < job.size;
+      }
+    }
+    // The group's kept values gather in order, so that registers are free while it waits.
+    const auto kept = threadgroup_array<T, scan_teams, 32 * rows>();
+    T* const own = &kept.unchecked(simdgroup_index_in_threadgroup(), 0);
+    int total = 0;
+    INGOT_UNROLL
+    for (int k = 0; k < rows; ++k) {
+      const auto votes = static_cast<std::uint32_t>(simd_ballot(candidates.at[k].kept));
+      const int rank = total + std::popcount(votes & ((1U << lane) - 1));
+      if (candidates.at[k].kept) own[rank] = candidates.at[k].value;
+      total += std::popcount(votes);
+    }
+
+    const Index prefix = look_back.before(job.monoid, group.x, total);
+    T* const out = job.out.data() + prefix;
+    for (auto k = static_cast<int>(lane); k < total; k += 32) out[k] = own[k];
+    if ((group.x + 1) * tile >= job.size && thread_index_in_threadgroup() == scan_threads - 1) {
+      *job.count = prefix + total;
+    }
+  }
+};
+
+}  // namespace ingot::fused
