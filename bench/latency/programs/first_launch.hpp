@@ -10,13 +10,13 @@
 #include <string>
 #include <vector>
 
-inline constexpr int count = 1 << 14;
+inline constexpr int length = 1 << 14;
 inline constexpr int threads = 256;
-inline constexpr std::size_t bytes = count * sizeof(float);
+inline constexpr std::size_t bytes = length * sizeof(float);
 
 inline std::vector<float> multiples_of(float step) {
-  std::vector<float> values(count);
-  for (int i = 0; i < count; ++i) values[i] = step * static_cast<float>(i);
+  std::vector<float> values(length);
+  for (int i = 0; i < length; ++i) values[i] = step * static_cast<float>(i);
   return values;
 }
 

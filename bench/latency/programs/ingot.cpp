@@ -19,7 +19,7 @@ int main() {
   const Array<float> c = similar(a);
   synchronize();
   const auto run = [&] {
-    launch<vadd>({.groups = count / threads, .threads = threads}, c, a, b);
+    launch<vadd>({.groups = length / threads, .threads = threads}, c, a, b);
     synchronize();
   };
   return time_first_launch(run, [&] { return c.to_vector(); });

@@ -48,13 +48,13 @@ int main() {
     cudaKernel_t kernel = nullptr;
     require(cudaLibraryLoadData(&library, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0));
     require(cudaLibraryGetKernel(&kernel, library, "vadd"));
-    int size = count;
+    int size = length;
     void* arguments[] = {&c, &a, &b, &size};
-    require(cudaLaunchKernel(kernel, count / threads, threads, arguments, 0, nullptr));
+    require(cudaLaunchKernel(kernel, length / threads, threads, arguments, 0, nullptr));
     require(cudaDeviceSynchronize());
   };
   return time_first_launch(run, [&] {
-    std::vector<float> values(count);
+    std::vector<float> values(length);
     require(cudaMemcpy(values.data(), c, bytes, cudaMemcpyDeviceToHost));
     return values;
   });

@@ -47,14 +47,14 @@ int main() {
     require(clBuildProgram(program, 1, &device, "", nullptr, nullptr));
     cl_kernel kernel = clCreateKernel(program, "vadd", nullptr);
     for (cl_uint i = 0; i < 3; ++i) require(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[i]));
-    require(clSetKernelArg(kernel, 3, sizeof count, &count));
-    const std::size_t grid = count;
+    require(clSetKernelArg(kernel, 3, sizeof length, &length));
+    const std::size_t grid = length;
     const std::size_t group = threads;
     require(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &grid, &group, 0, nullptr, nullptr));
     require(clFinish(queue));
   };
   return time_first_launch(run, [&] {
-    std::vector<float> values(count);
+    std::vector<float> values(length);
     require(clEnqueueReadBuffer(queue, buffers[0], CL_TRUE, 0, bytes, values.data(), 0, nullptr,
                                 nullptr));
     return values;

@@ -12,14 +12,14 @@ using namespace ingot;
 
 namespace {
 
-constexpr Index count = 20'000;
+constexpr Index length = 20'000;
 
 template <class T>
 bool same_bits(const char* name, const char* way, const std::vector<T>& found,
                const std::vector<T>& wanted) {
   const void* bytes = found.data();
   const bool same =
-      std::memcmp(bytes, static_cast<const void*>(wanted.data()), count * sizeof(T)) == 0;
+      std::memcmp(bytes, static_cast<const void*>(wanted.data()), length * sizeof(T)) == 0;
   if (!same) std::printf("%s differs %s\n", name, way);
   return same;
 }
@@ -29,27 +29,27 @@ template <class T, class Distribution>
 bool agrees(const char* name, const Distribution& distribution, Index stride = 1) {
   const Tandem start = Tandem::from_key({1, 2, 3, 4}, 77);
   const auto sample = [&](const std::vector<T>& all) {
-    std::vector<T> some(count);
-    for (Index i = 0; i < count; ++i) some[i] = all[i * stride];
+    std::vector<T> some(length);
+    for (Index i = 0; i < length; ++i) some[i] = all[i * stride];
     return some;
   };
 
-  std::vector<T> filled(count * stride);
+  std::vector<T> filled(length * stride);
   Tandem(start).fill(filled, distribution);
   const std::vector<T> wanted = sample(filled);
 
   Tandem generator = start;
-  std::vector<T> drawn(count);
+  std::vector<T> drawn(length);
   for (T& value : drawn) value = generator.next<T>(distribution);
   bool right = same_bits(name, "in scalar draws", drawn, wanted);
 
-  const Array<T> array(count * stride);
+  const Array<T> array(length * stride);
   Tandem(start).fill(array, distribution);
   right &= same_bits(name, "in an array", sample(array.to_vector()), wanted);
 
 #ifdef __clang__
-  const Array<T> out(count);
-  parallel_for(count, [=](Index i) {
+  const Array<T> out(length);
+  parallel_for(length, [=](Index i) {
     Tandem own = start;
     own.set_position(start.position() + (i * stride * 8 * sizeof(T)));
     out[i] = own.next<T>(distribution);
@@ -68,10 +68,10 @@ bool subnormal_weights_count() {
 }
 
 bool seeded_arrays_repeat() {
-  std::vector<float> wanted(count);
+  std::vector<float> wanted(length);
   Tandem(5).fill(wanted, Normal{});
   seed(5);
-  return same_bits("randn", "from its generator", randn<float>(count).to_vector(), wanted);
+  return same_bits("randn", "from its generator", randn<float>(length).to_vector(), wanted);
 }
 
 }  // namespace
