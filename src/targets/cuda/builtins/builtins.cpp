@@ -26,6 +26,9 @@ struct Thread {
   }
 
 extern "C" {
+/// The pass `check_steps_ahead` replaces this.
+bool ingot_checks_will_pass();
+
 INGOT_SPECIAL_REGISTER(tid)
 INGOT_SPECIAL_REGISTER(ntid)
 INGOT_SPECIAL_REGISTER(ctaid)
@@ -85,7 +88,7 @@ template <class Int>
     Thread thread{header, {rank == 1 ? at : static_cast<int64_t>(x), at, static_cast<int64_t>(z)}};
     ingot_body(&thread, block);
   };
-  if (first + ((steps - 1) * step) < last) {
+  if (first + ((steps - 1) * step) < last && (steps == 1 || ingot_checks_will_pass())) {
 #pragma clang loop unroll(full)
     for (Int k = 0; k < steps; ++k)
       run(static_cast<int64_t>(first) + static_cast<int64_t>(k * step));

@@ -143,9 +143,11 @@ void make_kernel(Function& kernel, const Variant& variant, Binary& binary) {
   }
 }
 
-/// Unrolling pays only where a thread does little, and there are threads to spare.
+/// Unrolling pays only where a thread does little, and there are threads to spare. Neighbouring
+/// rows often share loads, which pays for more.
 std::int64_t steps_for(const Variant& variant, const Binary& binary) {
-  const bool light = binary.cost <= 160 && variant.request.options.opt_level >= 2;
+  const std::uint32_t most = variant.request.rank == 1 ? 160 : 320;
+  const bool light = binary.cost <= most && variant.request.options.opt_level >= 2;
   return variant.facts.large_range && light ? 4 : 1;
 }
 
@@ -173,7 +175,7 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
 
   order_atomics(entry);
   if (level >= 2) {
-    batch_checks(entry);
+    if (steps == 1) batch_checks(entry);
     mark_small_loops(entry);
   }
   const bool lanes_part =
@@ -186,12 +188,21 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
       {size.x, size.y, size.z, rank, steps, facts.narrow_grid ? 1 : 0, lanes_part ? 1 : 0});
   for (Function& function : module) flatten(function);
   make_kernel(kernel, variant, binary);
-  run_passes(module,
-             level < 2 ? "sroa,instsimplify,simplifycfg"
-                       : "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
-                         "loop-unroll<O3>,sroa,infer-address-spaces,gvn,"
-                         "instcombine<no-verify-fixpoint>,infer-alignment,simplifycfg",
-             &variant.machine);
+  if (level < 2) {
+    run_passes(module, "sroa,instsimplify,simplifycfg", &variant.machine);
+  } else {
+    run_passes(module,
+               "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-unroll<O3>,sroa",
+               &variant.machine);
+    check_steps_ahead(kernel);
+    // Without their checks the steps are one block, too long for GVN to find the loads they share.
+    const char* share = "simplifycfg,instcombine<no-verify-fixpoint>,early-cse<memssa>,";
+    run_passes(
+        module,
+        std::string(steps > 1 ? share : "") +
+            "infer-address-spaces,gvn,instcombine<no-verify-fixpoint>,infer-alignment,simplifycfg",
+        &variant.machine);
+  }
   inline_few_failures(kernel);
   keep_only(module, {&kernel});
   return kernel;

@@ -2,10 +2,14 @@
 // ahead of the check that guards it. So a run of checks in straight code is tested once, at the
 // first of them. A thread that is bound to fail takes a copy of the run, with its checks in place,
 // and so still does everything that comes before its failure.
+//
+// A thread of a parallel_for that takes several indices does the same for all of them together,
+// which also lets them share loads. Its copy is the driver's loop, which takes them one by one.
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -143,6 +147,44 @@ void batch_checks(Function& function) {
       return any_of(*check.next(), IsaPred<LoadInst>);
     });
     if (guards_loads) batch(checks);
+  }
+}
+
+void check_steps_ahead(Function& kernel) {
+  const auto fails = [](const BasicBlock* block) {
+    return any_of(*block, [](const Instruction& instruction) {
+      return callee_name(instruction) == "cuda_write_failure";
+    });
+  };
+  for (CallInst* question : calls_to(*kernel.getParent(), "ingot_checks_will_pass")) {
+    // Only the side that the answer guards; the other one keeps its checks.
+    auto* choice = dyn_cast<BranchInst>(question->getParent()->getTerminator());
+    SmallVector<BasicBlock*> steps;
+    if (choice != nullptr && choice->isConditional() && choice->getCondition() == question &&
+        choice->getSuccessor(0)->getSinglePredecessor() != nullptr) {
+      question->moveBefore(choice->getIterator());
+      DominatorTree(kernel).getDescendants(choice->getSuccessor(0), steps);
+    }
+    SmallPtrSet<BasicBlock*, 32> run(from_range, steps);
+
+    IRBuilder<> builder(question);
+    Value* all_pass = builder.getTrue();
+    for (BasicBlock* block : steps) {
+      auto* branch = dyn_cast<BranchInst>(block->getTerminator());
+      if (branch == nullptr || branch->isUnconditional()) continue;
+      const bool passes_if_true = fails(branch->getSuccessor(1));
+      if (passes_if_true == fails(branch->getSuccessor(0)) ||
+          !hoist(branch->getCondition(), run, question)) {
+        continue;
+      }
+      // The check may lie on a path that this thread does not take, where its operands mean
+      // nothing.
+      Value* condition = builder.CreateFreeze(branch->getCondition());
+      all_pass =
+          builder.CreateAnd(all_pass, passes_if_true ? condition : builder.CreateNot(condition));
+      branch->setCondition(builder.getInt1(passes_if_true));
+    }
+    replace(*question, all_pass);
   }
 }
 

@@ -13,5 +13,7 @@ void mark_small_loops(llvm::Function& function);
 
 /// Needs: failures that return.
 void batch_checks(llvm::Function& function);
+/// Needs: the driver linked, its steps unrolled, and failures not yet inlined.
+void check_steps_ahead(llvm::Function& kernel);
 
 }  // namespace ingot::compiler
