@@ -1,6 +1,7 @@
 // Loops whose length a program learns only at run time. Ingot compiles the length in; its peers,
 // which are compiled ahead of time, cannot. Only the mean of the three has to reach the target.
 
+#include <algorithm>
 #include <cmath>
 
 #include "harness/bench.hpp"
@@ -17,15 +18,22 @@ int at_run_time(int value) {
   return hidden;
 }
 
+/// What a tuned CPU program does instead: the short loop goes outside, so that the long one
+/// vectorises.
+constexpr const char* interchanged = "OpenMP, loops interchanged";
+
 double measure(const std::string& name, Work work, const Array<float>& out,
                const std::function<void(Launch)>& ours, const std::function<void()>& theirs,
-               const std::function<double(Index)>& expected) {
+               const std::function<float(Index)>& expected,
+               const std::function<void()>& rewritten = {}) {
+  std::vector<Peer> peers{{on_gpu() ? "nvcc" : "OpenMP", 1, theirs}};
+  if (rewritten && !on_gpu()) peers.push_back({interchanged, 1, rewritten});
   return compare({.name = name,
                   .work = work,
                   .launch = ours,
-                  .peers = {{on_gpu() ? "nvcc" : "OpenMP", 1, theirs}},
+                  .peers = peers,
                   .reset = [&] { spoil(out); },
-                  .check = [&] { return all_close(out.to_vector(), expected, 1e-5); }})
+                  .check = [&] { return all_close(out, expected, 1e-5f); }})
       .front();
 }
 
@@ -61,6 +69,22 @@ void convolve_openmp(float* __restrict out, const float* __restrict in,
   }
 }
 
+void convolve_interchanged(float* __restrict out, const float* __restrict in,
+                           const float* __restrict weights, Index side, Index radius) {
+  const Index width = 2 * radius + 1;
+#pragma omp parallel for schedule(static) firstprivate(out, in, weights, side, radius, width)
+  for (Index row = 0; row < side; ++row) {
+    float* sums = out + row * side;
+    std::fill_n(sums, side, 0.0f);
+    for (Index tap = 0; tap < width * width; ++tap) {
+      const float* from = in + (row + tap / width) * (side + 2 * radius) + tap % width;
+      const float weight = weights[tap];
+#pragma omp simd
+      for (Index column = 0; column < side; ++column) sums[column] += weight * from[column];
+    }
+  }
+}
+
 double convolution(decltype(convolve_openmp) peer) {
   const int side = on_gpu() ? 4096 : 2048;
   const int radius = at_run_time(2);
@@ -79,7 +103,8 @@ double convolution(decltype(convolve_openmp) peer) {
       [&] { peer(out.data(), in.data(), weights.data(), side, radius); },
       [&](Index i) {
         return convolved(image.data(), taps.data(), side, radius, i / side, i % side);
-      });
+      },
+      [&] { convolve_interchanged(out.data(), in.data(), weights.data(), side, radius); });
 }
 
 /// Element `i` of a batch of products of `n` x `n` matrices.
@@ -155,6 +180,21 @@ void polynomial_openmp(float* __restrict y, const float* __restrict x,
   for (int i = 0; i < count; ++i) y[i] = horner(coefficients, degree, x[i]);
 }
 
+void polynomial_interchanged(float* __restrict y, const float* __restrict x,
+                             const float* __restrict coefficients, int count, int degree) {
+  constexpr int chunk = 128;  // Fits the registers, and divides `count`.
+#pragma omp parallel for schedule(static) firstprivate(y, x, coefficients, degree)
+  for (Index first = 0; first < count; first += chunk) {
+    std::array<float, chunk> sums;
+    sums.fill(coefficients[degree]);
+    for (int k = degree - 1; k >= 0; --k) {
+#pragma omp simd
+      for (int i = 0; i < chunk; ++i) sums[i] = sums[i] * x[first + i] + coefficients[k];
+    }
+    std::copy(sums.begin(), sums.end(), y + first);
+  }
+}
+
 double polynomial(decltype(polynomial_openmp) peer) {
   const int count = on_gpu() ? 1 << 25 : 1 << 23;
   const int degree = at_run_time(12);
@@ -169,7 +209,8 @@ double polynomial(decltype(polynomial_openmp) peer) {
         parallel_for(config, count, evaluate, y, x, coefficients, specialize(degree));
       },
       [&] { peer(y.data(), x.data(), coefficients.data(), count, degree); },
-      [&](Index i) { return horner(terms, degree, points[i]); });
+      [&](Index i) { return horner(terms, degree, points[i]); },
+      [&] { polynomial_interchanged(y.data(), x.data(), coefficients.data(), count, degree); });
 }
 
 void report_mean(const char* peer, const std::array<double, 3>& ratios) {

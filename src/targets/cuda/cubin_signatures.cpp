@@ -34,7 +34,8 @@ std::string_view part(std::string_view bytes, std::uint64_t offset, std::uint64_
 template <class T>
 T read(std::string_view bytes, std::uint64_t offset) {
   T value;
-  std::memcpy(&value, part(bytes, offset, sizeof(T)).data(), sizeof(T));
+  const std::string_view source = part(bytes, offset, sizeof(T));
+  std::memcpy(&value, source.data(), source.size());
   return value;
 }
 
