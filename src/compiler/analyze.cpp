@@ -2,6 +2,9 @@
 
 #include <llvm/IR/DebugInfo.h>
 
+#include <cmath>
+#include <cstring>
+
 #include "compiler/bitcode.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
@@ -49,6 +52,27 @@ bool answer_constant_queries(Module& module) {
   return asked;
 }
 
+/// <random>'s distributions take logarithms of constants in long double, which LLVM does not fold.
+bool fold_long_logarithms(Module& module) {
+  bool folded = false;
+  for (const char* name : {"logl", "llvm.log.f80"}) {
+    for (CallInst* call : calls_to(module, name)) {
+      const auto* constant = dyn_cast<ConstantFP>(call->getArgOperand(0));
+      if (constant == nullptr) continue;
+      std::array<std::uint64_t, 2> words{};
+      std::copy_n(constant->getValue().bitcastToAPInt().getRawData(), words.size(), words.begin());
+      long double value = 0;
+      std::memcpy(&value, words.data(), sizeof(value));
+      value = std::log(value);
+      std::memcpy(words.data(), &value, 10);
+      replace(*call, ConstantFP::get(module.getContext(),
+                                     APFloat(APFloat::x87DoubleExtended(), APInt(80, words))));
+      folded = true;
+    }
+  }
+  return folded;
+}
+
 /// Inlines and simplifies until only recursion is left, or a function pointer must be pinned.
 void flatten_kernel(Job& job) {
   for (int round = 0; round < most_rounds; ++round) {
@@ -61,7 +85,8 @@ void flatten_kernel(Job& job) {
     fold_pins(job);
     do {
       simplify(*job.module);
-    } while (fold_pins(job) || answer_constant_queries(*job.module) || cut_doomed_calls(job));
+    } while (fold_pins(job) || answer_constant_queries(*job.module) ||
+             fold_long_logarithms(*job.module) || cut_doomed_calls(job));
     job.drop_unused();
     if (has_calls_to_inline(job, staying)) continue;
     if (!resolve_indirect_calls(job) || !job.result.complete()) return;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/stray_pointers.hpp"
 #include "launch/checks.hpp"
 #include "runtime/allocation.hpp"
 
@@ -16,12 +17,12 @@ constexpr std::size_t most_allocations = 0xff00;
 
 bool is_narrow(Index value) { return value >= 0 && value < narrow_limit; }
 
-/// Wrapped memory can be part of another allocation.
+/// Wrapped memory can be part of another allocation, or end where that starts.
 bool overlaps_another(const Allocation& own, std::span<const Allocation* const> all) {
   return std::ranges::any_of(all, [&](const Allocation* other) {
     return other != nullptr && other != &own && (own.foreign || other->foreign) &&
-           std::less()(own.data, other->data + other->capacity) &&
-           std::less()(other->data, own.data + own.capacity);
+           std::less_equal()(own.data, other->data + other->capacity) &&
+           std::less_equal()(other->data, own.data + own.capacity);
   });
 }
 
@@ -64,6 +65,8 @@ void observe_arguments(Facts& facts, const compiler::Analysis& analysis, const B
     facts.pointers[i] = {
         known ? static_cast<std::uint16_t>(first) : Facts::unknown,
         gpu && binding.read<std::uintptr_t>(analysis.pointers[i].offset) % 16 == 0};
+    if (targets[i] == nullptr && analysis.pointers[i].in_union)
+      facts.pointers[i] = {compiler::stray, false};
   }
 
   const auto first_extent = [&](Index value) {

@@ -1,6 +1,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <numeric>
 #include <optional>
@@ -172,6 +173,44 @@ TEST(HostPointers, AreRefusedWithTheFix) {
   EXPECT_EQ(simulation.field.to_vector(), std::vector<float>(4, 2));
 }
 
+TEST(HostPointers, InAUnionFailTheThreadThatUsesThem) {
+  const auto out = zeros<int>(4);
+  const std::function<void(Index)> erased = [=](Index i) { out[i] = 3; };
+  EXPECT_TRUE(
+      throws<KernelException>([&] { parallel_for(4, erased); }, {"std::function", "host memory"}));
+  const std::optional<std::vector<int>> table = std::vector{1, 2, 3, 4};
+  EXPECT_TRUE(throws<KernelException>(
+      [&] { parallel_for(4, [=](Index i) { out[i] = (*table)[i]; }); }, {"std::optional"}));
+  EXPECT_EQ(out.to_vector(), std::vector<int>(4, 0));
+}
+
+TEST(Arguments, AnEndPointerMayBeTheStartOfOtherWrappedMemory) {
+  std::array<int, 16> host{};
+  const auto first = wrap(std::span(host).first(8));
+  const auto second = wrap(std::span(host).last(8));
+  const auto seen = zeros<int>(1);
+  launch({}, [=, end = first.data() + 8] {
+    first[7] = 1;
+    end[-1] = 2;
+    seen[0] = first[7];
+  });
+  EXPECT_EQ(seen.to_vector()[0], 2);
+}
+
+TEST(Arguments, AreWaitedForWhenThePointerGoesThroughAShuffle) {
+  const Array<int> out(1, Storage::shared);
+  out[0] = 0;
+  launch(
+      {.threads = 32},
+      [](View<int> v) {
+        int* own = thread_index_in_simdgroup() == 0 ? v.data() : nullptr;
+        int* first = simd_shuffle(own, 0);
+        if (thread_index_in_simdgroup() == 5) *first = 7;
+      },
+      out);
+  EXPECT_EQ(out[0], 7);
+}
+
 TEST(HostPointers, MayComeAlongUnused) {
   struct Labelled {
     const char* label;
@@ -218,6 +257,13 @@ TEST(Globals, MayBeViewsAndArrays) {
 
 TEST(Globals, CannotBeWrittenOrLeadToTheHost) {
   const auto out = zeros<int>(1);
+  const auto either = [=](Index i) {
+    std::array<int, 4> own{};
+    (i % 2 == 0 ? own : weights)[i] = 9;
+    out[0] = own[out[0]];
+  };
+  EXPECT_TRUE(
+      throws<CompileError>([&] { parallel_for(4, either); }, {"writes to the global", "weights"}));
   EXPECT_TRUE(
       throws<CompileError>([] { launch({}, [] { gain = 3; }); }, {"writes to the global", "gain"}));
   EXPECT_TRUE(throws<CompileError>([&] { launch({}, [=] { out[0] = per_thread; }); },

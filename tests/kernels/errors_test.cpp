@@ -12,8 +12,10 @@
 #include "support/expect.hpp"
 
 using namespace ingot;
-using test::tabulate;
+
 using test::throws;
+
+[[gnu::weak]] int replaceable() { return 1; }  // NOLINT(misc-use-internal-linkage)
 
 namespace {
 
@@ -105,6 +107,12 @@ TEST(Refusals, NameEveryHostCallAndItsChain) {
 int checked(int x) {
   if (x < 0) throw Diverged();
   return x;
+}
+
+TEST(Refusals, CoverAFunctionThatTheLinkerMayReplace) {
+  const auto out = zeros<int>(1);
+  EXPECT_TRUE(throws<CompileError>([&] { launch({}, [=] { out[0] = replaceable(); }); },
+                                   {"weak function", "replaceable"}));
 }
 
 TEST(Refusals, CoverWhatAGpuCannotDo) {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 #include <optional>
+#include <random>
 #include <span>
 #include <string_view>
 #include <tuple>
@@ -157,6 +158,20 @@ TEST(Language, FunctionPointers) {
     return table[i % 3](i);
   });
   expect_as_on_host([table = std::array{negated, twice}](Index i) { return table[i % 2](i); });
+}
+
+TEST(Language, FunctionPointersCompareAsOnTheHost) {
+  for (Index (*f)(Index) : {twice, squared}) {
+    expect_as_on_host([=](Index i) { return f == twice ? i : -i; }, 4);
+    expect_as_on_host([f, g = &squared](Index i) { return f == g ? f(i) : -1; }, 4);
+  }
+}
+
+TEST(Language, StandardDistributions) {
+  expect_as_on_host([](Index i) {
+    std::minstd_rand engine(scramble(i));
+    return std::uniform_real_distribution<float>(0, 1)(engine);
+  });
 }
 
 // NOLINTBEGIN(misc-no-recursion)

@@ -10,8 +10,8 @@ using namespace ingot;
 
 namespace {
 
-static_assert(std::is_same_v<decltype(exp(1.0F)), float> &&
-              std::is_same_v<decltype(abs(1.5F)), float>);
+static_assert(std::is_same_v<decltype(exp(0.5F)), float>);
+static_assert(std::is_same_v<decltype(abs(1.5F)), float>);
 
 /// `f` gives an array of results for one number. Each must lie within `ulps` of the host's,
 /// measured against the larger of the result and 1/8, where cancellation leaves nothing else to

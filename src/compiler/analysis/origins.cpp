@@ -168,7 +168,8 @@ bool Origins::transfer(const Instruction& instruction) {
   } else if (isa<GetElementPtrInst>(instruction) || callee_name(instruction) == "ingot_read_only") {
     result = set_of(instruction.getOperand(0));
   } else if (instruction.mayReadFromMemory() || role_of(instruction) != Role::none) {
-    if (type->isPointerTy()) result.set(id_of({Kind::unknown}));
+    const bool own_buffer = callee_name(instruction) == "ingot_print_reserve";
+    if (type->isPointerTy()) result.set(id_of({own_buffer ? Kind::constant : Kind::unknown}));
   } else if (instruction.getOpcode() != Instruction::Sub ||
              !isa<PtrToIntOperator>(instruction.getOperand(1))) {
     for (const Value* operand : instruction.operands()) result |= set_of(operand);

@@ -7,12 +7,16 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
 
+#include <llvm/Transforms/Utils/Local.h>
+
 #include <map>
 #include <set>
 
 #include "compiler/analysis/origins.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/passes/passes.hpp"
+#include "compiler/primitives.hpp"
+#include "compiler/stray_pointers.hpp"
 
 namespace ingot::compiler {
 namespace {
@@ -160,8 +164,8 @@ class Aliasing {
       if (is_invariant(*instruction, touched)) {
         instruction->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(context_, {}));
       }
-      if (touched.contains(Facts::unknown) || scopes.size() > most_scopes ||
-          instruction->isAtomic()) {
+      if (touched.contains(Facts::unknown) || touched.contains(stray) ||
+          scopes.size() > most_scopes || instruction->isAtomic()) {
         continue;
       }
       SmallVector<Metadata*> own;
@@ -171,6 +175,24 @@ class Aliasing {
       }
       instruction->setMetadata(LLVMContext::MD_alias_scope, MDNode::get(context_, own));
       instruction->setMetadata(LLVMContext::MD_noalias, MDNode::get(context_, others));
+    }
+  }
+
+  void fail_at_strays(std::uint32_t site) {
+    SmallVector<WeakVH> strays;
+    for (const Origins::Access& access : origins_.accesses()) {
+      const auto is_stray = [&](const Origins::Object& object) {
+        return allocation_of(object) == stray;
+      };
+      if (!access.escapes && all_of(origins_.of(access.pointer), is_stray))
+        strays.emplace_back(access.instruction);
+    }
+    for (const WeakVH& handle : strays) {
+      if (handle == nullptr) continue;
+      IRBuilder<> builder(cast<Instruction>(handle));
+      emit_call(builder, primitive::failure_at, builder.getVoidTy(),
+                {builder.getInt32(site), builder.getInt64(0), builder.getInt64(0)});
+      changeToUnreachable(cast<Instruction>(handle));
     }
   }
 
@@ -238,7 +260,14 @@ void narrow_atomics(Function& entry, const Facts& facts) {
 }  // namespace
 
 void apply_facts(Function& entry, const Analysis& analysis, const Facts& facts) {
-  Aliasing(entry, analysis, facts).annotate();
+  Aliasing aliasing(entry, analysis, facts);
+  aliasing.annotate();
+  if (is_contained(map_range(facts.pointers, [](Facts::Pointer p) { return p.allocation; }),
+                   stray)) {
+    aliasing.fail_at_strays(static_cast<std::uint32_t>(analysis.info.sites.size() - 1));
+    removeUnreachableBlocks(entry);
+    describe_primitives(*entry.getParent());
+  }
   for (CallInst* call : calls_to(*entry.getParent(), "ingot_read_only")) {
     replace(*call, call->getArgOperand(0));
   }

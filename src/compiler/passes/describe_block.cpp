@@ -8,6 +8,7 @@
 #include "compiler/analysis/origins.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/passes/passes.hpp"
+#include "compiler/stray_pointers.hpp"
 
 namespace ingot::compiler {
 namespace {
@@ -20,16 +21,31 @@ constexpr std::size_t most_integers = 128;
 void list_pointers(Job& job) {
   const Origins origins(*job.entry, job.block.fields);
   std::map<std::uint32_t, PointerSlot> slots;
+  const auto add = [&](std::uint32_t offset, bool writes, bool in_union) {
+    if (any_of(job.result.patches, [&](const Patch& patch) { return patch.offset == offset; }))
+      return;
+    slots.try_emplace(offset, PointerSlot{offset, false, in_union}).first->second.writes |= writes;
+  };
+  std::optional<bool>
+      lost;  // Whether an access through an unknown pointer writes, if there is one.
   for (const Origins::Access& access : origins.accesses()) {
     for (const Origins::Object& object : origins.of(access.pointer)) {
-      if (object.kind != Origins::Kind::slot) continue;
-      const auto patched = [&](const Patch& patch) { return patch.offset == object.offset; };
-      if (any_of(job.result.patches, patched)) continue;
-      slots.try_emplace(object.offset, PointerSlot{object.offset, false, object.in_union})
-          .first->second.writes |= access.writes;
+      if (object.kind == Origins::Kind::slot) add(object.offset, access.writes, object.in_union);
+      if (object.kind == Origins::Kind::unknown && !access.escapes)
+        lost = lost.value_or(false) || access.writes;
     }
   }
+  // A pointer whose way was lost may be any of the block's.
+  for (const Field& field : job.block.fields) {
+    if (!lost || (field.kind != FieldKind::pointer && field.kind != FieldKind::union_pointer))
+      continue;
+    add(field.offset, *lost, true);
+  }
   for (const auto& [offset, slot] : slots) job.result.pointers.push_back(slot);
+  if (any_of(job.result.pointers, [](const PointerSlot& slot) { return slot.in_union; })) {
+    job.result.info.sites.push_back({FailureKind::assertion, stray_message, ""});
+    job.result.places.emplace_back();
+  }
 }
 
 /// Whether `value`, perhaps widened or moved by a constant, bounds something.

@@ -1,7 +1,8 @@
 // No target calls through a pointer. A pointer that comes from the host is pinned, and the kernel
 // is analysed again for that function. Any other call becomes a choice among the functions whose
-// address the kernel takes, and those addresses become small numbers.
+// address the kernel takes, and those addresses become numbers.
 
+#include <llvm/Support/xxhash.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
 
@@ -56,14 +57,15 @@ void choose_among_functions(CallInst& call, const Job& job) {
   }
   const bool pinned = !job.pinned.empty();
   if (!any && !pinned) {
-    refuse_if_reached(call,
-                      "it calls a virtual function of an object made on the host, or a function "
-                      "pointer that it reads from an array\nPass the function as an argument, "
-                      "construct the object in the kernel, or use std::variant.");
+    refuse_if_reached(
+        call,
+        "it calls a virtual function of an object made on the host, a pointer to a member function "
+        "from the host, or a function pointer that it reads from an array\nPass a function or "
+        "lambda as an argument, construct the object in the kernel, or use std::variant.");
   }
   fail_instead(call, FailureKind::assertion,
-               "call through a pointer to a function whose code is not embedded; take its address "
-               "in a file that is compiled with Ingot's plugin");
+               "call through a pointer to a function that is not embedded in this kernel; pass the "
+               "pointer as an argument, from a file that is compiled with Ingot's plugin");
 }
 
 void want(Job& job, const Origins::Object& slot) {
@@ -90,31 +92,37 @@ bool resolve_indirect_calls(Job& job) {
       if (call->isIndirectCall()) calls.emplace_back(call);
     }
   }
-  if (calls.empty()) return false;
+  // A pointer that is called must be pinned, and so must one that is compared with a function.
+  SmallVector<const Value*> pointers;
+  for (const Instruction& instruction : instructions(*job.entry)) {
+    const auto* call = dyn_cast<CallInst>(&instruction);
+    if (call != nullptr && call->isIndirectCall()) pointers.push_back(call->getCalledOperand());
+    if (isa<ICmpInst>(instruction) && isa<Function>(instruction.getOperand(1))) {
+      pointers.push_back(instruction.getOperand(0));
+    }
+  }
+  if (calls.empty() && pointers.empty()) return false;
 
   const Origins origins(*job.entry, job.block.fields);
-  for (const WeakVH& handle : calls) {
-    const auto* call = cast<CallInst>(handle);
-    if (call->getFunction() == job.entry) {
-      for (const Origins::Object& object : origins.of(call->getCalledOperand())) {
-        if (object.kind == Origins::Kind::slot) want(job, object);
-      }
+  for (const Value* pointer : pointers) {
+    for (const Origins::Object& object : origins.of(pointer)) {
+      if (object.kind == Origins::Kind::slot) want(job, object);
     }
   }
   if (!job.result.complete()) return true;
   for (const WeakVH& handle : calls) {
     if (handle != nullptr) choose_among_functions(*cast<CallInst>(handle), job);
   }
-  return true;
+  return !calls.empty();
 }
 
 void number_functions(Job& job) {
-  std::uint64_t count = 0;
   for (Function& function : *job.module) {
     const bool pinned = is_contained(job.pinned, &function);
     if (!pinned && !function.hasAddressTaken()) continue;
-    // Even, since the lowest bit of a pointer to a member function says that it is virtual.
-    const std::uint64_t number = 2 * ++count;
+    // The same in every kernel, since one may store it for another. Even, since the lowest bit of a
+    // pointer to a member function says that it is virtual.
+    const std::uint64_t number = xxh3_64bits(function.getName()) << 1U;
     Constant* address = ConstantExpr::getIntToPtr(
         ConstantInt::get(Type::getInt64Ty(function.getContext()), number), function.getType());
     function.replaceUsesWithIf(address, [](const Use& use) {

@@ -4,6 +4,8 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 
+#include <map>
+
 #include "compiler/bitcode.hpp"
 #include "compiler/embedded.hpp"
 #include "compiler/ir.hpp"
@@ -57,7 +59,12 @@ Function* link_pinned(Job& job, const Symbol& symbol) {
   auto* linked = cast<Function>(handle->getInitializer()->stripPointerCastsAndAliases());
   handle->eraseFromParent();
 
-  // Linking a declaration's body replaces the declaration, so the pin is a function that calls it.
+  return linked;
+}
+
+/// Linking a declaration's body replaces the declaration, so until then a pin is a function that
+/// calls it.
+Function* thunk_for(Job& job, Function* linked) {
   Function* thunk = Function::Create(linked->getFunctionType(), GlobalValue::InternalLinkage,
                                      "ingot::pinned", *job.module);
   const AttributeList attributes = linked->getAttributes().removeFnAttributes(thunk->getContext());
@@ -68,6 +75,30 @@ Function* link_pinned(Job& job, const Symbol& symbol) {
   call->setAttributes(attributes);
   builder.CreateRet(call->getType()->isVoidTy() ? nullptr : call);
   return thunk;
+}
+
+Function* target_of(Function& thunk) {
+  const SmallVector<CallInst*> calls = all_of_kind<CallInst>(thunk);
+  Function* callee = calls.size() == 1 ? calls.front()->getCalledFunction() : nullptr;
+  return callee == nullptr || callee->isDeclaration() ? &thunk : callee;
+}
+
+/// A static function is linked only once, so that pointers to it compare equal.
+void link_pins(Job& job) {
+  std::map<std::pair<const Unit*, std::string>, WeakTrackingVH> linked;
+  for (const PinnedFunction& pin : job.request.functions) {
+    if (pin.function.unit != job.request.unit) continue;
+    linked[{pin.function.unit, pin.function.name}] = job.module->getFunction(pin.function.name);
+  }
+  for (const PinnedFunction& pin : job.request.functions) {
+    if (pin.function.unit == nullptr) {
+      job.pinned.push_back(nullptr);
+      continue;
+    }
+    WeakTrackingVH& function = linked[{pin.function.unit, pin.function.name}];
+    if (function == nullptr) function = link_pinned(job, pin.function);
+    job.pinned.push_back(thunk_for(job, cast<Function>(function)));
+  }
 }
 
 /// Below -O2 Clang forbids unrolling on every loop, which is not what a pragma on some of them
@@ -103,6 +134,11 @@ void prepare_new_code(Job& job) {
   for (Function& function : *job.module) {
     if (function.isDeclaration() || function.hasFnAttribute(prepared_marker)) continue;
     strip_host_matter(function);
+    if (function.hasWeakAnyLinkage()) {
+      refuse_if_reached(*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(),
+                        "it calls a weak function, which the linker may have replaced\nRemove the "
+                        "weak attribute.");
+    }
     cut_failures(function, job.request.options.bounds_checks);
     if (job.request.options.bounds_checks) check_divisions(function);
     function.addFnAttr(prepared_marker);
@@ -159,9 +195,7 @@ void load_entry(Job& job) {
 }
 
 void link_units(Job& job) {
-  for (const PinnedFunction& pin : job.request.functions) {
-    job.pinned.push_back(pin.function.unit == nullptr ? nullptr : link_pinned(job, pin.function));
-  }
+  link_pins(job);
   do {
     prepare_new_code(job);
   } while (any_of(job.module->global_objects(), is_missing) &&
@@ -175,6 +209,9 @@ void link_units(Job& job) {
         return !isa<Instruction>(user) && none_of(user->users(), IsaPred<Instruction>);
       });
     }
+  }
+  for (Function*& pin : job.pinned) {
+    if (pin != nullptr) pin = target_of(*pin);
   }
   describe_primitives(*job.module);
 }

@@ -66,6 +66,7 @@ class Evaluator {
  private:
   [[nodiscard]] std::vector<APInt> positions(Index step, Index extent) const {
     std::vector<APInt> values;
+    values.reserve(size_.count());
     for (Index thread = 0; thread < size_.count(); ++thread)
       values.emplace_back(32, thread / step % extent);
     return values;

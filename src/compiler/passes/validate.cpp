@@ -1,6 +1,7 @@
 // Finds everything in a kernel that has no device form. What may be called is an allow-list: the
 // primitives, libm, and LLVM's portable intrinsics.
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/analysis/origins.hpp"
@@ -88,9 +89,8 @@ std::string objection_to_instruction(const Instruction& instruction) {
     return "it uses a computed goto or C varargs\nUse a switch, or a variadic template.";
   }
   if (instruction.isAtomic() && !isa<FenceInst>(instruction)) {
-    Type* type = isa<LoadInst>(instruction)    ? instruction.getType()
-                 : isa<StoreInst>(instruction) ? instruction.getOperand(0)->getType()
-                                               : instruction.getOperand(1)->getType();
+    Type* type = isa<LoadInst, StoreInst>(instruction) ? getLoadStoreType(&instruction)
+                                                       : instruction.getOperand(1)->getType();
     if (instruction.getDataLayout().getTypeStoreSize(type) > 8) {
       return "it uses an atomic wider than 64 bits\nSplit the value, or guard it with a lock.";
     }
@@ -131,10 +131,14 @@ void check_writes(Job& job) {
     if (!access.writes || access.escapes) continue;
     // Through private memory, a pointer only may be any of those that were stored there.
     const auto objects = origins.of(access.pointer);
+    SmallVector<const Value*> direct;
+    getUnderlyingObjects(access.pointer, direct, nullptr, 0);
     const bool private_too = any_of(
         objects, [](const Origins::Object& object) { return object.kind == Origins::Kind::local; });
     for (const Origins::Object& object : objects) {
-      if (object.kind != Origins::Kind::holder || private_too) continue;
+      if (object.kind != Origins::Kind::holder ||
+          (private_too && !is_contained(direct, object.value)))
+        continue;
       job.refuse(*access.instruction,
                  isa<Argument>(object.value)
                      ? "it writes to an argument or capture that all threads share\nCopy it into a "

@@ -172,7 +172,6 @@ Z<T> proj(Z<T> z) {
 }  // namespace
 
 // A struct of two numbers is passed as C's complex type is.
-// NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier)
 #define INGOT_COMPLEX(name)                           \
   Z<float> c##name##f(Z<float> z) { return name(z); } \
   Z<double> c##name(Z<double> z) { return name(z); }
@@ -210,4 +209,3 @@ Z<double> __divdc3(double a, double b, double c, double d) {
   return quotient<double>({a, b}, {c, d});
 }
 }
-// NOLINTEND(bugprone-macro-parentheses, bugprone-reserved-identifier)

@@ -52,7 +52,5 @@ T remainder_and_quotient(T x, T y, int* quotient) {
   long support_llrint(T x) asm("llrint" suffix);                                               \
   long support_llrint(T x) { return static_cast<long>(std::rint(x)); }
 
-// NOLINTBEGIN(bugprone-macro-parentheses, misc-use-internal-linkage)
 INGOT_MATHS(float, "f")
 INGOT_MATHS(double, "")
-// NOLINTEND(bugprone-macro-parentheses, misc-use-internal-linkage)

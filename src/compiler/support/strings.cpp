@@ -36,7 +36,7 @@ int strcmp(const char* a, const char* b) {
   return static_cast<unsigned char>(*a) - static_cast<unsigned char>(*b);
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier): what _FORTIFY_SOURCE calls.
+// What _FORTIFY_SOURCE calls.
 void* __memcpy_chk(void* to, const void* from, std::size_t size, std::size_t /*room*/) {
   return __builtin_memcpy(to, from, size);
 }
@@ -46,7 +46,6 @@ void* __memmove_chk(void* to, const void* from, std::size_t size, std::size_t /*
 void* __memset_chk(void* to, int value, std::size_t size, std::size_t /*room*/) {
   return __builtin_memset(to, value, size);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 int abs(int x) { return x < 0 ? -x : x; }
 long labs(long x) { return x < 0 ? -x : x; }

@@ -11,6 +11,7 @@ using ingot::cuda::Setting;
 using std::int64_t;
 using std::uint32_t;
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): functions that take it must keep theirs.
 struct Thread {
   const LaunchHeader* header;
   int64_t index[3];
@@ -191,7 +192,7 @@ uint32_t cuda_simd_converge(Thread* /*thread*/, uint32_t rank) {
       const uint32_t other = shuffle_index(all_lanes, rank, __builtin_ctz(unseen), last_lane);
       const uint32_t there = ballot(all_lanes, rank == other);
       if (other == rank) together = there;
-      if (other < lowest) lowest = other;
+      lowest = __builtin_elementwise_min(lowest, other);
       unseen &= ~there;
     }
     if (lowest == rank) return together;
