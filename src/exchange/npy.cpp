@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <ingot/core/errors.hpp>
@@ -27,7 +28,8 @@ auto naming_file(const char* verb, const std::string& path, Action action) {
   try {
     return action();
   } catch (const Error& cause) {
-    throw Error(std::string("cannot ") + verb + " '" + path.c_str() + "': " + cause.what() + ".");
+    throw Error(std::string("cannot ") + verb + " '" + path.substr(0, path.find('\0')) +
+                "': " + cause.what() + ".");
   }
 }
 
@@ -48,7 +50,7 @@ NpyHeader read_header(const InputFile& file, detail::ElementType type, int rank)
     }
   }
   const std::size_t held = file.size() - header.length;
-  if (std::ranges::count(header.extents, 0) == 0 && static_cast<std::size_t>(bytes) > held) {
+  if (std::ranges::count(header.extents, 0) == 0 && std::cmp_greater(bytes, held)) {
     throw Error("it is truncated: its header claims a shape" + shape + " of " +
                 std::to_string(bytes) + " bytes, and it holds " + std::to_string(held));
   }

@@ -60,8 +60,8 @@ class Parser {
     if (rest.find_first_of("<>|=") == 0) rest.remove_prefix(1);
     std::uint8_t bytes = 0;
     const char* end = rest.data() + rest.size();
-    if (rest.find_first_of("biufc") != 0 || std::from_chars(&rest[0] + 1, end, bytes).ptr != end ||
-        bytes == 0) {
+    if (rest.find_first_of("biufc") != 0 ||
+        std::from_chars(rest.data() + 1, end, bytes).ptr != end || bytes == 0) {
       std::string shown(name.substr(0, 20));
       std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
       throw Error("it holds the type '" + shown + "', which is not a number");

@@ -55,7 +55,8 @@ float halved(float x) { return x / 2; }
 TEST(Expressions, MapTakesFunctionsAndLambdasAndKeepsItsArraysAlive) {
   const auto e = map(halved, to_device({2.0f, 4.0f})) + 1;
   const auto reuse = full(9.0f, 2);
-  const Array<int> scaled = map([k = 10](float x, int y) { return (k * int(x)) + y; }, e, 5);
+  const Array<int> scaled =
+      map([k = 10](float x, int y) { return (k * static_cast<int>(x)) + y; }, e, 5);
   EXPECT_EQ(scaled.to_vector(), (vector{25, 35}));
 }
 
@@ -111,16 +112,18 @@ TEST(Assign, ReadsOverlappingInputsFirst) {
   constexpr int n = 100'000;
   const auto a = arange(n);
   a.slice(1, n).assign(a.slice(0, n - 1));
-  EXPECT_EQ(a.to_vector(), tabulate(n, [](Index i) { return std::max(int(i) - 1, 0); }));
+  EXPECT_EQ(a.to_vector(),
+            tabulate(n, [](Index i) { return std::max(static_cast<int>(i) - 1, 0); }));
 
   const auto b = arange(n);
   b.assign(map([=](int i) { return b[n - 1 - i]; }, arange(n)));
-  EXPECT_EQ(b.to_vector(), tabulate(n, [](Index i) { return n - 1 - int(i); }));
+  EXPECT_EQ(b.to_vector(), tabulate(n, [](Index i) { return n - 1 - static_cast<int>(i); }));
 
   const auto square = arange(130 * 130).reshape(130, 130);
   square.assign(square.transpose());
-  EXPECT_EQ(square.to_vector(),
-            tabulate(130 * 130, [](Index i) { return int((i % 130 * 130) + (i / 130)); }));
+  EXPECT_EQ(square.to_vector(), tabulate(130 * 130, [](Index i) {
+              return static_cast<int>((i % 130 * 130) + (i / 130));
+            }));
 }
 
 TEST(Assign, HandlesEmptyAndRankZeroArrays) {

@@ -8,7 +8,7 @@ namespace {
 using std::vector;
 
 /// Around the edges of a GPU's tiles and its tree of them, and of a CPU's chunks.
-constexpr Index sizes[] = {0, 1, 33, 8191, 8192, 8193, 16'385, (32 * 8192) + 1, 600'000};
+constexpr Index sizes[] = {0, 1, 33, 8193, 16'383, 16'384, 16'385, (32 * 16'384) + 1, 600'000};
 
 vector<int> random_ints(Index size) {
   Dice dice(static_cast<std::uint64_t>(size));
@@ -62,8 +62,8 @@ TEST(Scan, AccumulatesHalvesInFloat) {
 }
 
 TEST(Scan, RepeatsItsBitsThroughThreeLevelsOfTiles) {
-  constexpr Index n = (1024 * 8192) + 70'000;
-  EXPECT_EQ(inclusive_scan(ones<float>(n)).slice(n - 1, n).to_vector()[0], n);
+  constexpr Index n = (1024 * 16'384) + 70'000;
+  EXPECT_EQ(inclusive_scan(ones<int>(n)).slice(n - 1, n).to_vector()[0], n);
   const auto noise = randn<float>(n);
   const auto first = inclusive_scan(noise);
   for (int run = 0; run < 3; ++run) EXPECT_EQ(count(inclusive_scan(noise) != first), 0);

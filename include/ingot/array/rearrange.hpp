@@ -68,9 +68,11 @@ View<T, N + 1> expanded(const View<T, N>& view, Index dim) {
 /// The strides of `view` when it is broadcast to rank `M`: 0 wherever it may repeat.
 template <int M, class T, int N>
 Shape<M> broadcast_strides(const View<T, N>& view) {
+  const Shape<N> extents = view.extents();
+  const Shape<N> own = view.strides();
   Shape<M> strides{};
-  for (int d = 0; d < N; ++d) {
-    if (view.extent(d) != 1) *(strides.end() - N + d) = view.stride(d);
+  for (std::size_t d = 0; d < extents.size(); ++d) {
+    if (extents[d] != 1) strides[M - N + d] = own[d];
   }
   return strides;
 }

@@ -58,6 +58,7 @@ template <class Managed = DLManagedTensor, class T, int N>
   const DLDevice place{device.is_gpu() ? on_gpu : kDLCPU,
                        on_gpu == kDLCUDA ? detail::gpu_ordinal(device) : 0};
 
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set below.
   auto* exported = new Exported{{}, array, array.extents(), array.strides()};
   Managed& managed = exported->managed;
   managed.dl_tensor = {const_cast<Element*>(array.data()),

@@ -60,7 +60,7 @@ void assign(const Out& out, const X& source) {
   } else if constexpr (!requires(fused::ValueOf<X> value) { static_cast<T>(value); }) {
     static_assert(sizeof(T) == 0, "assign: the elements do not convert to the destination's type");
   } else {
-    const auto& expression = fused::as_expression(source);
+    const auto expression = fused::as_expression(source);
     const auto shape = expression.extents();
     detail::check_broadcast(shape.data(), static_cast<int>(shape.size()), out.extents().data(),
                             Out::rank);
@@ -78,8 +78,8 @@ void Array<T, N>::assign(const Source& source) const {
 /// A new row-major array with the elements of `x`, on its device. The options are `Array`'s.
 template <fused::ArrayLike X, detail::ArrayOption... Options>
 Array<typename X::value_type, X::rank> eval(const X& x, Options... options) {
-  const Array<typename X::value_type, X::rank> result(x.extents(), fused::as_expression(x).device(),
-                                                      options...);
+  Array<typename X::value_type, X::rank> result(x.extents(), fused::as_expression(x).device(),
+                                                options...);
   result.assign(x);
   return result;
 }

@@ -29,6 +29,7 @@ struct AssignElements {
       INGOT_UNROLL
       for (int k = 0; k < width; ++k) out[position(k)] = static_cast<T>(values.at[k]);
     } else if (width > 1) {
+      INGOT_ROLLED
       for (Index column = first; column < grid.sizes.fast; column += gap) {
         const Position<N> at = grid.at(0, row, column);
         out[at] = static_cast<T>(evaluate(source, at));

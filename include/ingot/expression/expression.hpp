@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <iosfwd>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <ingot/array/array.hpp>
@@ -20,7 +21,7 @@ class [[nodiscard]] Expression {
   using value_type = typename Node::value_type;
   static constexpr int rank = N;
 
-  Expression(const Node& node, const Shape<N>& extents) : node_(node), extents_(extents) {}
+  Expression(Node node, const Shape<N>& extents) : node_(std::move(node)), extents_(extents) {}
 
   [[nodiscard]] const Node& node() const { return node_; }
   [[nodiscard]] Shape<N> extents() const { return extents_; }
@@ -75,7 +76,7 @@ template <class... Xs>
 concept Terms = (ArrayLike<Xs> || ...) && (Term<Xs> && ...);
 
 template <class Node, int N>
-const Expression<Node, N>& as_expression(const Expression<Node, N>& expression) {
+Expression<Node, N> as_expression(const Expression<Node, N>& expression) {
   return expression;
 }
 template <class T, int N>

@@ -36,6 +36,18 @@ constexpr int pack_width(std::size_t element_bytes) {
   return width;
 }
 
+// For a positive `b`. Unsigned division is quicker, and these need no check for zero.
+
+inline Index quotient(std::uint64_t a, std::uint64_t b) {
+  if (b == 0) __builtin_unreachable();
+  return static_cast<Index>(a / b);
+}
+
+inline Index modulo(std::uint64_t a, std::uint64_t b) {
+  if (b == 0) __builtin_unreachable();
+  return static_cast<Index>(a % b);
+}
+
 /// Turns a kernel's indices into a position along each axis.
 template <int N>
 struct Grid {
@@ -57,13 +69,7 @@ struct Grid {
   /// Of the element that is number `index` in the walk.
   [[nodiscard]] Position<N> at(Index index) const {
     if (form->slow_axes == 0) return at(0, 0, index);
-    const Index row = quotient(index, sizes.fast);
-    return at(0, row, index - (row * sizes.fast));
-  }
-
-  static Index quotient(Index a, Index b) {
-    if (b <= 0) __builtin_unreachable();
-    return static_cast<Index>(static_cast<std::uint64_t>(a) / static_cast<std::uint64_t>(b));
+    return at(0, quotient(index, sizes.fast), modulo(index, sizes.fast));
   }
 
  private:
@@ -73,9 +79,8 @@ struct Grid {
     for (int d = N - 2; d >= 0; --d) {
       if (d >= end || d < end - count) continue;
       const Index extent = extents[static_cast<std::size_t>(d)];
-      const Index rest = d == end - count ? 0 : quotient(index, extent);
-      position.along[d] = index - (rest * extent);
-      index = rest;
+      position.along[d] = d == end - count ? index : modulo(index, extent);
+      index = quotient(index, extent);
     }
   }
 };

@@ -93,7 +93,7 @@ class LookBack {
     const std::uint64_t* from = slot(level, sibling);
     std::uint32_t bits[words] = {};
     bool waiting = sibling < node;
-    while (simd_ballot(waiting) != 0) {
+    do {
       if (!waiting) continue;
       waiting = false;
       INGOT_UNROLL
@@ -102,7 +102,7 @@ class LookBack {
         waiting |= word < ready;
         bits[w] = static_cast<std::uint32_t>(word);
       }
-    }
+    } while (simd_ballot(waiting) != 0);
     State state = Monoid::identity();
     if (sibling < node) __builtin_memcpy(static_cast<void*>(&state), bits, sizeof(State));
     return combine_lanes(monoid, state, detail::simd_width);

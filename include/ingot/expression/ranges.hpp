@@ -24,7 +24,7 @@ using Chosen = std::conditional_t<std::is_void_v<T>, std::common_type_t<Argument
 /// `function(i)` for each `i` below `count`.
 template <class T, class F, class... Options>
 Array<T> tabulated(Index count, F function, Options... options) {
-  const Array<T> result(count, options...);
+  Array<T> result(count, options...);
   result.assign(ingot::map(function, counter<1>({count}, {1})));
   return result;
 }

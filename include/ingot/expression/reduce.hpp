@@ -52,7 +52,7 @@ void run_passes(const char* name, const Monoid& monoid, const Expression<Node, N
   const Pass<N, Source, Monoid> pass{{plan, bound.extents},
                                      bound.source,
                                      monoid,
-                                     {partials.data(), last ? results : nullptr},
+                                     {partials.data(), last ? results : nullptr, {last}},
                                      plan.steps,
                                      plan.chunks};
   if (plan.method == Method::along) {
@@ -60,7 +60,7 @@ void run_passes(const char* name, const Monoid& monoid, const Expression<Node, N
         name, device, plan.groups, plan.threads,
         ReduceAlong<N, Source, Monoid>{pass, {static_cast<std::uint32_t>(plan.threads.x)}});
   } else if constexpr (N > 1) {
-    const bool in_step = !device.is_gpu() && plan.threads.x > detail::simd_width;
+    const bool in_step = !device.is_gpu() && plan.threads.x > 32;
     launch_groups(name, device, plan.groups, plan.threads,
                   ReduceAcross<N, Source, Monoid>{pass, {in_step}});
   }
@@ -86,7 +86,7 @@ auto reduce_axes(const Reduction& reduction, const Expression<Node, N>& x,
   if (selection.count == 0 && Reduction::needs_elements) {
     refuse_empty(reduction.name, x.extents().data(), N);
   }
-  const Array<Finished<Monoid>, M> results(selection.kept, x.device(), storage);
+  Array<Finished<Monoid>, M> results(selection.kept, x.device(), storage);
   if (selection.count == 0) {
     results.fill(monoid.finish(Monoid::identity()));
   } else if (results.empty()) {

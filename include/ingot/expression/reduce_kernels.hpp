@@ -47,12 +47,13 @@ template <class Monoid>
 struct Sink {
   typename Monoid::State* partials;
   Finished<Monoid>* results;
+  Specialized<bool> last;
 
   void put(const Monoid& monoid, Index index, const typename Monoid::State& state) const {
-    if (partials != nullptr) {
-      partials[index] = state;
-    } else {
+    if (last) {
       results[index] = monoid.finish(state);
+    } else {
+      partials[index] = state;
     }
   }
 };
@@ -65,6 +66,12 @@ struct Pass {
   Sink<Monoid> sink;
   Index steps;
   Index chunks;
+
+  /// Tasks count through the chunks of rows that lie along `axes` axes. Most need no division.
+  [[nodiscard]] Index row_of(Index task, int axes) const {
+    if (axes == 0) return 0;
+    return sink.last ? task : quotient(task, chunks);
+  }
 };
 
 /// Reduces the fast axis. The threads along x are a team, which takes one chunk.
@@ -82,12 +89,12 @@ struct ReduceAlong {
     const Index teams = threads_per_threadgroup().y;
     const Index task = (group.x * teams) + thread.y;
     if (teams > 1 && task >= grid.sizes.slow * chunks) return;
-    const Index row = grid.form->slow_axes == 0 ? 0 : Grid<N>::quotient(task, chunks);
+    const Index row = pass.row_of(task, grid.form->slow_axes);
     const Index span = Index{*lanes} * grid.form->width;
     const Index stride = span * along_loads;
 
     State total = Monoid::identity();
-    Index step = (task - (row * chunks)) * steps;
+    Index step = sink.last ? 0 : (task - (row * chunks)) * steps;
     const Index end = step + steps;
     INGOT_ROLLED
     for (; step < end && (step + 1) * stride <= grid.sizes.fast; ++step) {
@@ -154,7 +161,7 @@ struct ReduceAcross {
     const Index column = ((group.x * threads.x) + thread.x) * width;
     const Index task = (group.y * threads.y) + thread.y;
     if (threads.y > 1 && task >= grid.sizes.batch * pass.chunks) return;
-    const Index batch = grid.form->batch_axes == 0 ? 0 : Grid<N>::quotient(task, pass.chunks);
+    const Index batch = pass.row_of(task, grid.form->batch_axes);
     const bool inside = column < grid.sizes.fast;
 
     Pack<State, most> totals;
@@ -171,10 +178,10 @@ struct ReduceAcross {
     if (!inside) return;
     INGOT_ROLLED
     for (; row < end; ++row) add_rows<1>(totals, batch, row, column);
+    // The width divides the extent: the mask only shows the compiler that the stores can merge.
+    const Index first = (task * (grid.sizes.fast & -width)) + column;
     INGOT_UNROLL
-    for (int k = 0; k < width; ++k) {
-      pass.sink.put(pass.monoid, (task * grid.sizes.fast) + column + k, totals.at[k]);
-    }
+    for (int k = 0; k < width; ++k) pass.sink.put(pass.monoid, first + k, totals.at[k]);
   }
 
  private:

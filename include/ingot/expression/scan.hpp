@@ -35,7 +35,7 @@ Array<Finished<Monoid>> scan(const Monoid& monoid, const X& x, bool exclusive) {
   static_assert(Shuffleable<typename Monoid::State>,
                 "scan: the type is larger than the limit of 248 bytes");
   const auto states = call_on(Lift<Monoid>{}, as_expression(x));
-  const Array<Finished<Monoid>> out(states.size(), states.device());
+  Array<Finished<Monoid>> out(states.size(), states.device());
   if (out.empty()) return out;
   Bound<NodeOf<decltype(states)>, X::rank> bound(states.node(), states.extents());
   constexpr int rank = decltype(bound)::rank;
@@ -72,7 +72,7 @@ Array<T> seeded_scan(const X& x, const T& init, const Op& op, bool exclusive) {
 template <class T, class Node, int N>
 Array<T> compact(const Expression<Node, N>& candidates) {
   const Device device = candidates.device();
-  const Array<T> room(candidates.size(), device);
+  Array<T> room(candidates.size(), device);
   if (room.empty()) return room;
   const Array<Index, 0> count(Shape<0>{}, device, Storage::shared);
   Bound<Node, N> bound(candidates.node(), candidates.extents());

@@ -88,56 +88,88 @@ struct ScanChunks {
   }
 };
 
-/// A SIMD-group takes `rows` runs of neighbouring elements, and a thread `width` of each run.
+/// In each round a SIMD-group takes `rows` runs of neighbouring elements, and a thread `width` of
+/// each run. Speed depends on how much a core can hold while its groups look back, so one round
+/// waits in threadgroup memory and the other in registers.
 template <int N, class Source, class Monoid>
 struct ScanTiles {
   using State = typename Monoid::State;
+  static constexpr int thread_bytes = 128;
   static constexpr int width = pack_width(largest(Source::widest, sizeof(Finished<Monoid>)));
-  static constexpr int rows = sizeof(State) * width > 16 ? largest(128 / (sizeof(State) * width))
-                                                         : 8;
+  static constexpr int rows = sizeof(State) * width > 16
+                                  ? largest(thread_bytes / (sizeof(State) * width))
+                                  : 8;
   static constexpr int each = rows * width;
-  static constexpr Index tile = Index{scan_threads} * each;
+  static constexpr int rounds = sizeof(State) * each > thread_bytes ? 1 : 2;
+  static constexpr Index tile = Index{scan_threads} * each * rounds;
 
   Scan<N, Source, Monoid> job;
   LookBack<Monoid> look_back;
 
   void operator()(Place group) const {
-    const Monoid& monoid = job.monoid;
-    const std::uint32_t lane = thread_index_in_simdgroup();
-    const Index first =
-        (group.x * tile) + (simdgroup_index_in_threadgroup() * 32 * each) + (lane * width);
-    const auto index = [&](int k) { return first + (k / width * 32 * width) + (k % width); };
+    const auto parked =
+        threadgroup_array<State, (rounds > 1 ? each : 1), (rounds > 1 ? scan_threads : 1)>();
+    const std::uint32_t thread = thread_index_in_threadgroup();
     const bool whole = (group.x + 1) * tile <= job.size;
+    const auto first = [&](int round) {
+      const Index run = (simdgroup_index_in_threadgroup() * rounds) + round;
+      return (group.x * tile) + (run * 32 * each) + (thread_index_in_simdgroup() * width);
+    };
 
     Pack<State, each> values;
-    if (whole) {
-      values = evaluate<each>(job.source, each, [&](int k) { return job.grid.at(index(k)); });
-    } else {
-      INGOT_UNROLL
-      for (int k = 0; k < each; ++k) {
-        values.at[k] = index(k) < job.size ? job.weigh(index(k)) : Monoid::identity();
-      }
-    }
     State total = Monoid::identity();
-    INGOT_UNROLL
-    for (int row = 0; row < rows; ++row) total = scan_row(values.at + (row * width), total);
+    INGOT_ROLLED
+    for (int round = 0; round < rounds; ++round) {
+      values = read(first(round), whole);
+      INGOT_UNROLL
+      for (int row = 0; row < rows; ++row) total = scan_row(values.at + (row * width), total);
+      if (round == rounds - 1) break;
+      INGOT_UNROLL
+      for (int k = 0; k < each; ++k) parked.unchecked(k, thread) = values.at[k];
+    }
 
-    const State prefix = look_back.before(monoid, group.x, total);
-    const auto write = [&](int k) {
-      job.out[index(k)] = monoid.finish(monoid(prefix, values.at[k]));
-    };
-    if (whole) {
+    const State prefix = look_back.before(job.monoid, group.x, total);
+    INGOT_ROLLED
+    for (int round = rounds - 1; round >= 0; --round) {
+      write(first(round), whole, prefix, values);
+      if (round == 0) break;
       INGOT_UNROLL
-      for (int k = 0; k < each; ++k) write(k);
-    } else {
-      INGOT_UNROLL
-      for (int k = 0; k < each; ++k) {
-        if (index(k) < job.size) write(k);
-      }
+      for (int k = 0; k < each; ++k) values.at[k] = parked.unchecked(k, thread);
     }
   }
 
  private:
+  static Index offset(int k) { return (k / width * 32 * width) + (k % width); }
+
+  [[nodiscard]] Pack<State, each> read(Index first, bool whole) const {
+    if (whole) {
+      return evaluate<each>(job.source, each,
+                            [&](int k) { return job.grid.at(first + offset(k)); });
+    }
+    Pack<State, each> values;
+    INGOT_UNROLL
+    for (int k = 0; k < each; ++k) {
+      values.at[k] =
+          offset(k) < job.size - first ? job.weigh(first + offset(k)) : Monoid::identity();
+    }
+    return values;
+  }
+
+  void write(Index first, bool whole, const State& prefix, const Pack<State, each>& values) const {
+    const auto put = [&](int k) {
+      job.out[first + offset(k)] = job.monoid.finish(job.monoid(prefix, values.at[k]));
+    };
+    if (whole) {
+      INGOT_UNROLL
+      for (int k = 0; k < each; ++k) put(k);
+    } else {
+      INGOT_UNROLL
+      for (int k = 0; k < each; ++k) {
+        if (offset(k) < job.size - first) put(k);
+      }
+    }
+  }
+
   /// Turns one run into running totals that start from `carry`, and returns the last.
   State scan_row(State* values, const State& carry) const {
     const Monoid& monoid = job.monoid;

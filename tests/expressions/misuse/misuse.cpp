@@ -12,7 +12,7 @@ void misuse(Array<float> a, Array<float, 2> m, Array<const float> c, Array<Point
   a.assign(points);  // expected-error@*:* {{the elements do not convert}}
   a.assign(std::vector<float>{});  // expected-error@*:* {{copy host ranges}}
   a.assign(map([](float) {}, a));  // expected-error@*:* {{must return a trivially copyable}}
-  sum(a, {0, 1});                  // expected-error@*:* {{more axes to reduce}}
+  (void)sum(a, {0, 1});            // expected-error@*:* {{more axes to reduce}}
   copy_if(a, 3);                   // expected-error@*:* {{takes a mask, or a predicate}}
   if (a == c) return;              // expected-error@*:* {{use any or all}}
 }
