@@ -97,6 +97,21 @@ TEST(ParallelFor, VisitsEveryIndexOnce) {
   }
 }
 
+TEST(ParallelFor, VisitsEveryIndexOnceWhenChecksAreConditionalOrFail) {
+  constexpr Index n = (1 << 20) + 777;
+  const auto visits = zeros<int>(n);
+  const auto tail = zeros<int>(8);
+  parallel_for(n, [=](Index i) {
+    visits[i] += 1;
+    if (i >= n - 8) tail[i - (n - 8)] += 1;
+  });
+  EXPECT_EQ(tail.to_vector(), std::vector<int>(8, 1));
+  const auto first_half = visits.slice(0, n / 2);
+  EXPECT_TRUE(
+      throws<KernelException>([&] { parallel_for(n, [=](Index i) { first_half[i] += 1; }); }, {}));
+  EXPECT_TRUE(visits.to_vector() == tabulate(n, [](Index i) { return i < n / 2 ? 2 : 1; }));
+}
+
 TEST(ParallelFor, VisitsEveryRowAndColumn) {
   for (const Shape<2> shape :
        {Shape<2>{1, 1}, {7, 3}, {5, 13}, {3, 70}, {1031, 1033}, {4'200'000, 1}}) {

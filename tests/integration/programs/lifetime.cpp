@@ -38,7 +38,13 @@ struct Early {
   Early(const Early&) = delete;
   Early& operator=(const Early&) = delete;
   ~Early() {
-    if (scene_is("destructor")) count_and_check();
+    if (!scene_is("destructor")) return;
+    try {
+      count_and_check();
+    } catch (const CommandBufferError& error) {
+      // NVIDIA's driver started after this object did, and so has shut down already.
+      REQUIRE(std::string_view(error.what()).find("(cuda:0) is closed") != std::string_view::npos);
+    }
   }
 } early;
 

@@ -95,7 +95,9 @@ template <class Int>
       run(static_cast<int64_t>(first) + static_cast<int64_t>(k * step));
   } else if (steps > 1) {
 #pragma clang loop unroll(disable)
-    for (Int at = first; at < last; at += step) run(static_cast<int64_t>(at));
+    for (Int k = 0; k < steps && first + (k * step) < last; ++k) {
+      run(static_cast<int64_t>(first + (k * step)));
+    }
   }
 }
 
