@@ -55,7 +55,8 @@ struct Side {
 
   [[nodiscard]] std::function<double()> sampler() const {
     int runs = 1;
-    while (time(runs) * runs < sample_seconds) runs *= 2;
+    // The least of several, or one stall would leave this side with samples of a single run.
+    while (std::min({time(runs), time(runs), time(runs)}) * runs < sample_seconds) runs *= 2;
     return [this, runs] {
       // Lets the other side's threads stop spinning.
       if (!on_gpu()) std::this_thread::sleep_for(std::chrono::milliseconds(3));
