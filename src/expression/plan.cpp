@@ -82,10 +82,9 @@ Plan plan_along(const Space& space, AxisList kept, AxisList reduced, bool commut
   Plan plan = arrange(space, {}, kept, fast);
   plan.method = Method::along;
   const bool gpu = space.device.is_gpu();
-  // A CPU gives a short row to one thread, for which packs only unroll the loop.
+
   const Index cpu_lanes = commutes && fast.extent >= 64 ? 32 : 1;
-  const bool unrolls = !gpu && commutes && cpu_lanes == 1 && fast.extent % 16 == 0;
-  if (can_pack(space) || unrolls) use_packs(space, plan.form);
+  if (can_pack(space)) use_packs(space, plan.form);
 
   const Index each = Index{along_loads} * plan.form.width;
   const Index lanes = gpu ? fitting(ceil_div(fast.extent, each), {1, 2, 4, 8, 16, 32}) : cpu_lanes;
