@@ -32,6 +32,8 @@ class QueueSet {
   bool poll();
   void synchronize();
 
+  /// Keeps the loss of the device from being printed at exit.
+  void excuse_loss() { loss_reported_ = true; }
   /// Adds what any wait must throw: errors of abandoned queues, and the loss of the device.
   void report_unclaimed(Errors& errors);
   /// Gives unfinished work until `deadline`, and prints what nobody waited for.

@@ -71,6 +71,7 @@ void Context::create() {
 void Context::lose(Result result) {
   if (result == result::deinitialized) {
     backend_.lose("is closed, because the process is exiting. Finish GPU work before main ends.");
+    backend_.queues().excuse_loss();  // All earlier work was drained, and the caller is told.
   } else {
     backend_.lose("reported a fault: " + describe(result) +
                   ". Its context is lost with every array in it, and this process can run nothing "
