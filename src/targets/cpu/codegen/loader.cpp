@@ -1,5 +1,5 @@
 // Each kernel is one object file that needs only the C library, so LLVM's run-time linker is
-// enough. It starts in a fraction of the time that an ORC session takes.
+// enough.
 
 #include "targets/cpu/codegen/loader.hpp"
 
