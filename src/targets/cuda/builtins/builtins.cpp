@@ -96,7 +96,8 @@ template <class Int>
   } else if (steps > 1) {
 #pragma clang loop unroll(disable)
     for (Int k = 0; k < steps && first + (k * step) < last; ++k) {
-      run(static_cast<int64_t>(first + (k * step)));
+      const Int at = first + (k * step);
+      run(static_cast<int64_t>(at));
     }
   }
 }
