@@ -3,13 +3,12 @@
 #include "cooperative/problem.hpp"
 
 #ifdef INGOT_BENCH_OPENCL
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-
 #include <array>
 #include <memory>
 #include <stdexcept>
 #include <string>
+
+#include "harness/pocl.hpp"
 
 namespace ingot::bench {
 namespace {
@@ -69,22 +68,6 @@ kernel void barrier_scan(global float* restrict out, global const float* restric
 
 void require(cl_int status) {
   if (status != CL_SUCCESS) throw std::runtime_error("OpenCL error " + std::to_string(status));
-}
-
-/// Null if PoCL is not installed.
-cl_device_id find_pocl() {
-  std::array<cl_platform_id, 16> platforms{};
-  clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);
-  for (cl_platform_id platform : platforms) {
-    if (platform == nullptr) break;
-    std::array<char, 256> name{};
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr);
-    if (std::string(name.data()) != "Portable Computing Language") continue;
-    cl_device_id device = nullptr;
-    require(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr));
-    return device;
-  }
-  return nullptr;
 }
 
 template <class T>
@@ -159,7 +142,7 @@ Case product(const Problem& p, const Array<float>& b) {
 }
 
 BENCH_CPU(barriers) {
-  cl_device_id device = find_pocl();
+  cl_device_id device = find_pocl(require);
   if (device == nullptr) {
     skip("kernels with barriers", "PoCL is not installed");
     return;

@@ -17,6 +17,7 @@ endif()
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND)
   add_first_launch(pocl OpenCL::OpenCL)
+  target_include_directories(first_launch_pocl PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 endif()
 
 # Never built: this lets clang-tidy find the file that the benchmark compiles.

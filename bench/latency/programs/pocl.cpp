@@ -1,9 +1,7 @@
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-
 #include <array>
 
 #include "first_launch.hpp"
+#include "harness/pocl.hpp"
 
 namespace {
 
@@ -13,26 +11,10 @@ kernel void vadd(global float* c, global const float* a, global const float* b, 
   if (i < count) c[i] = a[i] + b[i];
 })";
 
-/// Null if PoCL is not installed.
-cl_device_id find_pocl() {
-  std::array<cl_platform_id, 16> platforms{};
-  clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);
-  for (cl_platform_id platform : platforms) {
-    if (platform == nullptr) break;
-    std::array<char, 256> name{};
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr);
-    if (std::string(name.data()) != "Portable Computing Language") continue;
-    cl_device_id device = nullptr;
-    require(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr));
-    return device;
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 int main() {
-  cl_device_id device = find_pocl();
+  cl_device_id device = find_pocl(require);
   if (device == nullptr) return 127;
   cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
