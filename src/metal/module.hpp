@@ -51,6 +51,8 @@ struct Parameter {
   std::string attribute{};  ///< As "thread_position_in_grid".
   /// With `[[function_constant(c)]]`, the symbol of `c`: the parameter exists if that is not zero.
   std::string condition{};
+  bool reference = false;  ///< Declared with `&`, not `*`.
+  bool constant = false;   ///< In the `constant` address space.
 };
 
 struct Kernel {
