@@ -1,9 +1,15 @@
 cmake_minimum_required(VERSION 3.25)
 
 include(cmake/ChooseCompiler.cmake)
-project(ingot VERSION 0.1.0 LANGUAGES C CXX)
+project(ingot VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Launches plain C++ functions as kernels on the CPU or an NVIDIA GPU")
 
-option(BUILD_TESTING "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+# Inside another project, BUILD_TESTING means that project's tests.
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests and the examples" ON)
+else()
+  set(BUILD_TESTING OFF)
+endif()
 option(INGOT_BENCHMARKS "Add the benchmarks' targets, bench_<topic>" OFF)
 option(INGOT_WERROR "Treat warnings as errors" OFF)
 set(INGOT_MARCH native CACHE STRING "The -march of benchmarks, and of the test of that flag")
@@ -11,6 +17,8 @@ set(INGOT_MARCH native CACHE STRING "The -march of benchmarks, and of the test o
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
+# A project that includes Ingot and names no build type should not get a slow runtime.
+add_compile_options("$<$<CONFIG:>:-O3;-DNDEBUG>")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -32,10 +40,14 @@ include(cmake/Llvm.cmake)
 add_subdirectory(src)
 add_subdirectory(tools)
 include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()
 
 if(BUILD_TESTING)
   enable_testing()
   include(cmake/DeviceTests.cmake)
+  include(cmake/MpiTests.cmake)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

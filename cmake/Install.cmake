@@ -10,9 +10,15 @@ target_compile_options(ingot INTERFACE
 install(TARGETS ingot EXPORT ingot INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS ingot_plugin ingot_pass LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY include/ingot TYPE INCLUDE)
-install(FILES LICENSE NOTICE TYPE DOC)
+install(FILES LICENSE NOTICE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
 
 install(EXPORT ingot NAMESPACE ingot:: FILE ingot-targets.cmake DESTINATION ${package_folder})
 configure_file(cmake/ingot-config.cmake.in package/ingot-config.cmake @ONLY)
 write_basic_package_version_file(package/ingot-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_folder})
+
+set(pkgconfig_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+file(RELATIVE_PATH include_from_pkgconfig ${pkgconfig_folder} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/ingot.pc.in ingot.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/ingot.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

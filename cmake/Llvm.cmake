@@ -1,7 +1,8 @@
 # Finds the LLVM that belongs to the compiler. Defines ingot_llvm_headers and ingot_llvm_static.
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^22\\.")
   message(FATAL_ERROR "Ingot is built with Clang 22, not ${CMAKE_CXX_COMPILER_ID} "
-    "${CMAKE_CXX_COMPILER_VERSION}. Run scripts/setup, then configure an empty build folder.")
+    "${CMAKE_CXX_COMPILER_VERSION}. Install it, as scripts/setup does, and configure an empty "
+    "build folder with -DCMAKE_CXX_COMPILER=clang++-22.")
 endif()
 
 file(REAL_PATH ${CMAKE_CXX_COMPILER} clang_path)

@@ -19,3 +19,5 @@ target_compile_options(example_mandelbrot PRIVATE -ffp-contract=off)
 if(TARGET example_cuda_interop)
   target_link_libraries(example_cuda_interop PRIVATE CUDA::cublas CUDA::cudart)
 endif()
+
+add_subdirectory(mpi)

@@ -11,10 +11,19 @@ write_wrapper(${CMAKE_CURRENT_BINARY_DIR}/ingot-c++
   ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/ingot-c++ TYPE BIN)
 
-find_package(CLI11 2 REQUIRED)
-add_executable(ingot_tool ingot.cpp)
+# A project that includes Ingot can do without the tool.
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(CLI11 2 REQUIRED)
+else()
+  find_package(CLI11 2 QUIET)
+endif()
+if(NOT CLI11_FOUND)
+  return()
+endif()
+
+file(GLOB tool_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(ingot_tool ${tool_sources})
 target_link_libraries(ingot_tool PRIVATE ingot::ingot CLI11::CLI11 ${CMAKE_DL_LIBS})
-target_compile_definitions(ingot_tool PRIVATE INGOT_COMPILER="${CMAKE_CXX_COMPILER}")
 # Optimising the command-line parser would triple the time that this file takes.
 target_compile_options(ingot_tool PRIVATE -O0)
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -7,6 +7,7 @@
 
 #include <ingot/array/storage.hpp>
 #include <ingot/core/errors.hpp>
+#include <ingot/runtime/handover.hpp>
 
 #include "runtime/backend.hpp"
 #include "runtime/layout.hpp"
@@ -106,15 +107,16 @@ void copy_out(const Operand& from, void* to) {
   }
 }
 
+void await(const Operand& operand, bool writes) {
+  const Use use{&operand.allocation(), writes};
+  operand.queue().wait(operand.queue().push({}, std::span(&use, 1)));
+}
+
 /// Passes through the host's memory, which a dense array on the CPU already is.
 void copy_between_devices(const Operand& from, const Operand& to) {
   refuse_while_encoding("copy between devices");
   const auto on_host = [](const Operand& side) {
     return !side.backend().device().is_gpu() && is_dense(side.elements());
-  };
-  const auto await = [](const Operand& side, bool writes) {
-    const Use use{&side.allocation(), writes};
-    side.queue().wait(side.queue().push({}, std::span(&use, 1)));
   };
   if (on_host(from)) {
     await(from, false);
@@ -215,6 +217,11 @@ void detail::copy_elements(const Elements& from, const Elements& to) {
   } else {
     runtime::copy_apart(source, target);
   }
+}
+
+void detail::await_elements(const Elements& elements, bool writes) {
+  runtime::refuse_while_encoding("communicate");
+  if (runtime::count_of(elements) > 0) runtime::await(Operand(elements, "communicate"), writes);
 }
 
 void detail::copy_from_host(const void* from, Index count, const Elements& to) {

@@ -5,16 +5,20 @@
 #include <unistd.h>
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <fstream>
 #include <optional>
 #include <vector>
 
 #include <ingot/core/index.hpp>
+#include <ingot/runtime/handover.hpp>
 
 #include "runtime/settings.hpp"
 
 namespace ingot::runtime {
 namespace {
+
+std::atomic<int> processes_on_our_cores = 1;
 
 /// The number after the word `key` in a file, or without a key the file's first.
 std::optional<Index> read_number(const std::string& path, const std::string& key = "") {
@@ -60,7 +64,7 @@ int count_cores() {
   }
   limit(read_number("/sys/fs/cgroup/cpu/cpu.cfs_quota_us").value_or(0),
         read_number("/sys/fs/cgroup/cpu/cpu.cfs_period_us").value_or(0));
-  return static_cast<int>(std::max<Index>(cores, 1));
+  return static_cast<int>(std::max<Index>(cores / processes_on_our_cores, 1));
 }
 
 }  // namespace
@@ -104,3 +108,7 @@ void use_all_cores() {
 }
 
 }  // namespace ingot::runtime
+
+void ingot::detail::share_cores_among(int processes) {
+  runtime::processes_on_our_cores = std::max(processes, 1);
+}

@@ -16,10 +16,11 @@ Outcome compile_file(const std::string& compiler, const std::string& file,
 // Clang sees every header in the rest of the build.
 TEST(Headers, EachCompilesAloneWithoutWarnings) {
   for (const std::string& header : files_in(include_folder)) {
-    EXPECT_TRUE(
-        prints(run({installed(GCC) ? GCC : CLANG, "-std=c++20", "-I" + include_folder, "-Wall",
-                    "-Wextra", "-fsyntax-only", "-include", header, "-xc++", "/dev/null"}),
-               ""));
+    if (header.starts_with(include_folder + "/ingot/mpi") && !installed(MPI_HEADERS)) continue;
+    EXPECT_TRUE(prints(run({installed(GCC) ? GCC : CLANG, "-std=c++20", "-I" + include_folder,
+                            "-isystem", MPI_HEADERS, "-Wall", "-Wextra", "-fsyntax-only",
+                            "-include", header, "-xc++", "/dev/null"}),
+                       ""));
   }
 }
 

@@ -43,6 +43,28 @@ TEST(Installed, PackageTellsGccWhatItCannotDo) {
   EXPECT_TRUE(succeeds(configure({}, GCC), {"not launch kernels", CLANG}));
 }
 
+TEST(Installed, CcacheReusesObjectsThatHoldTheirKernels) {
+  if (!installed(CCACHE)) GTEST_SKIP() << "ccache is not installed";
+  const TemporaryFolder build;
+  const Strings settings{"CCACHE_DIR=" + build / "cache"};
+  ASSERT_TRUE(succeeds(configure(build, CLANG, "-DCMAKE_CXX_COMPILER_LAUNCHER=" CCACHE)));
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_TRUE(succeeds(run({CMAKE, "--build", build.path(), "--clean-first"}, settings)));
+  }
+  EXPECT_TRUE(succeeds(run({CCACHE, "--print-stats"}, settings), {"cache_miss\t2\n"}));
+  EXPECT_TRUE(succeeds(run({CCACHE, "--print-stats"}, settings), {"cache_hit\t2\n"}));
+  EXPECT_TRUE(prints(run({build / "app"}), consumer_output));
+}
+
+TEST(Installed, ClangdFindsNoFaultInAFileThatLaunches) {
+  if (!installed(CLANGD)) GTEST_SKIP() << "clangd 22 is not installed";
+  const TemporaryFolder build;
+  ASSERT_TRUE(succeeds(configure(build, CLANG, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")));
+  EXPECT_TRUE(succeeds(run({CLANGD, "--check=" + launching_file, "--check-locations=false",
+                            "--compile-commands-dir=" + build.path()}),
+                       {"libingot_plugin.so", "0 errors"}));
+}
+
 TEST(Installed, WrapperCompilesAndLinksThroughASymbolicLink) {
   const TemporaryFolder folder;
   const std::string wrapper = folder / "c++";
@@ -62,11 +84,37 @@ TEST(Installed, WrapperSaysWhenClangIsMissing) {
 TEST(Installed, ToolFindsItsOwnLibrary) {
   const Outcome info = run({prefix() + "/bin/ingot", "info"});
   EXPECT_TRUE(succeeds(info, {prefix() + "/" LIB_DIR "/libingot.so", "Kernels run on cpu"}));
+  EXPECT_TRUE(succeeds(info, {"clang version 22."}));
   EXPECT_FALSE(mentions(info, {"(missing)"}));
+  EXPECT_FALSE(mentions(info, {"cannot be built"}));
 }
 
 TEST(Tool, PrintsItsVersion) {
   EXPECT_TRUE(prints(run({sibling("ingot"), "--version"}), "ingot " VERSION "\n"));
+}
+
+TEST(Tool, HelpNamesItsCommands) {
+  EXPECT_TRUE(succeeds(run({sibling("ingot"), "--help"}), {"info", "cache", "ingot-c++"}));
+}
+
+Outcome info_with(const std::string& setting) { return run({sibling("ingot"), "info"}, {setting}); }
+
+TEST(Tool, DiagnosesAMissingOrWrongClang) {
+  const Strings advice{"Programs cannot be built", "clang-22", "INGOT_CXX"};
+  EXPECT_TRUE(succeeds(info_with("INGOT_CXX=/no/such/clang"), advice));
+  const Outcome wrong = info_with("LD_PRELOAD=" BUILD_DIR "/lib/libfixture_clang_21.so");
+  EXPECT_TRUE(succeeds(wrong, advice));
+  EXPECT_TRUE(succeeds(wrong, {"Clang 21"}));
+  if (installed(OTHER_CLANG)) EXPECT_TRUE(succeeds(info_with("INGOT_CXX=" OTHER_CLANG), advice));
+}
+
+TEST(Tool, DiagnosesAMissingLibdeviceAndGoesOn) {
+  EXPECT_TRUE(succeeds(info_with("INGOT_LIBDEVICE=/no/such/file"),
+                       {"/no/such/file", "cuda-nvvm-tools", "Kernels run on"}));
+}
+
+TEST(Tool, DiagnosesAMissingGpu) {
+  EXPECT_TRUE(succeeds(info_with("CUDA_VISIBLE_DEVICES=-1"), {"no GPU", "nvidia-smi"}));
 }
 
 TEST(Tool, RefusesAnUnknownCommand) {

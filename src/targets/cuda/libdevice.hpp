@@ -16,7 +16,6 @@ const Libdevice& libdevice();
 
 inline constexpr const char* libdevice_advice =
     "Install the CUDA toolkit or conda-forge's cuda-nvvm-tools, or set INGOT_LIBDEVICE to the path "
-    "of "
-    "libdevice.10.bc.";
+    "of libdevice.10.bc.";
 
 }  // namespace ingot::cuda

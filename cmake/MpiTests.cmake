@@ -1,0 +1,10 @@
+# Programs that need MPI are built only where there is one.
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+
+if(MPI_FOUND)
+  set(launcher ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fixture_mpirun)
+  configure_file(tests/support/mpirun.in ${launcher} @ONLY)
+  add_executable(fixture_mpirun IMPORTED)
+  set_target_properties(fixture_mpirun PROPERTIES IMPORTED_LOCATION ${launcher})
+endif()

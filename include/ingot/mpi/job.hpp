@@ -1,0 +1,124 @@
+#pragma once
+
+// The start and the end of a rank.
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <exception>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include <ingot/mpi/communicator.hpp>
+#include <ingot/runtime/device.hpp>
+#include <ingot/runtime/handover.hpp>
+
+namespace ingot {
+namespace detail {
+
+/// This rank among those on its machine.
+struct Locality {
+  int rank = 0;
+  int sharing_cores = 0;  ///< Ranks that may run where this one may, itself included.
+};
+
+inline Locality locality_in(MPI_Comm ranks) {
+  MPI_Comm machine = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split_type(ranks, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine),
+            "find the ranks on this machine");
+  Locality locality;
+  int size = 0;
+  MPI_Comm_rank(machine, &locality.rank);
+  MPI_Comm_size(machine, &size);
+
+  cpu_set_t own{};
+  sched_getaffinity(getpid(), sizeof own, &own);
+  std::vector<cpu_set_t> masks(static_cast<std::size_t>(size));
+  MPI_Allgather(&own, sizeof own, MPI_BYTE, masks.data(), sizeof own, MPI_BYTE, machine);
+  MPI_Comm_free(&machine);
+  for (cpu_set_t& mask : masks) {
+    CPU_AND(&mask, &mask, &own);
+    locality.sharing_cores += CPU_COUNT(&mask) > 0 ? 1 : 0;
+  }
+  return locality;
+}
+
+/// Waits for the other ranks to finish. One that failed does not wait long, since they may be
+/// waiting for it; but it does wait, in case all are failing and one has yet to say why.
+inline void leave_job(MPI_Comm ranks, int status) {
+  constexpr double patience_seconds = 2;
+  const double deadline = MPI_Wtime() + patience_seconds;
+  MPI_Request all_left = MPI_REQUEST_NULL;
+  MPI_Ibarrier(ranks, &all_left);
+  for (int done = 0; MPI_Test(&all_left, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0;) {
+    if (status != EXIT_SUCCESS && MPI_Wtime() > deadline) {
+      end_job("it returned the status " + std::to_string(status), status);
+    }
+    usleep(500);
+  }
+}
+
+}  // namespace detail
+
+namespace mpi {
+
+/// The device for the rank that is number `local_rank` on its machine. The ranks take the GPUs in
+/// turn, unless `INGOT_DEVICE` names the CPU or one GPU.
+inline Device device_for(int local_rank) {
+  if (local_rank < 0) throw Error("there is no local rank " + std::to_string(local_rank));
+  const char* setting = std::getenv("INGOT_DEVICE");
+  const std::string_view wanted = setting == nullptr ? "" : setting;
+  if (!wanted.empty() && wanted != "cuda") return find_device(wanted);
+  const std::vector<Device> all = devices();
+  const std::size_t gpus = all.size() - 1;
+  if (gpus == 0) return wanted.empty() ? Device() : find_device(wanted);
+  return all[static_cast<std::size_t>(local_rank) % gpus];
+}
+
+/// Gives this thread the device for its local rank, and this process its share of the machine's
+/// cores. Returns the local rank. All of `ranks` call it together, before they make any array.
+inline int choose_device(const Communicator& ranks) {
+  const detail::Locality locality = detail::locality_in(ranks.native_handle());
+  detail::share_cores_among(locality.sharing_cores);
+  set_device(device_for(locality.rank));
+  return locality.rank;
+}
+
+/// Runs `body(world)` on this rank's device, starting and finishing MPI unless it is running.
+/// Returns what `body` does, or 0, for `main` to return. An exception from `body`, or the failure
+/// of a kernel that nobody waited for, is printed and ends the whole job.
+template <class Body>
+int run(Body&& body) {
+  int finished = 0;
+  MPI_Finalized(&finished);
+  if (finished != 0) throw Error("MPI cannot start twice: call mpi::run once in a process");
+  const bool starts = !detail::mpi_is_running();
+  if (int level = 0; starts) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level);
+
+  int status = EXIT_SUCCESS;
+  try {
+    const Communicator world;
+    const Communicator leavers;  // Apart, as a rank may leave while others are in a collective.
+    choose_device(world);
+    if constexpr (std::is_void_v<decltype(body(world))>) {
+      body(world);
+    } else {
+      status = body(world);
+    }
+    device().synchronize();
+    Device().synchronize();
+    detail::leave_job(leavers.native_handle(), status);
+  } catch (const std::exception& error) {
+    detail::end_job(error.what());
+  } catch (...) {
+    detail::end_job("it threw something that is not a std::exception");
+  }
+  if (starts) MPI_Finalize();
+  return status;
+}
+
+}  // namespace mpi
+}  // namespace ingot

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <type_traits>
+
+#include <ingot/core/index.hpp>
+#include <ingot/kernel/combine.hpp>
+#include <ingot/mpi/library.hpp>
+
+namespace ingot::detail {
+
+/// A callable as an MPI operation on `T`s. MPI's own know neither `half` nor structs, and lose
+/// NaNs.
+template <class T, class Op>
+class MpiReduction {
+ public:
+  explicit MpiReduction(const Op& op) {
+    constexpr bool commutes =
+        std::is_same_v<Op, Add> || std::is_same_v<Op, Lesser> || std::is_same_v<Op, Greater>;
+    current = &op;
+    MPI_Op_create(combine, commutes, &operation_);
+    MPI_Type_contiguous(sizeof(T), MPI_BYTE, &type_);
+    MPI_Type_commit(&type_);
+  }
+  MpiReduction(const MpiReduction&) = delete;
+  MpiReduction& operator=(const MpiReduction&) = delete;
+  ~MpiReduction() {
+    MPI_Type_free(&type_);
+    MPI_Op_free(&operation_);
+  }
+
+  /// Leaves in `values`, on every rank, the combination of all ranks' values.
+  void run(T* values, Index count, MPI_Comm ranks) const {
+    // In pieces, which bounds MPI's scratch memory and keeps its counts small.
+    constexpr Index piece = std::max<Index>((Index{1} << 28) / sizeof(T), 1);
+    for (Index at = 0; at < count; at += piece) {
+      const auto length = static_cast<int>(std::min(piece, count - at));
+      check_mpi(MPI_Allreduce(MPI_IN_PLACE, values + at, length, type_, operation_, ranks),
+                "all-reduce");
+    }
+  }
+
+ private:
+  /// MPI's scratch memory need not be aligned for a `T`.
+  struct Unaligned {
+    std::byte bytes[sizeof(T)];
+  };
+
+  // NOLINTNEXTLINE(readability-non-const-parameter): MPI's signature.
+  static void combine(void* lower, void* higher, int* count, MPI_Datatype* /*type*/) noexcept {
+    const auto* a = static_cast<const Unaligned*>(lower);
+    auto* b = static_cast<Unaligned*>(higher);
+    for (int i = 0, n = *count; i < n; ++i) {
+      const T both = (*current)(__builtin_bit_cast(T, a[i]), __builtin_bit_cast(T, b[i]));
+      std::memcpy(&b[i], &both, sizeof(T));
+    }
+  }
+
+  /// MPI passes an operation no context.
+  static inline thread_local const Op* current = nullptr;
+
+  MPI_Op operation_ = MPI_OP_NULL;
+  MPI_Datatype type_ = MPI_DATATYPE_NULL;
+};
+
+}  // namespace ingot::detail

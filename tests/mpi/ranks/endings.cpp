@@ -1,0 +1,96 @@
+// Jobs that must end in a certain way. The argument names one. Where a rank fails, it is rank 1.
+
+#include <cstdint>
+#include <cstdio>
+#include <string_view>
+
+#include <ingot/mpi.hpp>
+
+using namespace ingot;
+
+namespace {
+
+void overrun(View<int> a) { a[99] = 1; }
+
+/// Rank 1 swallows whatever it can, while the others wait for it.
+void fail_in_kernel(const mpi::Communicator& world, std::string_view where) {
+  const mpi::Grid<1> grid(world, {12});
+  const auto block = zeros<int>(grid.extents(1));
+  if (world.rank() == 1) launch<overrun>({}, block);
+  if (where == "wait") synchronize();
+  if (where == "unwaited" && world.rank() == 1) return;
+  try {
+    if (where == "send" && world.rank() == 1) world.send(block, 0);
+    if (where == "send" && world.rank() == 0) world.receive(block, 1);
+    if (where == "halo") grid.exchange_halos(block);
+    world.barrier();
+  } catch (const Error&) {
+    std::puts("swallowed");
+  }
+}
+
+void send_huge_message(const mpi::Communicator& world) {
+  constexpr Index size = (Index{1} << 28) + 5;
+  const Array<std::int64_t> a(size);
+  if (world.rank() == 0) {
+    parallel_for(size, [=](Index i) { a[i] = i; });
+    world.send(a, 1);
+    return;
+  }
+  world.receive(a, 0);
+  const auto wrong = zeros<int>(1);
+  parallel_for(size, [=](Index i) {
+    if (a[i] != i) atomic(wrong[0]) += 1;
+  });
+  if (wrong.to_vector()[0] == 0) std::puts("arrived whole");
+}
+
+template <class Action>
+void print_refusal(Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    std::puts(error.what());
+  }
+}
+
+void start_mpi_by_hand() {
+  print_refusal([] { const mpi::Communicator early; });
+  MPI_Init(nullptr, nullptr);
+  const mpi::Communicator outlives_mpi;
+  mpi::run([](const mpi::Communicator&) {});
+  std::printf("total %d\n", outlives_mpi.all_reduce(1));
+  MPI_Finalize();
+  print_refusal([] { mpi::run([](const mpi::Communicator&) {}); });
+}
+
+int play(const mpi::Communicator& world, std::string_view scenario) {
+  if (scenario == "cores") {
+    if (world.rank() == 0) std::printf("%ld", Device().limits().cores);
+  } else if (scenario == "aware") {
+    std::puts(mpi::cuda_aware() ? "CUDA-aware" : "staged");
+  } else if (scenario == "huge") {
+    send_huge_message(world);
+  } else if (scenario == "status") {
+    if (world.rank() == 1) return 7;
+    world.barrier();
+  } else if (scenario == "mismatch") {
+    const auto a = zeros<int>(world.rank() == 1 ? 5 : 4);
+    const int ranks = world.size();
+    world.send_receive(a, (world.rank() + 1) % ranks, a, (world.rank() + ranks - 1) % ranks);
+  } else {
+    fail_in_kernel(world, scenario);
+  }
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view scenario = argc > 1 ? argv[1] : "";
+  if (scenario == "own") {
+    start_mpi_by_hand();
+    return 0;
+  }
+  return mpi::run([&](const mpi::Communicator& world) { return play(world, scenario); });
+}
