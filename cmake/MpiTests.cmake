@@ -1,6 +1,5 @@
-# Programs that need MPI are built only where there is one.
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI QUIET COMPONENTS CXX)
+# Programs that need MPI are built only where there is one. They use its C interface alone.
+find_package(MPI QUIET COMPONENTS C)
 
 if(MPI_FOUND)
   set(launcher ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fixture_mpirun)

@@ -4,7 +4,7 @@ if(NOT MPI_FOUND)
 endif()
 foreach(name heat monte_carlo)
   add_executable(example_mpi_${name} ${name}.cpp)
-  target_link_libraries(example_mpi_${name} PRIVATE ingot::ingot MPI::MPI_CXX)
+  target_link_libraries(example_mpi_${name} PRIVATE ingot::ingot MPI::MPI_C)
   # With no multiply and add fused, a cell rounds alike whichever variant of a kernel computes it.
   target_compile_options(example_mpi_${name} PRIVATE -ffp-contract=off)
 endforeach()

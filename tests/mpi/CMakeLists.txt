@@ -10,7 +10,7 @@ add_executable(fixture_mpi_endings ranks/endings.cpp)
 foreach(program fixture_mpi_transfers fixture_mpi_endings)
   target_include_directories(${program} PRIVATE ..)
   target_compile_options(${program} PRIVATE -O0)
-  target_link_libraries(${program} PRIVATE ingot::ingot MPI::MPI_CXX)
+  target_link_libraries(${program} PRIVATE ingot::ingot MPI::MPI_C)
 endforeach()
 add_dependencies(test_mpi fixture_mpi_transfers fixture_mpi_endings example_mpi_heat
   example_mpi_monte_carlo)

@@ -13,7 +13,7 @@ target_compile_definitions(test_toolchain PRIVATE
   CLANG="${CMAKE_CXX_COMPILER}" GCC="${INGOT_GCC}" OTHER_CLANG="${INGOT_OTHER_CLANG}"
   LLVM_TOOLS="${llvm_tools}" LIB_DIR="${CMAKE_INSTALL_LIBDIR}" GENERATOR="${CMAKE_GENERATOR}"
   VERSION="${PROJECT_VERSION}" CCACHE="${INGOT_CCACHE}"
-  CLANGD="${INGOT_CLANGD}" MPI_HEADERS="${MPI_CXX_HEADER_DIR}")
+  CLANGD="${INGOT_CLANGD}" MPI_HEADERS="${MPI_C_HEADER_DIR}")
 
 add_library(fixture_clang_21 MODULE clang_21.cpp)
 add_dependencies(test_toolchain fixture_clang_21 ingot_tool)
