@@ -87,16 +87,30 @@ inline int choose_device(const Communicator& ranks) {
   return locality.rank;
 }
 
+/// Starts MPI, with this rank's GPU already in use: a CUDA-aware MPI binds its transports to the
+/// context that it finds, and without one turns them off. Finish with `MPI_Finalize`.
+inline void start() {
+  int started = 0;
+  MPI_Initialized(&started);
+  if (started != 0) throw Error("MPI cannot start twice in a process");
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
+    const char* local_rank = std::getenv(name);
+    if (local_rank == nullptr) continue;
+    const Device own = device_for(static_cast<int>(std::strtol(local_rank, nullptr, 10)));
+    if (own.is_gpu()) static_cast<void>(own.memory());  // This makes its context current.
+    break;
+  }
+  int level = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level);
+}
+
 /// Runs `body(world)` on this rank's device, starting and finishing MPI unless it is running.
 /// Returns what `body` does, or 0, for `main` to return. An exception from `body`, or the failure
 /// of a kernel that nobody waited for, is printed and ends the whole job.
 template <class Body>
 int run(Body&& body) {
-  int finished = 0;
-  MPI_Finalized(&finished);
-  if (finished != 0) throw Error("MPI cannot start twice: call mpi::run once in a process");
   const bool starts = !detail::mpi_is_running();
-  if (int level = 0; starts) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level);
+  if (starts) start();
 
   int status = EXIT_SUCCESS;
   try {
