@@ -37,6 +37,9 @@
 #include <ingot/launch/kernel.hpp>
 #include <ingot/launch/launch.hpp>
 #include <ingot/launch/library.hpp>
+#include <ingot/matrix/matmul.hpp>
+#include <ingot/matrix/matmul2d.hpp>
+#include <ingot/matrix/simdgroup.hpp>
 #include <ingot/random/rand.hpp>
 #include <ingot/random/tandem.hpp>
 #include <ingot/runtime/command_buffer.hpp>

@@ -46,5 +46,9 @@ struct LaunchHeader {
 
 inline constexpr std::size_t block_alignment = 64;
 inline constexpr std::size_t threadgroup_alignment = 1024;
+/// In a group, on every device.
+inline constexpr std::int64_t most_threads = 1024;
+/// As much as the largest GPU has.
+inline constexpr int cpu_threadgroup_bytes = 227 * 1024;
 
 }  // namespace ingot::abi

@@ -1,4 +1,4 @@
-// From a file's embedded code to one validated function, the same for every target.
+// From a file's embedded code to one validated function.
 
 #include <llvm/IR/DebugInfo.h>
 
@@ -152,6 +152,7 @@ void run(Job& job, const Observer& observer) {
   unroll_recursion(job);
   allocate_thread_state(*job.entry);
   name_memory(job);  // For dynamic slots that only simplification made constant.
+  name_scratch(job);
   lower_prints(job);
   job.drop_unused();
   validate(job);

@@ -24,12 +24,14 @@ struct Variant {
 };
 
 struct Backend {
-  std::unique_ptr<llvm::TargetMachine> (*make_machine)(const Target& target, int opt_level);
+  std::unique_ptr<llvm::TargetMachine> (*make_machine)(const Target& target, int opt_level,
+                                                       const llvm::Module& module);
   /// Optimises the code of one thread, while a failure still ends it for good.
   void (*optimize)(llvm::Function& entry, const Variant& variant);
   /// Turns the optimised code of one thread into the entry point of a launch, with no primitive
   /// left, and describes in `binary` how to launch it.
   llvm::Function& (*lower)(llvm::Function& entry, const Variant& variant, Binary& binary);
+  Traits (*traits)(const Target& target);
   std::string (*identity)(const Target& target);
   bool takes_assembly;
 };

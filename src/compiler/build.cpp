@@ -40,6 +40,16 @@ void link_launch_support(Function& entry) {
   describe_primitives(module);
 }
 
+/// Needs: the facts applied.
+void answer_known(Module& module) {
+  if (calls_to(module, primitive::known).empty()) return;
+  simplify(module);
+  for (CallInst* call : calls_to(module, primitive::known)) {
+    replace(*call, ConstantInt::getBool(module.getContext(), constant_argument(*call, 0) == 1));
+  }
+  simplify(module);
+}
+
 std::string describe_checks(const Analysis& analysis, const std::vector<std::uint32_t>& remaining) {
   const auto is_bounds = [](const Site& site) { return site.kind == FailureKind::bounds; };
   std::vector<std::string> places;
@@ -67,6 +77,7 @@ Binary run(Module& module, const Variant& variant, const Observer& observer) {
   expand_copies(entry);
   describe_primitives(module);
   apply_facts(entry, variant.analysis, variant.facts);
+  answer_known(module);
   resolve_convergence(entry, variant.facts);  // Before any pass that differs between targets.
   if (observer) observer(Stage::specialized, to_text(module));
 
@@ -118,12 +129,15 @@ Binary build(const Request& request, const Analysis& analysis, const Facts& fact
              const Target& target, const Observer& observer) {
   Binary binary;
   with_llvm(request.name, [&](LLVMContext& context) {
-    const auto machine = backend_of(target).make_machine(target, request.options.opt_level);
     const std::unique_ptr<Module> module = read_bitcode(analysis.bitcode, context);
+    const auto machine =
+        backend_of(target).make_machine(target, request.options.opt_level, *module);
     binary = run(*module, {request, analysis, facts, target, *machine}, observer);
   });
   return binary;
 }
+
+Traits traits_of(const Target& target) { return backend_of(target).traits(target); }
 
 std::string identity_of(const Target& target) { return backend_of(target).identity(target); }
 

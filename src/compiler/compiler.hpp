@@ -1,14 +1,17 @@
 #pragma once
 
-// The compiler works in two stages. `analyze` links, simplifies and validates a kernel for no
-// target in particular, so every device accepts and refuses the same code. `build` turns the result
-// into a binary for one target and one set of facts about a launch. Any thread may call either.
+// The compiler works in two stages. `analyze` links, simplifies and validates a kernel, and knows
+// of the target only the traits that the kernel's own code asks for, so every device accepts and
+// refuses the same code. `build` turns the result into a binary for one target and one set of facts
+// about a launch. Any thread may call either.
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
 
+#include <ingot/kernel/traits.hpp>
 #include <ingot/launch/inspect.hpp>
 #include <ingot/launch/options.hpp>
 #include <ingot/launch/source.hpp>
@@ -40,6 +43,14 @@ struct PinnedFunction {
   Symbol function;  ///< With no unit for a null pointer.
 };
 
+/// The answers of `ingot_target_trait`.
+struct Traits {
+  std::array<int, detail::target_trait_count> values{};
+
+  int& operator[](detail::TargetTrait trait) { return values[static_cast<std::size_t>(trait)]; }
+  friend bool operator==(const Traits&, const Traits&) = default;
+};
+
 struct Request {
   const Unit* unit;
   std::uint64_t index;
@@ -48,6 +59,7 @@ struct Request {
   CompileOptions options;
   std::vector<PinnedData> data;
   std::vector<PinnedFunction> functions;
+  Traits traits{};
 };
 
 struct Span {
@@ -113,7 +125,8 @@ struct Analysis {
   std::vector<Span> counts;  ///< Other integers that it compares with, which may equal an extent.
   std::uint64_t threadgroup_bytes = 0;
   std::uint32_t dynamic_slots = 0;
-  std::vector<std::string> places;  ///< Where each of `info.sites` is in the source.
+  std::uint32_t chosen_threads = 0;  ///< The group size that the kernel chose itself, or 0.
+  std::vector<std::string> places;   ///< Where each of `info.sites` is in the source.
   std::vector<std::string> notes;
 
   [[nodiscard]] bool complete() const { return wanted_data.empty() && wanted_functions.empty(); }
@@ -123,6 +136,7 @@ struct Target {
   int architecture = 0;  ///< 0 for this machine's CPU, else an NVIDIA compute capability.
   int ptx_version = 0;
   bool resumable = false;  ///< Keeps the CPU off its vector path.
+  int generation = 0;      ///< If not 0, the newest compute capability whose instructions to use.
 };
 
 /// Receives the code of each stage as text. Leave it empty to skip the printing.
@@ -133,6 +147,8 @@ Analysis analyze(const Request& request, const Observer& observer);
 
 Binary build(const Request& request, const Analysis& analysis, const Facts& facts,
              const Target& target, const Observer& observer);
+
+Traits traits_of(const Target& target);
 
 /// Everything about a target that the code depends on, for cache keys.
 std::string identity_of(const Target& target);

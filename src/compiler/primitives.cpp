@@ -16,16 +16,19 @@ Role role_of(StringRef name) {
   if (!name.consume_front("ingot_")) return Role::none;
   return StringSwitch<Role>(name)
       .Cases({"header", "launch_seed", "thread_rank", "thread_state", "read_only",
-              "threadgroup_base", "frame", "lane", "first_lanes"},
+              "threadgroup_base", "frame", "lane", "first_lanes", "known", "in_device_memory"},
              Role::constant)
       .Case("range_index", Role::range)
       .Cases({"thread_position", "thread_index", "group_position", "group_size", "group_count",
               "dynamic_memory_size"},
              Role::geometry)
-      .Cases({"threadgroup_memory", "dynamic_memory"}, Role::group)
+      .Cases({"threadgroup_memory", "threadgroup_scratch", "dynamic_memory"}, Role::group)
       .Cases({"barrier", "barrier_at"}, Role::barrier)
       .Cases({"simd_active", "simd_converge", "simd_shuffle", "simd_ballot", "simd_barrier"},
              Role::simd)
+      .Cases({"copy_async", "copy_commit", "copy_wait", "matrix_publish", "matrix_multiply",
+              "matrix_wait", "matrix_8x8"},
+             Role::matrix)
       .Cases({"failure", "failure_at"}, Role::failure)
       .Cases({"fence", "refuse", "require_constant", "print", "printf", "print_reserve",
               "record_failure", "launch_failed", "yield"},
@@ -55,11 +58,17 @@ void describe_primitives(Module& module) {
       continue;
     }
     function.setWillReturn();
-    if (role == Role::barrier || role == Role::simd) function.setConvergent();
+    if (role == Role::barrier || role == Role::simd || role == Role::matrix) {
+      function.setConvergent();
+    }
     const StringRef name = function.getName();
     if (role == Role::group || name == primitive::refuse || name == "ingot_require_constant" ||
-        (role == Role::simd && name != primitive::simd_barrier)) {
+        name == "ingot_matrix_8x8" || (role == Role::simd && name != primitive::simd_barrier)) {
       function.setOnlyAccessesInaccessibleMemory();
+    }
+    for (Argument& argument : function.args()) {
+      if (role != Role::matrix || !argument.getType()->isPointerTy()) continue;
+      argument.addAttr(Attribute::getWithCaptureInfo(module.getContext(), CaptureInfo::none()));
     }
   }
 }

@@ -30,6 +30,8 @@ inline constexpr const char* simd_ballot = "ingot_simd_ballot";
 inline constexpr const char* simd_shuffle = "ingot_simd_shuffle";
 inline constexpr const char* simd_barrier = "ingot_simd_barrier";
 inline constexpr const char* refuse = "ingot_refuse";
+inline constexpr const char* known = "ingot_known";
+inline constexpr const char* copy_async = "ingot_copy_async";
 }  // namespace primitive
 
 enum class Role : std::uint8_t {
@@ -40,6 +42,7 @@ enum class Role : std::uint8_t {
   group,     ///< Threadgroup memory.
   barrier,
   simd,
+  matrix,  ///< Of <ingot/matrix/primitives.hpp>.
   failure,
   other,
 };

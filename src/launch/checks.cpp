@@ -4,6 +4,7 @@
 #include <charconv>
 #include <limits>
 
+#include "compiler/abi.hpp"
 #include "runtime/text.hpp"
 
 namespace ingot {
@@ -12,7 +13,7 @@ namespace {
 
 using std::to_string;
 
-constexpr Index most_threads = 1024;
+using abi::most_threads;
 constexpr Index most_depth = 64;
 
 std::string along(int axis) { return std::string(" along ") + "xyz"[axis]; }

@@ -107,6 +107,22 @@ void assume_plain_arguments(Facts& facts, const compiler::Analysis& analysis, bo
   facts.counts.assign(analysis.counts.size(), Facts::unknown);
 }
 
+Facts facts_for_gpu(const Facts& facts, const compiler::Analysis& from,
+                    const compiler::Analysis& to) {
+  if (from.bitcode == to.bitcode) return facts;
+  Facts moved;
+  moved.threads = facts.threads;
+  moved.narrow_grid = facts.narrow_grid;
+  assume_plain_arguments(moved, to, true);
+  for (std::size_t i = 0; i < to.strides.size(); ++i) {
+    const auto seen =
+        std::ranges::find(from.strides, to.strides[i].offset, &compiler::StrideSlot::offset);
+    if (seen == from.strides.end()) continue;
+    moved.strides[i] = facts.strides[static_cast<std::size_t>(seen - from.strides.begin())];
+  }
+  return moved;
+}
+
 Facts coarsened(Facts facts) {
   for (Facts::Pointer& pointer : facts.pointers) pointer.aligned = false;
   std::uint16_t index = 0;

@@ -27,4 +27,9 @@ bool satisfies(const compiler::Facts& actual, const compiler::Facts& assumed);
 /// Each fact as a phrase.
 std::vector<std::string> describe(const compiler::Facts& facts);
 
+/// For a dump: what a GPU, with the analysis `to`, would likely find in the launch that the CPU
+/// saw.
+compiler::Facts facts_for_gpu(const compiler::Facts& facts, const compiler::Analysis& from,
+                              const compiler::Analysis& to);
+
 }  // namespace ingot::launcher

@@ -67,7 +67,7 @@ CompiledKernel::CompiledKernel(const detail::Call& call, const CompileOptions& o
     padded.resize(call.size);
     whole.block = padded.data();
   }
-  const std::shared_ptr<launcher::Program> program = launcher::find_program(whole, options);
+  const std::shared_ptr<launcher::Program> program = launcher::find_program(whole, options, on);
 
   const bool gpu = launcher::target_for(on, options).architecture != 0;
   compiler::Facts facts;

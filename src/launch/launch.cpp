@@ -20,24 +20,31 @@ struct Memo {
   struct Recent {
     const detail::KernelSource* source = nullptr;
     std::uint64_t unloads = 0;
+    Device device;
     CompileOptions options;
     std::shared_ptr<Program> program;
     std::shared_ptr<const Variant> variant;
   };
 
   /// The entry whose `program` is this call's.
-  Recent& find(const detail::Call& call, const CompileOptions& options) {
+  Recent& find(const detail::Call& call, const CompileOptions& options, Device device) {
     Recent& recent =
         recents[std::bit_cast<std::uintptr_t>(call.source) / sizeof(*call.source) % recents.size()];
     const std::uint64_t unloads = compiler::unload_count();
-    if (recent.source == call.source && recent.unloads == unloads && recent.options == options) {
+    if (recent.source == call.source && recent.unloads == unloads && recent.device == device &&
+        recent.options == options) {
       return recent;
     }
-    std::shared_ptr<Program> program = find_program(call, options);
+    std::shared_ptr<Program> program = find_program(call, options, device);
     // A program with pinned values holds only for those.
     const bool pinned = !program->request().data.empty() || !program->request().functions.empty();
     if (program != recent.program) recent.variant = nullptr;
-    recent = {pinned ? nullptr : call.source, unloads, options, std::move(program), recent.variant};
+    recent = {pinned ? nullptr : call.source,
+              unloads,
+              device,
+              options,
+              std::move(program),
+              recent.variant};
     return recent;
   }
 
@@ -95,7 +102,7 @@ void launch(const detail::Call& call, const Launch& config, const Compiled* comp
   const Device device = runtime::launch_device(config);
   const CompileOptions& options = compiled != nullptr ? compiled->options : config.options;
   const MemoLoan memo;
-  Memo::Recent& recent = memo->find(call, options);
+  Memo::Recent& recent = memo->find(call, options, device);
   const std::shared_ptr<Program>& program = recent.program;
   const std::string& name = program->name();
 

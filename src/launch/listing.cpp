@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "launch/facts.hpp"
 #include "launch/serialize.hpp"
 #include "runtime/settings.hpp"
 
@@ -94,8 +95,11 @@ void dump(const Program& program, const compiler::Facts& facts, const compiler::
                                    std::max(Architecture(settings.dump_target).number, 1)};
   const std::string stem = file_stem(program.name(), key);
   try {
-    write_file(stem + ".ptx",
-               compiler::build(program.request(), program.analysis(), facts, other, {}).code);
+    compiler::Request request = program.request();
+    request.traits = compiler::traits_of(other);
+    const compiler::Analysis analysis = compiler::analyze(request, {});
+    const compiler::Facts moved = facts_for_gpu(facts, program.analysis(), analysis);
+    write_file(stem + ".ptx", compiler::build(request, analysis, moved, other, {}).code);
   } catch (const CompileError& error) {
     write_file(stem + ".ptx.error.txt", error.what());
   }

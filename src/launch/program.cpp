@@ -63,19 +63,27 @@ KernelState& state_of(detail::KernelSource& source) {
   return *static_cast<KernelState*>(state);
 }
 
-std::shared_ptr<Program> unpinned_program(const detail::Call& call, const CompileOptions& options) {
+std::shared_ptr<Program> unpinned_program(const detail::Call& call, const CompileOptions& options,
+                                          const compiler::Traits& traits) {
   KernelState& state = state_of(*call.source);
   const std::scoped_lock lock(state.mutex);
   if (const std::uint64_t now = compiler::unload_count();
       std::exchange(state.unloads, now) != now) {
     state.programs.clear();
   }
-  if (auto* found =
-          find_recent(state.programs, [&](const auto& p) { return p.first == options; })) {
+  if (auto* found = find_recent(state.programs, [&](const auto& p) {
+        return p.first == options && p.second->request().traits == traits;
+      })) {
     return found->second;
   }
-  Request request{
-      call.source->unit, call.source->index, call.rank, name_of(call, options), options, {}, {}};
+  Request request{call.source->unit,
+                  call.source->index,
+                  call.rank,
+                  name_of(call, options),
+                  options,
+                  {},
+                  {},
+                  traits};
   check_options(request.name, options);
   request.options.debug_level = std::max(options.debug_level, runtime::settings().debug_level);
   return add_recent(state.programs, {options, std::make_shared<Program>(std::move(request))})
@@ -219,8 +227,10 @@ std::shared_ptr<const Variant> Program::make_variant(Device device, const Facts&
                                            binary.threadgroup_bytes, std::move(executable), most});
 }
 
-std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOptions& options) {
-  std::shared_ptr<Program> program = unpinned_program(call, options);
+std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOptions& options,
+                                      Device device) {
+  std::shared_ptr<Program> program =
+      unpinned_program(call, options, compiler::traits_of(target_for(device, options)));
   while (!program->analysis().complete()) program = program->with_pins(call.block);
   return program;
 }
@@ -233,7 +243,9 @@ compiler::Target target_for(Device device, const CompileOptions& options) {
     return {.architecture = std::max(other->architecture.number, 1)};
   }
   if (!device.is_gpu()) return {.resumable = runtime::settings().resumable};
-  return {.architecture = runtime::architecture(device), .ptx_version = runtime::ptx_version()};
+  return {.architecture = runtime::architecture(device),
+          .ptx_version = runtime::ptx_version(),
+          .generation = runtime::settings().gpu_generation};
 }
 
 }  // namespace launcher

@@ -1,7 +1,7 @@
 #pragma once
 
-// The kernel cache in memory. A kernel has a program for each set of options and pinned values, and
-// a program has a variant for each device and set of facts.
+// The kernel cache in memory. A kernel has a program for each set of options, target traits and
+// pinned values, and a program has a variant for each device and set of facts.
 
 #include <memory>
 #include <mutex>
@@ -63,7 +63,8 @@ class Program {
 };
 
 /// The complete program for this call. Throws a `CompileError`.
-std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOptions& options);
+std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOptions& options,
+                                      Device device);
 
 /// What `options` ask to compile for, on `device`.
 compiler::Target target_for(Device device, const CompileOptions& options);

@@ -33,9 +33,9 @@ void members(auto& io, Is<StrideSlot> auto& slot) { io(slot.offset, slot.last); 
 void members(auto& io, Is<PointerSlot> auto& slot) { io(slot.offset, slot.writes, slot.in_union); }
 void members(auto& io, Is<Analysis> auto& analysis) {
   auto& [links, data, functions, info, bitcode, size, globals, patches, pointers, extents, strides,
-         counts, threadgroup, slots, places, notes] = analysis;
+         counts, threadgroup, slots, chosen, places, notes] = analysis;
   io(links, data, functions, info, bitcode, size, globals, patches, pointers, extents, strides,
-     counts, threadgroup, slots, places, notes);
+     counts, threadgroup, slots, chosen, places, notes);
 }
 void members(auto& io, Is<Binary> auto& binary) {
   auto& [code, symbol, threadgroup, private_bytes, in_memory, threads, tile, lanes, frame, suspends,
@@ -64,8 +64,8 @@ void members(auto& io, const CompileOptions& options) {
   io(name, fastmath, debug, level, inlined, checks, required.value_or(Dim3(0)), most.value_or(0));
 }
 void members(auto& io, const Request& request) {
-  const auto& [unit, index, rank, name, options, data, functions] = request;
-  io(unit, index, rank, name, options, data, functions);
+  const auto& [unit, index, rank, name, options, data, functions, traits] = request;
+  io(unit, index, rank, name, options, data, functions, traits);
 }
 
 template <class T>

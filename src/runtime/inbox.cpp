@@ -12,6 +12,14 @@
 namespace ingot::runtime {
 namespace {
 
+/// Fills the next placeholder of `ingot_fail_shapes`.
+void show_shape(std::string& message, std::int64_t code) {
+  const std::size_t place = message.find("{}");
+  if (place == std::string::npos) return;
+  const auto bits = static_cast<std::uint64_t>(~code);
+  message.replace(place, 2, std::to_string(bits >> 32U) + " x " + std::to_string(bits & ~0U));
+}
+
 /// Text beyond this is printed without waiting for a wait.
 constexpr std::size_t most_text = std::size_t{4} << 20U;
 
@@ -28,6 +36,10 @@ Failure decode(const abi::FailureRecord& record, Device device) {
   if (site.kind == FailureKind::bounds && info->debug_level >= 1) {
     failure.index = record.index;
     failure.extent = record.extent;
+  }
+  if (site.kind == FailureKind::assertion && record.index != 0) {
+    show_shape(failure.message, record.index);
+    show_shape(failure.message, record.extent);
   }
   if (const auto other = static_cast<std::size_t>(record.index);
       site.kind == FailureKind::barrier && other < info->sites.size()) {

@@ -9,12 +9,15 @@
 
 #include <ingot/core/errors.hpp>
 #include <ingot/kernel/primitives.hpp>
+#include <ingot/kernel/traits.hpp>
+#include <ingot/matrix/primitives.hpp>
 
 #include "runtime/format.hpp"
 
 namespace {
 
 using ingot::Index;
+using ingot::detail::MatrixElement;
 using std::uint32_t;
 
 [[noreturn]] void kernel_only(const char* what) {
@@ -26,12 +29,32 @@ using std::uint32_t;
 [[noreturn]] void no_position() { kernel_only("a thread has a position"); }
 [[noreturn]] void no_memory() { kernel_only("threadgroup memory exists"); }
 [[noreturn]] void no_simd() { kernel_only("a SIMD-group exists"); }
+[[noreturn]] void no_unit() { kernel_only("a matrix unit exists"); }
 
 }  // namespace
 
 extern "C" {
 
 bool ingot_in_kernel() noexcept { return false; }
+int ingot_target_trait(ingot::detail::TargetTrait /*trait*/) noexcept { return 0; }
+bool ingot_known(bool /*condition*/) noexcept { return false; }
+void* ingot_threadgroup_scratch(std::size_t /*bytes*/) { no_memory(); }
+
+bool ingot_in_device_memory(const void* /*pointer*/) { return false; }
+void ingot_copy_async(void* /*to*/, const void* /*from*/, uint32_t /*bytes*/) { no_unit(); }
+void ingot_copy_commit() { no_unit(); }
+void ingot_copy_wait(int /*pending*/) { no_unit(); }
+void ingot_matrix_publish() { no_unit(); }
+void ingot_matrix_multiply(void* /*sums*/, MatrixElement /*element*/, int /*bands*/,
+                           int /*band_step*/, int /*columns*/, const void* /*left*/,
+                           int /*left_shape*/, const void* /*right*/, int /*right_shape*/) {
+  no_unit();
+}
+void ingot_matrix_wait(void* /*sums*/, int /*count*/, int /*pending*/) { no_unit(); }
+std::uint64_t ingot_matrix_8x8(MatrixElement /*element*/, uint32_t /*left*/, uint32_t /*right*/,
+                               std::uint64_t /*sums*/) {
+  no_unit();
+}
 
 uint32_t ingot_thread_position(int /*axis*/) { no_position(); }
 uint32_t ingot_thread_index() { no_position(); }
@@ -64,6 +87,7 @@ void ingot_fail_bounds(Index index, Index extent) {
                      std::to_string(extent));
 }
 void ingot_fail(const char* literal) { throw ingot::Error(literal); }
+void ingot_fail_shapes(const char* /*literal*/, Index /*a*/, Index /*b*/) { no_unit(); }
 void ingot_refuse(const char* literal) { throw ingot::Error(literal); }
 void ingot_require_constant(std::int64_t /*value*/, const char* /*literal*/) {
   kernel_only("this function works");

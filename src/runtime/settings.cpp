@@ -69,6 +69,7 @@ Settings read_settings() {
   s.dump_dir = text("INGOT_DUMP");
   s.dump_target = text("INGOT_DUMP_TARGET");
   s.resumable = choice("INGOT_CPU_PATH", "resumable", "auto").value_or(false);
+  s.gpu_generation = number("INGOT_GPU_GENERATION", 70, 999, 0);
   s.libdevice = text("INGOT_LIBDEVICE");
   s.debug_level = number("INGOT_DEBUG_LEVEL", 0, 2, 0);
 

@@ -19,6 +19,7 @@ struct Settings {
   std::string dump_dir;
   std::string dump_target;
   bool resumable = false;
+  int gpu_generation = 0;
   std::string libdevice;
   int debug_level = 0;  ///< The least level of every kernel.
 

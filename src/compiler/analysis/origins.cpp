@@ -197,6 +197,9 @@ void Origins::list_accesses(Instruction& instruction) {
     if (!isa<PtrToIntOperator>(value)) add_stored(store->getPointerOperand(), value, set_of(value));
   } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
     add(instruction.getOperand(0), true);
+  } else if (callee_name(instruction) == primitive::copy_async) {
+    add(instruction.getOperand(0), true);
+    add(instruction.getOperand(1), false);
   } else if (const auto* fill = dyn_cast<MemIntrinsic>(&instruction)) {
     add(fill->getRawDest(), true);
     if (const auto* copy = dyn_cast<MemTransferInst>(fill)) {

@@ -12,6 +12,7 @@
 #include <map>
 #include <set>
 
+#include "compiler/abi.hpp"
 #include "compiler/analysis/origins.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/passes/passes.hpp"
@@ -37,7 +38,7 @@ void set_range(CallInst& call, std::uint64_t low, std::uint64_t high) {
 }
 
 void apply_geometry(Function& entry, const Facts& facts) {
-  constexpr std::uint64_t most_threads = 1024;
+  using abi::most_threads;
   for (CallInst* call : all_of_kind<CallInst>(entry)) {
     const StringRef name = callee_name(*call);
     const bool known = facts.knows_threads();

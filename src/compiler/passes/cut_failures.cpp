@@ -99,6 +99,9 @@ void cut(CallInst& call, bool bounds_checks) {
     fail_instead(call, FailureKind::bounds,
                  Constant::getNullValue(call.getCalledOperand()->getType()), call.getArgOperand(0),
                  call.getArgOperand(1));
+  } else if (name == "ingot_fail_shapes") {
+    fail_instead(call, FailureKind::assertion, call.getArgOperand(0), call.getArgOperand(1),
+                 call.getArgOperand(2));
   } else if (name == "ingot_fail") {
     fail_instead(call, FailureKind::assertion, call.getArgOperand(0));
   } else if (name == "__cxa_allocate_exception") {

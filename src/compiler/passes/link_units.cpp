@@ -125,7 +125,18 @@ void allow_unrolling(Module& module) {
   for (Instruction* latch : latches) latch->setMetadata(LLVMContext::MD_loop, nullptr);
 }
 
+void answer_traits(Job& job) {
+  const auto& values = job.request.traits.values;
+  for (CallInst* call : calls_to(*job.module, "ingot_target_trait")) {
+    const auto trait = constant_argument(*call, 0);
+    if (trait && *trait < values.size()) {
+      replace(*call, ConstantInt::getSigned(call->getType(), values[*trait]));
+    }
+  }
+}
+
 void prepare_new_code(Job& job) {
+  answer_traits(job);
   allow_unrolling(*job.module);
   for (GlobalAlias& alias : make_early_inc_range(job.module->aliases())) {
     alias.replaceAllUsesWith(alias.getAliasee());

@@ -20,6 +20,7 @@ void check_divisions(llvm::Function& function);
 void inline_calls(Job& job);
 /// Turns the markers of threadgroup memory in the entry point into declarations.
 void name_memory(Job& job);
+void name_scratch(Job& job);
 /// Returns whether it changed anything.
 bool fold_pins(Job& job);
 /// Returns whether it changed anything.

@@ -30,7 +30,28 @@ GlobalVariable* dynamic_slot(Module& module, std::uint64_t slot) {
   return array != nullptr ? array : declare(module, name, 0, slot_alignment);
 }
 
+GlobalVariable* scratch_of_at_least(Module& module, std::uint64_t bytes) {
+  const std::string name = std::string(threadgroup_prefix) + "scratch";
+  GlobalVariable* old = module.getGlobalVariable(name);
+  if (old != nullptr && old->getValueType()->getArrayNumElements() >= bytes) return old;
+  GlobalVariable* array = declare(module, name, bytes, abi::threadgroup_alignment);
+  if (old != nullptr) {
+    old->replaceAllUsesWith(array);
+    array->takeName(old);
+    old->eraseFromParent();
+  }
+  return array;
+}
+
 }  // namespace
+
+/// Comes after simplification, so that a request in a dead branch takes no room.
+void name_scratch(Job& job) {
+  for (CallInst* call : calls_to(*job.module, "ingot_threadgroup_scratch")) {
+    const auto bytes = constant_argument(*call, 0);
+    if (bytes && job.request.rank == 0) replace(*call, scratch_of_at_least(*job.module, *bytes));
+  }
+}
 
 void name_memory(Job& job) {
   for (CallInst* call : all_of_kind<CallInst>(*job.entry)) {

@@ -49,10 +49,10 @@ class CpuBackend final : public runtime::Backend {
 
   /// Those of a current GPU, so that what runs here runs there.
   [[nodiscard]] const Limits& limits() const override {
-    static const Limits limits{.max_threads = 1024,
+    static const Limits limits{.max_threads = abi::most_threads,
                                .max_group_size = {1024, 1024, 64},
                                .max_groups = {INT32_MAX, 65535, 65535},
-                               .threadgroup_memory = Index{227} * 1024,
+                               .threadgroup_memory = abi::cpu_threadgroup_bytes,
                                .cores = runtime::host_cores()};
     return limits;
   }

@@ -7,6 +7,7 @@
 #include <new>
 #include <span>
 
+#include "compiler/abi.hpp"
 #include "targets/cpu/codegen/loader.hpp"
 #include "targets/cpu/group.hpp"
 #include "targets/cpu/scheduler.hpp"
@@ -16,7 +17,7 @@ namespace {
 
 /// Instructions, over all lanes, that outweigh handing work to another core.
 constexpr Index worthwhile_work = 60'000;
-constexpr Index most_threads = 1024;
+using abi::most_threads;
 /// On each side of threadgroup memory: the longest run that a vector loads, 32 lanes 64 bytes
 /// apart.
 constexpr std::size_t margin = 2048;

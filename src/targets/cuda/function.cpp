@@ -42,9 +42,13 @@ std::string assemble(Context& context, const std::string& ptx, const std::string
   const Context::Scope scope(context);
   ErrorLog log;
   LinkHandle link = nullptr;
-  context.check(
-      driver().link_create(ErrorLog::options.size(), ErrorLog::options.data(), log.values(), &link),
-      "start the PTX compiler");
+  // The linker takes Hopper's own instructions only if it is told to.
+  constexpr std::uintptr_t sm_90a = 0x10000 + 90;
+  const bool particular = ptx.find("\n.target sm_90a") != std::string::npos;
+  const std::array options{ErrorLog::options[0], ErrorLog::options[1], LinkOption::target};
+  std::array values{log.values()[0], log.values()[1], std::bit_cast<void*>(sm_90a)};
+  context.check(driver().link_create(particular ? 3 : 2, options.data(), values.data(), &link),
+                "start the PTX compiler");
   const std::unique_ptr<OpaqueLink, Result (*)(LinkHandle)> owner(link, driver().link_destroy);
   log.check(context,
             driver().link_add(link, input_ptx, ptx.c_str(), ptx.size() + 1, "kernel.ptx", 0,

@@ -25,7 +25,8 @@ namespace {
 
 using namespace llvm;
 
-std::unique_ptr<TargetMachine> make_machine(const Target& /*target*/, int opt_level) {
+std::unique_ptr<TargetMachine> make_machine(const Target& /*target*/, int opt_level,
+                                            const Module& /*module*/) {
   static std::once_flag once;
   std::call_once(once, [] {
     LLVMInitializeX86TargetInfo();
@@ -200,6 +201,13 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   return kernel;
 }
 
+Traits traits(const Target& /*target*/) {
+  Traits traits;
+  traits[detail::TargetTrait::threadgroup_bytes] = abi::cpu_threadgroup_bytes;
+  traits[detail::TargetTrait::vector_bytes] = static_cast<int>(cpu::host().vector_bits / 8);
+  return traits;
+}
+
 std::string identity(const Target& target) {
   return cpu::host().name + " " + cpu::host().features + " glibc " + gnu_get_libc_version() +
          (target.resumable ? " resumable" : "");
@@ -207,6 +215,6 @@ std::string identity(const Target& target) {
 
 }  // namespace
 
-const Backend cpu_backend{make_machine, optimize_thread, lower, identity, false};
+const Backend cpu_backend{make_machine, optimize_thread, lower, traits, identity, false};
 
 }  // namespace ingot::compiler

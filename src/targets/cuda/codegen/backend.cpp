@@ -32,15 +32,18 @@ static_assert(sizeof(abi::LaunchHeader) <= 256);
 
 struct Generation {
   int architecture;
-  int ptx_version;  ///< The oldest that has it and kernel parameters with addresses.
+  int ptx_version;  ///< The oldest that has all that is used of it.
+  int threadgroup_kibibytes;
 };
-constexpr Generation generations[] = {{70, 77}, {75, 77}, {80, 77},  {86, 77}, {87, 77},
-                                      {89, 78}, {90, 80}, {100, 86}, {120, 87}};
+constexpr Generation generations[] = {{70, 77, 96},  {75, 77, 64},   {80, 78, 163},
+                                      {86, 78, 99},  {87, 78, 163},  {89, 78, 99},
+                                      {90, 80, 227}, {100, 86, 227}, {120, 87, 99}};
 
 /// A newer GPU runs the PTX of the newest generation before it.
 Generation generation_of(const Target& target) {
   const auto match = find_if(reverse(generations), [&](const Generation& generation) {
     return generation.architecture <= target.architecture &&
+           (target.generation == 0 || generation.architecture <= target.generation) &&
            (target.ptx_version == 0 || generation.ptx_version <= target.ptx_version);
   });
   if (match == std::rend(generations)) {
@@ -51,7 +54,15 @@ Generation generation_of(const Target& target) {
   return *match;
 }
 
-std::unique_ptr<TargetMachine> make_machine(const Target& target, int opt_level) {
+detail::MatrixUnit matrix_unit_of(const Target& target) {
+  const int generation = generation_of(target).architecture;
+  // No later GPU runs Hopper's own instructions.
+  if (generation == 90 && target.architecture == 90) return detail::MatrixUnit::warpgroup;
+  return generation >= 80 ? detail::MatrixUnit::simdgroup : detail::MatrixUnit::none;
+}
+
+std::unique_ptr<TargetMachine> make_machine(const Target& target, int opt_level,
+                                            const Module& module) {
   static std::once_flag once;
   std::call_once(once, [] {
     LLVMInitializeNVPTXTargetInfo();
@@ -61,11 +72,13 @@ std::unique_ptr<TargetMachine> make_machine(const Target& target, int opt_level)
   });
   const Triple triple("nvptx64-nvidia-cuda");
   const Generation generation = generation_of(target);
+  const bool particular = matrix_unit_of(target) == detail::MatrixUnit::warpgroup &&
+                          !calls_to(module, "ingot_matrix_wait").empty();
   std::string error;
   return std::unique_ptr<TargetMachine>(
       TargetRegistry::lookupTarget(triple, error)
           ->createTargetMachine(
-              triple, "sm_" + std::to_string(generation.architecture),
+              triple, "sm_" + std::to_string(generation.architecture) + (particular ? "a" : ""),
               "+ptx" + std::to_string(generation.ptx_version), TargetOptions(), std::nullopt,
               std::nullopt, opt_level == 0 ? CodeGenOptLevel::Less : CodeGenOptLevel::Aggressive));
 }
@@ -153,6 +166,7 @@ std::int64_t steps_for(const Variant& variant, const Binary& binary) {
 
 void optimize_thread(Function& entry, const Variant& variant) {
   const int level = variant.request.options.opt_level;
+  lower_matrices(entry);
   // Unrolling an outer loop can give the loops inside it constant trip counts.
   int rounds = 0;
   do {
@@ -208,16 +222,26 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   return kernel;
 }
 
+Traits traits(const Target& target) {
+  Traits traits;
+  traits[detail::TargetTrait::gpu] = 1;
+  traits[detail::TargetTrait::matrix_unit] = static_cast<int>(matrix_unit_of(target));
+  traits[detail::TargetTrait::threadgroup_bytes] =
+      generation_of(target).threadgroup_kibibytes * 1024;
+  return traits;
+}
+
 std::string identity(const Target& target) {
   const Generation generation = generation_of(target);
   static const std::string maths =
       cuda::libdevice().source == "built in" ? "" : hash_of(cuda::libdevice().bytes);
-  return "sm_" + std::to_string(target.architecture) + " ptx " +
+  return "sm_" + std::to_string(target.architecture) + " as " +
+         std::to_string(generation.architecture) + " ptx " +
          std::to_string(generation.ptx_version) + " " + maths;
 }
 
 }  // namespace
 
-const Backend cuda_backend{make_machine, optimize_thread, lower, identity, true};
+const Backend cuda_backend{make_machine, optimize_thread, lower, traits, identity, true};
 
 }  // namespace ingot::compiler

@@ -5,6 +5,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -16,8 +17,15 @@ namespace {
 
 using namespace llvm;
 
-constexpr std::size_t most_unrolled_instructions = 1000;
-constexpr std::size_t most_function_instructions = 6000;
+/// The most instructions in an unrolled loop, and in the function before.
+struct Limits {
+  std::size_t loop;
+  std::size_t function;
+};
+constexpr Limits for_speed{1000, 6000};
+/// An array that is indexed at run time lives in memory, which costs far more than long code.
+constexpr Limits for_registers{16'000, 60'000};
+constexpr std::uint64_t most_register_bytes = 1024;
 
 /// A call of libm stands for the code that will be inlined.
 std::size_t size_of(const Loop& loop) {
@@ -33,6 +41,31 @@ std::size_t size_of(const Loop& loop) {
   return size;
 }
 
+bool depends_on_counter(const Value* value, const Loop& loop, int depth = 0) {
+  const auto* instruction = dyn_cast<Instruction>(value);
+  if (instruction == nullptr || !loop.contains(instruction) || depth > 8) return false;
+  if (isa<PHINode>(instruction)) return instruction->getParent() == loop.getHeader();
+  return !instruction->mayReadFromMemory() && any_of(instruction->operands(), [&](const Use& use) {
+    return depends_on_counter(use, loop, depth + 1);
+  });
+}
+
+/// Whether the loop's counter indexes a private array that would fit in registers.
+bool steps_through_locals(const Loop& loop) {
+  for (const BasicBlock* block : loop.blocks()) {
+    for (const Instruction& instruction : *block) {
+      if (!isa<GetElementPtrInst>(instruction)) continue;
+      const auto* array = dyn_cast<AllocaInst>(getUnderlyingObject(&instruction));
+      const auto bytes =
+          array == nullptr ? std::nullopt : array->getAllocationSize(array->getDataLayout());
+      if (bytes && *bytes <= most_register_bytes && depends_on_counter(&instruction, loop)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 void add_hint(Loop& loop, ArrayRef<Metadata*> hint) {
   LLVMContext& context = loop.getHeader()->getContext();
   loop.setLoopID(
@@ -44,26 +77,31 @@ void add_hint(Loop& loop, ArrayRef<Metadata*> hint) {
 bool mark_short_loops(Function& function) {
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
-  if (loops.empty() || function.getInstructionCount() > most_function_instructions) return false;
+  const std::size_t whole = function.getInstructionCount();
+  if (loops.empty() || whole > for_registers.function) return false;
   const TargetLibraryInfoImpl known(function.getParent()->getTargetTriple());
   TargetLibraryInfo library(known);
   AssumptionCache assumptions(function);
   ScalarEvolution evolution(function, library, assumptions, dominators, loops);
+  // What each loop will have grown to, with those that stay loops counted once.
+  DenseMap<const Loop*, std::size_t> sizes;
   bool marked = false;
-  SmallVector<Loop*> pending(loops.begin(), loops.end());
-  while (!pending.empty()) {
-    Loop* loop = pending.pop_back_val();
+  const SmallVector<Loop*> outer_first = loops.getLoopsInPreorder();
+  for (Loop* loop : reverse(outer_first)) {
+    std::size_t size = size_of(*loop);
+    for (const Loop* inner : *loop) size += sizes[inner] - size_of(*inner);
     const BasicBlock* latch = loop->getLoopLatch();
     const std::size_t trips = latch != nullptr && loop->isLoopExiting(latch)
                                   ? evolution.getSmallConstantTripCount(loop, latch)
                                   : 0;
-    if (trips == 0 || trips * size_of(*loop) > most_unrolled_instructions ||
-        hasUnrollTransformation(loop) != TM_Unspecified) {
-      append_range(pending, loop->getSubLoops());
-      continue;
-    }
-    add_hint(*loop, MDString::get(function.getContext(), "llvm.loop.unroll.full"));
-    marked = true;
+    const auto fits = [&](Limits limits) {
+      return whole <= limits.function && trips * size <= limits.loop;
+    };
+    const bool unroll = trips != 0 && hasUnrollTransformation(loop) == TM_Unspecified &&
+                        (fits(for_speed) || (fits(for_registers) && steps_through_locals(*loop)));
+    sizes[loop] = unroll ? size * trips : size;
+    if (unroll) add_hint(*loop, MDString::get(function.getContext(), "llvm.loop.unroll.full"));
+    marked |= unroll;
   }
   return marked;
 }

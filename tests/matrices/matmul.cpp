@@ -1,0 +1,165 @@
+#include "matrices/reference.hpp"
+
+namespace ingot::test {
+namespace {
+
+Index random_extent() { return pick({0, 1, 2, 7, 16, 31, 64, 97, 136, 257}); }
+
+/// Dense either way round, or with gaps, an odd start, or backwards.
+template <class T>
+Array<T, 2> random_operand(Index rows, Index columns, Index layout) {
+  if (layout == 0) return random_matrix<T>(rows, columns);
+  if (layout == 1) return random_matrix<T>(rows, columns, Layout::column_major);
+  if (layout == 2)
+    return random_matrix<T>(rows + 1, columns + 8).slice(0, 1, rows + 1).slice(1, 1, columns + 1);
+  const auto wide = random_matrix<T>(rows, 2 * columns).slice(1, 0, 2 * columns, 2);
+  return rows > 0 ? wide.flip(0) : wide;
+}
+
+template <class T, class Out = T>
+void check_random_shapes(int count, Index layouts) {
+  for (int round = 0; round < count; ++round) {
+    const Index m = random_extent();
+    const Index n = random_extent();
+    const Index k = random_extent();
+    const auto a = random_operand<T>(m, k, round % layouts);
+    const auto b = random_operand<T>(k, n, (round + (round / layouts % 2)) % layouts);
+    const auto c = random_operand<Out>(m, n, round % 5 == 4 ? round % layouts : 0);
+    const Matrix old = c;
+    const double beta = round % 2 == 0 ? 0 : 0.5;
+    if (beta == 0) c.fill(Out(NAN));
+    matmul(c, a, b, {.alpha = -2, .beta = beta});
+    EXPECT_TRUE(is_product(c, a, b, bound<T, Out>, -2, beta, &old)) << "round " << round;
+  }
+}
+
+TEST(Matmul, HalvesOfRandomShapes) { check_random_shapes<half>(24, 4); }
+TEST(Matmul, Bfloat16sOfRandomShapes) { check_random_shapes<bfloat16, float>(12, 2); }
+TEST(Matmul, FloatsOfRandomShapes) { check_random_shapes<float>(24, 4); }
+TEST(Matmul, DoublesOfRandomShapes) { check_random_shapes<double>(12, 2); }
+
+TEST(Matmul, LongDepthsAndLargeResults) {
+  const auto a = random_matrix<half>(20, 5003);
+  const auto b = random_matrix<half>(5003, 24);
+  const auto c = matmul(a, b);
+  EXPECT_TRUE(is_product(c, a, b, bound<half>));
+  EXPECT_EQ(Matrix(matmul(a, b)).values, Matrix(c).values);
+
+  // Three rows stand for the rest, which would take the host too long.
+  const auto tall = random_matrix<half>(2200, 264);
+  const auto wide = random_matrix<half>(264, 1800);
+  EXPECT_TRUE(is_product(matmul(tall, wide).slice(0, 199, 2200, 1000),
+                         tall.slice(0, 199, 2200, 1000), wide, bound<half>));
+}
+
+TEST(Matmul, RelaxedPrecisionStaysWithinItsBound) {
+  const auto a = random_matrix<float>(70, 132);
+  const auto b = random_matrix<float>(132, 36);
+  const auto c = spoilt<float>(70, 36);
+  matmul(c, a, b, {.relaxed_precision = true});
+  EXPECT_TRUE(is_product(c, a, b, {rounding<float>, rounding<float>, 0x1p-9}));
+}
+
+TEST(Matmul, Vectors) {
+  const auto a = random_matrix<float>(37, 101);
+  const auto x = random_array<float, 1>({101});
+  const auto y = random_array<float, 1>({37});
+  EXPECT_TRUE(is_product(matmul(a, x).expand_dims(1), a, x.expand_dims(1), bound<float>));
+  EXPECT_TRUE(is_product(matmul(y, a).expand_dims(0), y.expand_dims(0), a, bound<float>));
+  EXPECT_TRUE(is_product(matmul(x, x).expand_dims(0).expand_dims(0), x.expand_dims(0),
+                         x.expand_dims(1), bound<float>));
+}
+
+TEST(Matmul, BatchesBroadcast) {
+  const auto a = random_array<float, 4>({2, 1, 5, 133});
+  const auto b = random_array<float, 3>({3, 133, 9});
+  const auto x = random_array<float, 1>({133});
+  const auto c = matmul(a, b);
+  const auto shared = matmul(a.select(0, 0).select(0, 0), b);
+  const auto rows = matmul(x, b);
+  ASSERT_EQ(c.extents(), (Shape<4>{2, 3, 5, 9}));
+  for (Index j = 0; j < 3; ++j) {
+    const auto right = b.select(0, j);
+    for (Index i = 0; i < 2; ++i) {
+      EXPECT_TRUE(is_product(c.select(0, i).select(0, j), a.select(0, i).select(0, 0), right,
+                             bound<float>));
+    }
+    EXPECT_TRUE(is_product(shared.select(0, j), a.select(0, 0).select(0, 0), right, bound<float>));
+    EXPECT_TRUE(is_product(rows.slice(j, j + 1), x.expand_dims(0), right, bound<float>));
+  }
+}
+
+TEST(Matmul, EpiloguesSeeValuesAndPlaces) {
+  const auto a = full(1.0f, 2, 3, 4);
+  const auto b = full(0.5f, 4, 5);
+  const auto bias = to_device(std::vector<float>{-4, -3, -2, -1, 0});
+  const Array<float, 3> c(2, 3, 5);
+  matmul(c, a, b, {}, [=](float sum, Index matrix, Index row, Index column) {
+    return fmax(sum + bias[column], 0.0f) + static_cast<float>((100 * matrix) + (10 * row));
+  });
+  EXPECT_EQ(c.to_vector(), tabulate(30, [](Index i) {
+              return static_cast<float>(std::max<Index>((i % 5) - 2, 0) + (i / 15 * 100) +
+                                        (i / 5 % 3 * 10));
+            }));
+
+  const Array<float, 2> by_columns(3, 5, Layout::column_major);
+  matmul(by_columns, a.select(0, 0), b, {.alpha = 3}, [](float sum, Index row, Index column) {
+    return sum + static_cast<float>((5 * row) + column);
+  });
+  EXPECT_EQ(by_columns.to_vector(),
+            tabulate(15, [](Index i) { return static_cast<float>(6 + i); }));
+}
+
+TEST(Matmul, TheDestinationMayBeAnOperand) {
+  const auto a = random_matrix<float>(150, 150);
+  const auto x = random_matrix<float>(150, 1);
+  const Matrix old = a;
+  const Matrix old_x = x;
+  matmul(x, a, x);
+  EXPECT_TRUE(is_product(x, old, old_x, bound<float>));
+  matmul(a, a, a, {.beta = 1});
+  EXPECT_TRUE(is_product(a, old, old, bound<float>, 1, 1, &old));
+}
+
+TEST(Matmul, KeepsInfinitiesAndNansInTheirRows) {
+  const auto a = to_device(std::vector<float>{1, INFINITY, NAN, 1, 1, 1}).reshape(3, 2);
+  const std::vector<float> c = matmul(a, ones<float>(2, 2)).to_vector();
+  EXPECT_EQ(c[1], INFINITY);
+  EXPECT_TRUE(std::isnan(c[3]));
+  EXPECT_EQ(c[5], 2);
+}
+
+TEST(Matmul, RefusalsShowTheShapes) {
+  const auto a = zeros<float>(3, 4);
+  const auto b = zeros<float>(4, 5);
+  EXPECT_TRUE(throws<Error>([&] { matmul(b, a); }, {"4 x 5 by 3 x 4", "5 and 3"}));
+  EXPECT_TRUE(throws<Error>([&] { matmul(a, a, b); }, {"is 3 x 5", "destination is 3 x 4"}));
+  EXPECT_TRUE(throws<Error>([&] { matmul(zeros<float>(2, 3, 4), zeros<float>(3, 4, 5)); },
+                            {"2 x 3 x 4 by 3 x 4 x 5", "in front"}));
+  const View<float, 2> repeating(a.data(), {3, 5}, Shape<2>{0, 1});
+  EXPECT_TRUE(throws<Error>([&] { matmul(repeating, a, b); }, {"repeats its elements"}));
+}
+
+/// The CPU can run a GPU's kernels too, so this checks their indexing on any machine.
+TEST(Matmul, BlocksAndSplitsOfTheGpuKernel) {
+  using namespace panels;
+  const auto a = random_matrix<float>(45, 139);
+  const auto b = random_matrix<float>(139, 70, Layout::column_major);
+  for (const Index splits : {1, 3}) {
+    const auto c = spoilt<float>(45, 70);
+    const Problem p = describe_product(detail::Erased(a.view()), detail::Erased(b.view()),
+                                       detail::Erased(c.view()));
+    const Schedule schedule =
+        schedule_for({MatrixElement::float32, 32, 32, 16, 2, false}, MatrixUnit::none, 1 << 16);
+    multiply_on_gpu(p, {schedule, splits, 144 / splits},
+                    Stack<float>{a.data(), p.rows, p.depth, p.batch, p.left},
+                    Stack<float>{b.data(), p.columns, p.depth, p.batch, p.right},
+                    Destination<float, float, Unchanged>{
+                        c.data(), p.rows, p.columns, p.batch, p.result, 1, 0, {}, {false}},
+                    device());
+    EXPECT_TRUE(is_product(c, a, b, bound<float>));
+  }
+}
+
+}  // namespace
+}  // namespace ingot::test
