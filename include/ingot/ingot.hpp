@@ -33,6 +33,7 @@
 #include <ingot/kernel/simd.hpp>
 #include <ingot/kernel/simd_reduce.hpp>
 #include <ingot/kernel/threadgroup.hpp>
+#include <ingot/kernel/version.hpp>
 #include <ingot/launch/cache.hpp>
 #include <ingot/launch/kernel.hpp>
 #include <ingot/launch/launch.hpp>

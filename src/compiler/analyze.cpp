@@ -132,8 +132,13 @@ void summarize(Job& job) {
     result.dynamic_slots = std::max(result.dynamic_slots, slot + 1);
   }
   note_accidental_doubles(job);
-  StripDebugInfo(*job.module);
-  job.entry->clearMetadata();
+  // An export has refusals of its own, and comments, which both name source lines.
+  if (job.request.traits.values[static_cast<int>(detail::TargetTrait::apple_family)] == 0) {
+    StripDebugInfo(*job.module);
+    for (GlobalVariable& variable : job.module->globals())
+      variable.setMetadata(place_metadata, nullptr);
+    job.entry->clearMetadata();
+  }
   job.entry->setName(entry_name);
   result.bitcode = write_bitcode(*job.module);
 }

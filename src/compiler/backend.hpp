@@ -39,6 +39,9 @@ struct Backend {
 extern const Backend cpu_backend;
 extern const Backend cuda_backend;
 
+/// Answers `ingot_known`. Needs: the facts applied.
+void answer_known(llvm::Module& module);
+
 /// Instructions per thread, roughly; the largest number if there is a loop.
 std::uint32_t cost_of(llvm::Function& entry);
 

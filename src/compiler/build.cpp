@@ -16,6 +16,8 @@
 #include "compiler/passes/try_every_thread.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/session.hpp"
+#include "targets/apple/codegen/exporter.hpp"
+#include "targets/apple/target.hpp"
 
 namespace ingot::compiler {
 namespace {
@@ -38,16 +40,6 @@ void link_launch_support(Function& entry) {
   flatten(entry);
   keep_only(module, {&entry});
   describe_primitives(module);
-}
-
-/// Needs: the facts applied.
-void answer_known(Module& module) {
-  if (calls_to(module, primitive::known).empty()) return;
-  simplify(module);
-  for (CallInst* call : calls_to(module, primitive::known)) {
-    replace(*call, ConstantInt::getBool(module.getContext(), constant_argument(*call, 0) == 1));
-  }
-  simplify(module);
 }
 
 std::string describe_checks(const Analysis& analysis, const std::vector<std::uint32_t>& remaining) {
@@ -111,6 +103,15 @@ Binary run(Module& module, const Variant& variant, const Observer& observer) {
 
 }  // namespace
 
+void answer_known(Module& module) {
+  if (calls_to(module, primitive::known).empty()) return;
+  simplify(module);
+  for (CallInst* call : calls_to(module, primitive::known)) {
+    replace(*call, ConstantInt::getBool(module.getContext(), constant_argument(*call, 0) == 1));
+  }
+  simplify(module);
+}
+
 std::uint32_t cost_of(Function& entry) {
   SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
   FindFunctionBackedges(entry, back_edges);
@@ -127,6 +128,7 @@ std::uint32_t cost_of(Function& entry) {
 
 Binary build(const Request& request, const Analysis& analysis, const Facts& facts,
              const Target& target, const Observer& observer) {
+  if (target.apple) return apple::export_kernel(request, analysis, facts, *target.apple, observer);
   Binary binary;
   with_llvm(request.name, [&](LLVMContext& context) {
     const std::unique_ptr<Module> module = read_bitcode(analysis.bitcode, context);
@@ -137,8 +139,12 @@ Binary build(const Request& request, const Analysis& analysis, const Facts& fact
   return binary;
 }
 
-Traits traits_of(const Target& target) { return backend_of(target).traits(target); }
+Traits traits_of(const Target& target) {
+  return target.apple ? apple::traits_of(*target.apple) : backend_of(target).traits(target);
+}
 
-std::string identity_of(const Target& target) { return backend_of(target).identity(target); }
+std::string identity_of(const Target& target) {
+  return target.apple ? apple::describe(*target.apple) : backend_of(target).identity(target);
+}
 
 }  // namespace ingot::compiler

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,11 @@ struct Traits {
   friend bool operator==(const Traits&, const Traits&) = default;
 };
 
+struct Span {
+  std::uint32_t offset;
+  std::uint32_t size;
+};
+
 struct Request {
   const Unit* unit;
   std::uint64_t index;
@@ -60,11 +66,7 @@ struct Request {
   std::vector<PinnedData> data;
   std::vector<PinnedFunction> functions;
   Traits traits{};
-};
-
-struct Span {
-  std::uint32_t offset;
-  std::uint32_t size;
+  std::vector<Span> parts{};  ///< Where the callable and each argument lie in the block.
 };
 
 /// Somewhere in the argument block or in a host variable.
@@ -133,10 +135,12 @@ struct Analysis {
 };
 
 struct Target {
-  int architecture = 0;  ///< 0 for this machine's CPU, else an NVIDIA compute capability.
+  /// 0 for this machine's CPU, -1 for `apple`, else an NVIDIA compute capability.
+  int architecture = 0;
   int ptx_version = 0;
   bool resumable = false;  ///< Keeps the CPU off its vector path.
   int generation = 0;      ///< If not 0, the newest compute capability whose instructions to use.
+  std::optional<AppleTarget> apple{};  ///< With nothing left out.
 };
 
 /// Receives the code of each stage as text. Leave it empty to skip the printing.

@@ -27,7 +27,7 @@ Role role_of(StringRef name) {
       .Cases({"simd_active", "simd_converge", "simd_shuffle", "simd_ballot", "simd_barrier"},
              Role::simd)
       .Cases({"copy_async", "copy_commit", "copy_wait", "matrix_publish", "matrix_multiply",
-              "matrix_wait", "matrix_8x8"},
+              "matrix_wait", "matrix_8x8", "matrix_8x8_float"},
              Role::matrix)
       .Cases({"failure", "failure_at"}, Role::failure)
       .Cases({"fence", "refuse", "require_constant", "print", "printf", "print_reserve",
@@ -63,7 +63,8 @@ void describe_primitives(Module& module) {
     }
     const StringRef name = function.getName();
     if (role == Role::group || name == primitive::refuse || name == "ingot_require_constant" ||
-        name == "ingot_matrix_8x8" || (role == Role::simd && name != primitive::simd_barrier)) {
+        name.starts_with("ingot_matrix_8x8") ||
+        (role == Role::simd && name != primitive::simd_barrier)) {
       function.setOnlyAccessesInaccessibleMemory();
     }
     for (Argument& argument : function.args()) {

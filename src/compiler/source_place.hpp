@@ -8,6 +8,9 @@
 
 namespace ingot::compiler {
 
+/// On a threadgroup array: the location of the call that made it.
+inline constexpr const char* place_metadata = "ingot.place";
+
 /// Gives a function that has no line information a location that at least names it.
 void ensure_locations(llvm::Function& function);
 

@@ -3,6 +3,7 @@
 #include <ingot/launch/kernel.hpp>
 
 #include "compiler/units.hpp"
+#include "exchange/file.hpp"
 #include "launch/binding.hpp"
 #include "launch/checks.hpp"
 #include "launch/facts.hpp"
@@ -36,6 +37,7 @@ std::string describe_specialization(const Compiled& compiled) {
 std::string describe_footprint(const launcher::Variant& variant) {
   std::string text =
       "Uses " + to_string(variant.threadgroup_bytes) + " bytes of threadgroup memory";
+  if (variant.target.apple) return text + ".";
   if (variant.executable == nullptr) return text + "; ptxas -v tells its registers and spills.";
   const runtime::Footprint footprint = variant.executable->footprint();
   const std::string local = to_string(footprint.local_bytes.value_or(0));
@@ -120,15 +122,30 @@ std::string CompiledKernel::code(Stage stage) const {
       .code(stage);
 }
 
+void CompiledKernel::save_metal(const std::string& path) const {
+  const std::string start = "cannot save kernel '" + name() + "' as " + path + ": ";
+  if (!compiled_->variant->target.apple) {
+    throw Error(start +
+                "it is not compiled for Apple's GPUs. Compile it with {.target = AppleTarget{}}.");
+  }
+  const std::string source = code(Stage::native);
+  try {
+    exchange::Replacement file(path);
+    file.write(source);
+    file.commit();
+  } catch (const Error& cause) {
+    throw Error(start + cause.what());
+  }
+}
+
 std::string CompiledKernel::explain() const {
   const launcher::Variant& variant = *compiled_->variant;
-  std::string text =
-      "Kernel '" + name() + "' for " +
-      (variant.executable != nullptr ? runtime::describe(variant.device)
-                                     : "sm_" + to_string(variant.target.architecture)) +
-      ":\n";
+  std::string text = "Kernel '" + name() + "' for " +
+                     (variant.executable != nullptr ? runtime::describe(variant.device)
+                                                    : launcher::describe(variant.target)) +
+                     ":\n";
   const auto add = [&](const std::string& sentence) { text += "- " + sentence + "\n"; };
-  add(describe_specialization(*compiled_));
+  if (!variant.target.apple) add(describe_specialization(*compiled_));
   if (!variant.facts.knows_threads())
     add("The group size is not compiled in; required_threads would do that.");
   for (const std::string& note : variant.notes) add(note);

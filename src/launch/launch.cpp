@@ -83,8 +83,7 @@ class MemoLoan {
 
 void check_variant(const Program& program, const Variant& variant, const Launch& config) {
   if (variant.executable == nullptr) {
-    refuse_launch(program.name(), "it is compiled for sm_" +
-                                      std::to_string(variant.target.architecture) +
+    refuse_launch(program.name(), "it is compiled for " + describe(variant.target) +
                                       ", and would run on " + runtime::describe(variant.device) +
                                       ". Leave out CompileOptions::target to launch it.");
   }

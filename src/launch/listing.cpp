@@ -50,12 +50,17 @@ void write_file(const std::string& name, const std::string& text) {
   }
 }
 
-void write_files(const KernelCode& code, const std::string& key, bool ptx) {
+std::string extension_for(const compiler::Target& target) {
+  if (target.apple) return ".metal";
+  return target.architecture == 0 ? ".s" : ".ptx";
+}
+
+void write_files(const KernelCode& code, const std::string& key, const compiler::Target& target) {
   const std::string stem = file_stem(code.name, key);
   write_file(stem + ".extracted.ll", code.code(Stage::extracted));
   write_file(stem + ".specialized.ll", code.code(Stage::specialized));
   write_file(stem + ".optimized.ll", code.code(Stage::optimized));
-  write_file(stem + (ptx ? ".ptx" : ".s"), code.code(Stage::native));
+  write_file(stem + extension_for(target), code.code(Stage::native));
   write_file(stem + ".error.txt", code.error);
 }
 
@@ -78,7 +83,7 @@ KernelCode list_code(const compiler::Request& request, const compiler::Facts& fa
 void capture(const Program& program, const compiler::Facts& facts, const compiler::Target& target,
              const char* error) {
   if (innermost_capture == nullptr) return;
-  add_to_captures(program.key() + to_bytes(facts) + std::to_string(target.architecture), [&] {
+  add_to_captures(program.key() + to_bytes(facts) + describe(target), [&] {
     KernelCode code = list_code(program.request(), facts, target);
     code.error = error;
     return code;
@@ -89,26 +94,30 @@ void dump(const Program& program, const compiler::Facts& facts, const compiler::
           const std::string& key) {
   const runtime::Settings& settings = runtime::settings();
   if (settings.dump_dir.empty()) return;
-  write_files(list_code(program.request(), facts, target), key, target.architecture != 0);
-  if (settings.dump_target.empty() || target.architecture != 0) return;
-  const compiler::Target other{.architecture =
+  write_files(list_code(program.request(), facts, target), key, target);
+  const bool apple = settings.dump_target == "apple";
+  if (settings.dump_target.empty() || (apple ? target.apple.has_value() : target.architecture != 0))
+    return;
+  const compiler::Target other =
+      apple ? target_for(device(), {.target = AppleTarget{}})
+            : compiler::Target{.architecture =
                                    std::max(Architecture(settings.dump_target).number, 1)};
-  const std::string stem = file_stem(program.name(), key);
+  const std::string file = file_stem(program.name(), key) + extension_for(other);
   try {
     compiler::Request request = program.request();
     request.traits = compiler::traits_of(other);
     const compiler::Analysis analysis = compiler::analyze(request, {});
     const compiler::Facts moved = facts_for_gpu(facts, program.analysis(), analysis);
-    write_file(stem + ".ptx", compiler::build(request, analysis, moved, other, {}).code);
+    write_file(file, compiler::build(request, analysis, moved, other, {}).code);
   } catch (const CompileError& error) {
-    write_file(stem + ".ptx.error.txt", error.what());
+    write_file(file + ".error.txt", error.what());
   }
 }
 
 void report_refusal(const compiler::Request& request, const std::string& key) {
   const auto list = [&] { return list_code(request, {}, {}); };
   add_to_captures(key, list);
-  if (!runtime::settings().dump_dir.empty()) write_files(list(), key, false);
+  if (!runtime::settings().dump_dir.empty()) write_files(list(), key, {});
 }
 
 }  // namespace launcher

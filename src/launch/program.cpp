@@ -16,6 +16,7 @@
 #include "launch/serialize.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/settings.hpp"
+#include "targets/apple/target.hpp"
 
 namespace ingot {
 namespace launcher {
@@ -63,6 +64,23 @@ KernelState& state_of(detail::KernelSource& source) {
   return *static_cast<KernelState*>(state);
 }
 
+/// As C++ lays out a `Block`: the range, the callable, and then the arguments as one struct.
+std::vector<compiler::Span> parts_of(const detail::Call& call) {
+  std::vector<detail::BlockPart> types;
+  for (const auto* part = call.parts; part != nullptr && part->alignment != 0; ++part) {
+    types.push_back(*part);
+    if (types.size() > 2) types[1].alignment = std::max(types[1].alignment, part->alignment);
+  }
+  std::vector<compiler::Span> parts;
+  std::size_t end = std::max(call.rank, 1) * sizeof(Index);
+  for (const auto [size, alignment] : types) {
+    const std::size_t offset = (end + alignment - 1) / alignment * alignment;
+    parts.push_back({static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(size)});
+    end = offset + std::max<std::size_t>(size, 1);
+  }
+  return parts;
+}
+
 std::shared_ptr<Program> unpinned_program(const detail::Call& call, const CompileOptions& options,
                                           const compiler::Traits& traits) {
   KernelState& state = state_of(*call.source);
@@ -83,7 +101,8 @@ std::shared_ptr<Program> unpinned_program(const detail::Call& call, const Compil
                   options,
                   {},
                   {},
-                  traits};
+                  traits,
+                  parts_of(call)};
   check_options(request.name, options);
   request.options.debug_level = std::max(options.debug_level, runtime::settings().debug_level);
   return add_recent(state.programs, {options, std::make_shared<Program>(std::move(request))})
@@ -236,6 +255,9 @@ std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOpt
 }
 
 compiler::Target target_for(Device device, const CompileOptions& options) {
+  if (const auto* wanted = std::get_if<AppleTarget>(&options.target)) {
+    return {.architecture = -1, .apple = apple::resolved(*wanted)};
+  }
   const auto* other = std::get_if<CudaTarget>(&options.target);
   if (other != nullptr &&
       (!device.is_gpu() || other->architecture != runtime::architecture(device))) {
@@ -246,6 +268,11 @@ compiler::Target target_for(Device device, const CompileOptions& options) {
   return {.architecture = runtime::architecture(device),
           .ptx_version = runtime::ptx_version(),
           .generation = runtime::settings().gpu_generation};
+}
+
+std::string describe(const compiler::Target& target) {
+  return target.apple ? apple::describe(*target.apple)
+                      : "sm_" + std::to_string(target.architecture);
 }
 
 }  // namespace launcher

@@ -69,4 +69,7 @@ std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOpt
 /// What `options` ask to compile for, on `device`.
 compiler::Target target_for(Device device, const CompileOptions& options);
 
+/// For a target other than the CPU.
+std::string describe(const compiler::Target& target);
+
 }  // namespace ingot::launcher

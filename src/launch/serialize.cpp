@@ -64,8 +64,8 @@ void members(auto& io, const CompileOptions& options) {
   io(name, fastmath, debug, level, inlined, checks, required.value_or(Dim3(0)), most.value_or(0));
 }
 void members(auto& io, const Request& request) {
-  const auto& [unit, index, rank, name, options, data, functions, traits] = request;
-  io(unit, index, rank, name, options, data, functions, traits);
+  const auto& [unit, index, rank, name, options, data, functions, traits, parts] = request;
+  io(unit, index, rank, name, options, data, functions, traits, parts);
 }
 
 template <class T>

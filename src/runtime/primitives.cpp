@@ -51,6 +51,10 @@ void ingot_matrix_multiply(void* /*sums*/, MatrixElement /*element*/, int /*band
   no_unit();
 }
 void ingot_matrix_wait(void* /*sums*/, int /*count*/, int /*pending*/) { no_unit(); }
+std::uint64_t ingot_matrix_8x8_float(std::uint64_t /*left*/, std::uint64_t /*right*/,
+                                     std::uint64_t /*sums*/) {
+  no_unit();
+}
 std::uint64_t ingot_matrix_8x8(MatrixElement /*element*/, uint32_t /*left*/, uint32_t /*right*/,
                                std::uint64_t /*sums*/) {
   no_unit();

@@ -51,11 +51,22 @@ consteval bool accepts() {
   }(std::make_index_sequence<Rank>{});
 }
 
+/// The type of a block's callable or of one of its arguments. An empty one has no size.
+struct BlockPart {
+  std::size_t size;
+  std::size_t alignment;
+};
+
+template <class... Ts>
+inline constexpr BlockPart block_parts[] = {{std::is_empty_v<Ts> ? 0 : sizeof(Ts), alignof(Ts)}...,
+                                            {}};
+
 /// `Rank` is that of a `parallel_for`, or 0 for a launch of groups and threads.
 template <int Rank, class F, class... Ts>
 struct Block {
   static constexpr int rank = Rank;
   using Callable = F;
+  static constexpr const BlockPart* parts = block_parts<F, Ts...>;
 
   Extents<Rank> range;
   F callable;
@@ -106,6 +117,7 @@ struct Call {
   const void* block;
   std::size_t size;
   int rank;
+  const BlockPart* parts = nullptr;  ///< Up to one with no alignment.
 };
 
 template <class F>
@@ -119,8 +131,12 @@ Call call_of(const B* block) {
   static_assert(sizeof(B) == 0, "Ingot's plugin is for Clang 22: compile this file with ingot-c++");
 #endif
   static_assert(alignof(B) <= 64, "kernel arguments can be aligned to at most 64 bytes");
-  return {ingot_kernel_source(&kernel_entry<B>), signature_of<typename B::Callable>(), block,
-          sizeof(B), B::rank};
+  return {ingot_kernel_source(&kernel_entry<B>),
+          signature_of<typename B::Callable>(),
+          block,
+          sizeof(B),
+          B::rank,
+          B::parts};
 }
 
 /// Calls `use` with the block of a callable. Arguments are converted unless that does not fit it.

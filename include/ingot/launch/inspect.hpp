@@ -18,7 +18,7 @@ enum class Stage : std::uint8_t {
   extracted,    ///< LLVM IR of all that the kernel reaches, as Clang wrote it.
   specialized,  ///< One validated function, with the launch's facts put in.
   optimized,    ///< LLVM IR as the code generator gets it.
-  native,       ///< x86 assembly or PTX.
+  native,       ///< x86 assembly, PTX or Metal source.
 };
 
 /// The code of one kernel. Stages that compilation did not reach are empty.

@@ -31,6 +31,8 @@ class INGOT_API CompiledKernel {
   [[nodiscard]] void* native_handle() const;
 
   [[nodiscard]] std::string code(Stage stage) const;
+  /// Writes the source for an `AppleTarget`, which starts with how to bind it, to a .metal file.
+  void save_metal(const std::string& path) const;
   /// What the compiler made of the kernel, and what stands in the way of more speed.
   [[nodiscard]] std::string explain() const;
 

@@ -7,6 +7,7 @@
 
 #include <ingot/core/api.hpp>
 #include <ingot/core/index.hpp>
+#include <ingot/core/version.hpp>
 
 namespace ingot {
 
@@ -26,6 +27,16 @@ struct CudaTarget {
   friend constexpr bool operator==(const CudaTarget&, const CudaTarget&) = default;
 };
 
+/// An Apple GPU, for which a kernel is exported as Metal source. What is left out is the newest
+/// that fits the rest.
+struct AppleTarget {
+  Version macos{};  ///< 15 or later. A language version that needs a newer one raises it.
+  Version metal{};  ///< Of the Metal Shading Language: 3.0 to 4.1.
+  Version air{};
+  int family = 0;  ///< The n of MTLGPUFamilyApple<n>: 7 for M1, up to 10 for M5.
+  friend constexpr bool operator==(const AppleTarget&, const AppleTarget&) = default;
+};
+
 struct CompileOptions {
   /// Stands for the function's own name in errors, profiles, dumps and generated code.
   std::string name{};
@@ -43,8 +54,8 @@ struct CompileOptions {
   std::optional<Dim3> required_threads{};
   /// The most threads in a group that launches may use.
   std::optional<Index> max_threads{};
-  /// Another target than the current device, to inspect its code.
-  std::variant<std::monostate, CudaTarget> target{};
+  /// Another target than the current device, to inspect or export its code.
+  std::variant<std::monostate, CudaTarget, AppleTarget> target{};
 
   friend bool operator==(const CompileOptions&, const CompileOptions&) = default;
 };

@@ -106,4 +106,7 @@ INGOT_API void ingot_matrix_wait(void* sums, int count, int pending);
 /// 16-bit elements in the operands, and `float`s in `sums` and the result.
 INGOT_API std::uint64_t ingot_matrix_8x8(ingot::detail::MatrixElement element, std::uint32_t left,
                                          std::uint32_t right, std::uint64_t sums);
+/// The same on an Apple GPU, in that GPU's order of lanes, and with `float`s throughout.
+INGOT_API std::uint64_t ingot_matrix_8x8_float(std::uint64_t left, std::uint64_t right,
+                                               std::uint64_t sums);
 }

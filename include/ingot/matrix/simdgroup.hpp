@@ -11,6 +11,7 @@
 #include <ingot/array/view.hpp>
 #include <ingot/kernel/shuffle.hpp>
 #include <ingot/kernel/traits.hpp>
+#include <ingot/kernel/version.hpp>
 #include <ingot/matrix/element.hpp>
 
 namespace ingot {
@@ -50,10 +51,17 @@ class SimdgroupMatrix {
 
 namespace detail {
 
-/// Lane l holds columns 2 (l mod 4) and the next, of row l / 4.
+/// Lane l holds columns 2 (l mod 4) and the next, of row l / 4. Apple's GPUs have another order,
+/// which MLX's matrix kernels rely on.
 struct LanePair {
-  static Index row() { return thread_index_in_simdgroup() / 4; }
-  static Index column() { return Index{thread_index_in_simdgroup() % 4} * 2; }
+  static Index row() {
+    const std::uint32_t lane = thread_index_in_simdgroup();
+    return apple_family() == 0 ? lane / 4 : ((lane / 4) & 4U) + (lane / 2 % 4);
+  }
+  static Index column() {
+    const std::uint32_t lane = thread_index_in_simdgroup();
+    return Index{apple_family() == 0 ? lane % 4 : ((lane / 4) & 2U) + (lane % 2)} * 2;
+  }
   template <class Matrix>
   static auto& of(Matrix& matrix) {
     return matrix.pair_;
@@ -88,6 +96,15 @@ T& lane_element(const View<T, 2>& data, RowColumn origin, bool transpose, int wh
 
 template <class A, class B>
 void add_8x8(float (&sums)[2], const A (&a)[2], const B (&b)[2]) {
+  if (apple_family() != 0) {
+    const float left[] = {a[0], a[1]};
+    const float right[] = {b[0], b[1]};
+    const std::uint64_t both = ingot_matrix_8x8_float(std::bit_cast<std::uint64_t>(left),
+                                                      std::bit_cast<std::uint64_t>(right),
+                                                      std::bit_cast<std::uint64_t>(sums));
+    __builtin_memcpy(sums, &both, sizeof both);
+    return;
+  }
   if constexpr (is_float16<A> && std::is_same_v<A, B>) {
     if (matrix_unit() != MatrixUnit::none) {
       const std::uint64_t both =

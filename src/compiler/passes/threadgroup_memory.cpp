@@ -7,6 +7,7 @@
 #include "compiler/abi.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/passes/passes.hpp"
+#include "compiler/source_place.hpp"
 
 namespace ingot::compiler {
 namespace {
@@ -22,6 +23,11 @@ GlobalVariable* declare(Module& module, const Twine& name, std::uint64_t bytes,
       new GlobalVariable(module, type, false, GlobalValue::ExternalLinkage, nullptr, name);
   array->setAlignment(Align(std::max(alignment, slot_alignment)));
   return array;
+}
+
+void replace_marker(CallInst& call, GlobalVariable* array) {
+  array->setMetadata(place_metadata, call.getDebugLoc().getAsMDNode());
+  replace(call, array);
 }
 
 GlobalVariable* dynamic_slot(Module& module, std::uint64_t slot) {
@@ -49,7 +55,8 @@ GlobalVariable* scratch_of_at_least(Module& module, std::uint64_t bytes) {
 void name_scratch(Job& job) {
   for (CallInst* call : calls_to(*job.module, "ingot_threadgroup_scratch")) {
     const auto bytes = constant_argument(*call, 0);
-    if (bytes && job.request.rank == 0) replace(*call, scratch_of_at_least(*job.module, *bytes));
+    if (bytes && job.request.rank == 0)
+      replace_marker(*call, scratch_of_at_least(*job.module, *bytes));
   }
 }
 
@@ -60,7 +67,7 @@ void name_memory(Job& job) {
       const auto bytes = constant_argument(*call, 0);
       const auto alignment = constant_argument(*call, 1);
       if (!bytes || !alignment || *alignment > abi::threadgroup_alignment) continue;
-      replace(*call, declare(*job.module, threadgroup_prefix, *bytes, *alignment));
+      replace_marker(*call, declare(*job.module, threadgroup_prefix, *bytes, *alignment));
     } else if (name == "ingot_dynamic_memory" && job.request.rank == 0) {
       const auto slot = constant_argument(*call, 0);
       if (slot && *slot < detail::dynamic_slots) replace(*call, dynamic_slot(*job.module, *slot));
