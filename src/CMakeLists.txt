@@ -9,7 +9,7 @@ add_subdirectory(compiler)
 
 # Everything that needs no LLVM header.
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp launch/*.cpp random/*.cpp targets/*/*.cpp
-  expression/*.cpp exchange/*.cpp matrix/*.cpp)
+  expression/*.cpp exchange/*.cpp matrix/*.cpp launch/metal/*.cpp metal/source/missing.cpp)
 add_library(ingot_runtime OBJECT ${runtime_sources})
 target_compile_definitions(ingot_runtime PRIVATE INGOT_VERSION="${PROJECT_VERSION}")
 

@@ -1,6 +1,7 @@
-# Everything in libingot that includes LLVM's headers: this folder and each target's codegen.
+# Everything in libingot that includes LLVM's headers: this folder, each target's codegen, and
+# the import of Metal code.
 file(GLOB compiler_sources CONFIGURE_DEPENDS *.cpp analysis/*.cpp passes/*.cpp
-  ../targets/*/codegen/*.cpp)
+  ../targets/*/codegen/*.cpp ../metal/air/*.cpp ../metal/kernel/*.cpp)
 add_library(ingot_compiler OBJECT ${compiler_sources})
 target_link_libraries(ingot_compiler PRIVATE ingot_llvm_headers)
 # These files only steer LLVM, which is already optimised.
@@ -30,6 +31,10 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 ingot_bitcode(support ${support_sources})
 ingot_bitcode(cpu ../targets/cpu/builtins/builtins.cpp)
 ingot_bitcode(cuda ../targets/cuda/builtins/builtins.cpp)
+file(GLOB metal_sources CONFIGURE_DEPENDS ../metal/builtins/*.cpp)
+ingot_bitcode(metal ${metal_sources})
+# No pass may move a collective before the compiler has marked it as one.
+target_compile_options(ingot_bitcode_metal PRIVATE -Xclang -disable-llvm-passes)
 
 find_file(INGOT_LIBDEVICE libdevice.10.bc
   HINTS ENV CUDA_HOME ENV CUDA_PATH ENV CONDA_PREFIX

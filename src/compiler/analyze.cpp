@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstring>
 
+#include <ingot/kernel/primitives.hpp>
+
 #include "compiler/bitcode.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
@@ -130,6 +132,11 @@ void summarize(Job& job) {
   for (const CallInst* call : calls_to(*job.module, "ingot_dynamic_memory_size")) {
     const auto slot = static_cast<std::uint32_t>(constant_argument(*call, 0).value_or(0));
     result.dynamic_slots = std::max(result.dynamic_slots, slot + 1);
+  }
+  for (std::uint32_t slot = result.dynamic_slots; slot < detail::dynamic_slots; ++slot) {
+    if (job.module->getNamedGlobal(dynamic_prefix + std::to_string(slot)) != nullptr) {
+      result.dynamic_slots = slot + 1;
+    }
   }
   note_accidental_doubles(job);
   // An export has refusals of its own, and comments, which both name source lines.

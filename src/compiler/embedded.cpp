@@ -14,6 +14,7 @@ namespace ingot::compiler {
 INGOT_EMBED(support_library, INGOT_BITCODE_SUPPORT)
 INGOT_EMBED(cpu_builtins, INGOT_BITCODE_CPU)
 INGOT_EMBED(cuda_builtins, INGOT_BITCODE_CUDA)
+INGOT_EMBED(metal_builtins, INGOT_BITCODE_METAL)
 
 #ifdef INGOT_LIBDEVICE_FILE
 INGOT_EMBED(embedded_libdevice, INGOT_LIBDEVICE_FILE)

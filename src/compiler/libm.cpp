@@ -59,6 +59,7 @@ Value* emit_libm(Instruction& at, StringRef name, ArrayRef<Value*> arguments) {
     return value->getType()->isFloatingPointTy() ? builder.CreateFPExt(value, type) : value;
   });
   CallInst* call = emit_call(builder, (name + (type->isFloatTy() ? "f" : "")).str(), type, widened);
+  call->copyMetadata(at, {LLVMContext::MD_fpmath});
   mark_pure(*call->getCalledFunction());
   return builder.CreateFPTrunc(call, at.getType());
 }

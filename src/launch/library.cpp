@@ -8,26 +8,22 @@
 #include <fstream>
 #include <numeric>
 
-#include "launch/library_arguments.hpp"
 #include "launch/names.hpp"
+#include "metal/air/metallib.hpp"
 #include "runtime/dispatch.hpp"
 
 namespace ingot {
 namespace {
 
 constexpr std::size_t most_suggestions = 5;
+constexpr std::size_t most_source_bytes = std::size_t{64} << 20U;
+constexpr std::size_t most_library_bytes = std::size_t{2048} << 20U;
 
-std::string read_file(const std::string& path) {
-  std::error_code error;
-  std::string bytes;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
-  if (!error) {
-    bytes.resize(size);
-    if (std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) return bytes;
-  }
-  throw Error("cannot load library '" + path +
-              "': " + (error ? error.message() : "it cannot be read") +
-              ". Give the path of a PTX or cubin file.");
+void check_size(const std::string& origin, std::uintmax_t size, std::size_t most_bytes) {
+  if (size <= most_bytes) return;
+  throw CompileError("cannot load " + origin + ": it has " + std::to_string(size) +
+                     " bytes, and the limit is " + std::to_string(most_bytes >> 20U) +
+                     " MiB. Split it into several libraries.");
 }
 
 /// The letters to insert, delete or replace to make one name the other, whatever their case.
@@ -62,26 +58,38 @@ std::string nearest_names(std::string_view name, const std::vector<LibraryFuncti
 
 }  // namespace
 
-const std::string& LibraryFunction::name() const { return loaded_->signature.name; }
+std::string launcher::read_library(const std::string& path, std::size_t most_bytes) {
+  std::error_code error;
+  std::string bytes;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (!error) {
+    check_size("library '" + path + "'", size, most_bytes);
+    bytes.resize(size);
+    if (std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) return bytes;
+  }
+  throw Error("cannot load library '" + path +
+              "': " + (error ? error.message() : "it cannot be read") +
+              ". Give the path of a PTX, cubin, .metal or .metallib file.");
+}
 
+const std::string& LibraryFunction::name() const { return loaded_->name(); }
 const std::vector<LibraryParameter>& LibraryFunction::parameters() const {
-  return loaded_->signature.parameters;
+  return loaded_->parameters();
+}
+std::vector<FunctionConstant> LibraryFunction::constants() const { return loaded_->constants(); }
+std::string LibraryFunction::signature() const { return loaded_->signature(); }
+Index LibraryFunction::max_threads() const { return loaded_->max_threads(); }
+Index LibraryFunction::threadgroup_memory() const { return loaded_->threadgroup_memory(); }
+void* LibraryFunction::native_handle() const { return loaded_->native_handle(); }
+
+CompiledFunction LibraryFunction::compile(const CompileOptions& options) const {
+  return loaded_->compile(options);
 }
 
-std::string LibraryFunction::signature() const {
-  return launcher::function_name(name()) + launcher::describe(parameters());
+void LibraryFunction::launch(const Launch& config, const detail::CallArgument* arguments,
+                             std::size_t count) const {
+  loaded_->launch(config, {arguments, count});
 }
-
-Index LibraryFunction::max_threads() const {
-  const std::optional<Dim3>& required = loaded_->signature.required_threads;
-  return required ? required->count() : loaded_->executable->footprint().max_threads;
-}
-
-Index LibraryFunction::threadgroup_memory() const {
-  return static_cast<Index>(loaded_->threadgroup_bytes);
-}
-
-void* LibraryFunction::native_handle() const { return loaded_->executable->native_handle(); }
 
 Library::Library(const launcher::LoadedFunctions& loaded) {
   for (const auto& function : loaded) functions_.push_back(LibraryFunction(function));
@@ -91,28 +99,59 @@ Library Library::from_ptx(std::string_view text) {
   return Library(launcher::load_cuda_library(runtime::launch_device({}), std::string(text), "PTX"));
 }
 
-Library Library::load(const std::string& path) {
-  return Library(launcher::load_cuda_library(runtime::launch_device({}), read_file(path),
-                                             "library '" + path + "'"));
+Library Library::from_metal(std::string_view source, const MetalOptions& options) {
+  check_size("Metal source", source.size(), most_source_bytes);
+  return Library(launcher::load_metal_source(std::string(source), "program_source", options));
 }
 
-LibraryFunction Library::function(std::string_view name) const {
+Library Library::from_metallib(std::string_view bytes) {
+  const std::string origin = "a Metal library";
+  check_size(origin, bytes.size(), most_library_bytes);
+  return Library(launcher::load_metallib(std::string(bytes), origin));
+}
+
+Library Library::load(const std::string& path) { return load(path, {}); }
+
+Library Library::load(const std::string& path, const MetalOptions& options) {
+  const bool source = path.ends_with(".metal");
+  std::string bytes = launcher::read_library(path, source ? most_source_bytes : most_library_bytes);
+  const std::string origin = "library '" + path + "'";
+  if (metal::is_metallib(bytes) || path.ends_with(".metallib")) {
+    return Library(launcher::load_metallib(std::move(bytes), origin));
+  }
+  if (source) return Library(launcher::load_metal_source(std::move(bytes), path, options));
+  return Library(launcher::load_cuda_library(runtime::launch_device({}), bytes, origin));
+}
+
+LibraryFunction Library::function(std::string_view name) const { return function(name, {}); }
+
+LibraryFunction Library::function(std::string_view name,
+                                  const std::vector<ConstantValue>& constants) const {
+  return LibraryFunction(find(name).loaded_->with_constants(constants));
+}
+
+void Library::prepare(const std::vector<std::string>& names) const {
+  for (const std::string& name : names) std::ignore = find(name);
+  if (!names.empty()) functions_.front().loaded_->prepare(names);
+}
+
+const LibraryFunction& Library::find(std::string_view name) const {
   const auto exact = std::ranges::find(functions_, name, &LibraryFunction::name);
   if (exact != functions_.end()) return *exact;
 
-  std::vector<LibraryFunction> overloads = functions_;
-  std::erase_if(overloads, [&](const LibraryFunction& function) {
-    return launcher::function_name(function.name()) != name;
-  });
-  if (overloads.size() == 1) return overloads.front();
+  std::vector<const LibraryFunction*> overloads;
+  for (const LibraryFunction& function : functions_) {
+    if (launcher::function_name(function.name()) == name) overloads.push_back(&function);
+  }
+  if (overloads.size() == 1) return *overloads.front();
   if (overloads.empty()) {
     throw Error("the library has no function '" + std::string(name) + "'. " +
                 nearest_names(name, functions_));
   }
   std::string text =
       "the library has several functions '" + std::string(name) + "'. Ask for one of these names:";
-  for (const LibraryFunction& overload : overloads) {
-    text += "\n  " + overload.name() + ", which is " + overload.signature();
+  for (const LibraryFunction* overload : overloads) {
+    text += "\n  " + overload->name() + ", which is " + overload->signature();
   }
   throw Error(text);
 }

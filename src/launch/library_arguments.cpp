@@ -18,9 +18,6 @@ using detail::CallArgument;
 using Given = CallArgument::Kind;
 using Wanted = LibraryParameter::Kind;
 
-/// The way out of a mismatch, or null if there is none.
-using Advice = const char*;
-
 std::string describe(const LibraryParameter& parameter) {
   const std::string bits = std::to_string(parameter.size * 8) + "-bit ";
   switch (parameter.kind) {
@@ -40,16 +37,6 @@ std::string describe(const LibraryParameter& parameter) {
   return std::to_string(parameter.size) + "-byte value";
 }
 
-std::string describe(const CallArgument& argument) {
-  const std::string size = std::to_string(argument.size);
-  if (argument.kind == Given::pointer) return "an array or a pointer";
-  if (argument.kind == Given::strided_view) return "a view with gaps";
-  if (argument.kind == Given::structure) return "a struct of " + size + " bytes";
-  std::array<char, 48> number{};
-  std::snprintf(number.data(), number.size(), "%.20Lg", argument.number);
-  return "the " + size + "-byte number " + number.data();
-}
-
 Advice copy_if_same_size(std::span<std::byte> to, const void* from, std::size_t size) {
   if (size != to.size()) return "Pass a value of exactly the parameter's type.";
   std::memcpy(to.data(), from, size);
@@ -61,17 +48,6 @@ Advice write_real(std::span<std::byte> to, long double number) {
   const auto real = static_cast<Real>(number);
   if (std::isinf(real) && !std::isinf(number)) return "Pass a number within its range.";
   return copy_if_same_size(to, &real, sizeof(real));
-}
-
-Advice write_integer(std::span<std::byte> to, long double number, bool is_signed) {
-  const long double half_range = std::ldexp(1.0L, static_cast<int>(to.size() * 8) - 1);
-  if (number != std::trunc(number) || number < -half_range ||
-      number >= (is_signed ? 1 : 2) * half_range) {
-    return "Pass a whole number within its range.";
-  }
-  const std::uint64_t bits =
-      number < 0 ? 0 - static_cast<std::uint64_t>(-number) : static_cast<std::uint64_t>(number);
-  return copy_if_same_size(to, &bits, std::min(to.size(), sizeof(bits)));
 }
 
 Advice write(std::span<std::byte> to, Wanted wanted, const CallArgument& argument) {
@@ -109,6 +85,27 @@ bool declares_empty_types(const Signature& signature, std::span<const CallArgume
 
 }  // namespace
 
+std::string describe(const CallArgument& argument) {
+  const std::string size = std::to_string(argument.size);
+  if (argument.kind == Given::pointer) return "an array or a pointer";
+  if (argument.kind == Given::strided_view) return "a view with gaps";
+  if (argument.kind == Given::structure) return "a struct of " + size + " bytes";
+  std::array<char, 48> number{};
+  std::snprintf(number.data(), number.size(), "%.20Lg", argument.number);
+  return "the " + size + "-byte number " + number.data();
+}
+
+Advice write_integer(std::span<std::byte> to, long double number, bool is_signed) {
+  const long double half_range = std::ldexp(1.0L, static_cast<int>(to.size() * 8) - 1);
+  if (number != std::trunc(number) || number < -half_range ||
+      number >= (is_signed ? 1 : 2) * half_range) {
+    return "Pass a whole number within its range.";
+  }
+  const std::uint64_t bits =
+      number < 0 ? 0 - static_cast<std::uint64_t>(-number) : static_cast<std::uint64_t>(number);
+  return copy_if_same_size(to, &bits, std::min(to.size(), sizeof(bits)));
+}
+
 std::string describe(const std::vector<LibraryParameter>& parameters) {
   std::string list;
   for (const LibraryParameter& parameter : parameters)
@@ -136,9 +133,9 @@ std::vector<std::byte> pack_arguments(const std::string& kernel, const Signature
     if (empty) continue;
     if (const Advice advice =
             write(std::span(block).last(parameter.size), parameter.kind, arguments[i])) {
-      refuse_launch(kernel, "argument " + std::to_string(i + 1) + " is " + describe(arguments[i]) +
-                                ", but the parameter's type is " + describe(parameter) + ". " +
-                                advice);
+      refuse_launch(
+          kernel, "argument " + std::to_string(i + 1) + " is " + launcher::describe(arguments[i]) +
+                      ", but the parameter's type is " + describe(parameter) + ". " + advice);
     }
   }
   return block;

@@ -8,6 +8,15 @@
 
 namespace ingot::launcher {
 
+/// The way out of a mismatch, or null if there is none.
+using Advice = const char*;
+
+/// As "the 4-byte number 2".
+std::string describe(const detail::CallArgument& argument);
+
+/// Without `is_signed`, takes the range of either sign.
+Advice write_integer(std::span<std::byte> to, long double number, bool is_signed);
+
 /// As "(pointer, 32-bit float)".
 std::string describe(const std::vector<LibraryParameter>& parameters);
 

@@ -1,9 +1,10 @@
-// Checks and queues a call of a library's function.
+// Checks and queues a call of a function that is already compiled.
 
 #include <ingot/array/storage.hpp>
 
 #include "launch/checks.hpp"
 #include "launch/library_arguments.hpp"
+#include "launch/names.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/text.hpp"
 
@@ -48,41 +49,79 @@ class Reached {
   std::vector<runtime::Use> uses_;
 };
 
-void check_launch(const std::string& kernel, const launcher::LoadedFunction& function,
-                  const Launch& config) {
-  if (const Device device = runtime::launch_device(config); device != function.device) {
-    refuse_launch(kernel, "its library is loaded on " + runtime::describe(function.device) +
-                              ", and it would run on " + runtime::describe(device) +
-                              ". Call it on a queue of the library's device.");
+class NativeFunction final : public launcher::LoadedFunction {
+ public:
+  NativeFunction(launcher::Signature signature, Device device, std::size_t threadgroup_bytes,
+                 std::shared_ptr<const runtime::Executable> executable)
+      : signature_(std::move(signature)),
+        device_(device),
+        threadgroup_bytes_(threadgroup_bytes),
+        executable_(std::move(executable)) {}
+
+  const std::string& name() const override { return signature_.name; }
+  const std::vector<LibraryParameter>& parameters() const override { return signature_.parameters; }
+  std::string signature() const override {
+    return launcher::function_name(name()) + launcher::describe(parameters());
+  }
+  Index max_threads() const override {
+    const std::optional<Dim3>& required = signature_.required_threads;
+    return required ? required->count() : executable_->footprint().max_threads;
+  }
+  Index threadgroup_memory() const override { return static_cast<Index>(threadgroup_bytes_); }
+  void* native_handle() const override { return executable_->native_handle(); }
+
+  CompiledFunction compile(const CompileOptions& /*options*/) const override {
+    throw Error("cannot compile function '" + kernel() +
+                "': it is from PTX or a cubin, and so is compiled already. Call it as it is.");
+  }
+  std::shared_ptr<const LoadedFunction> with_constants(
+      std::span<const ConstantValue> values) const override {
+    if (values.empty()) return shared_from_this();
+    throw Error("cannot set constants of function '" + kernel() +
+                "': only Metal code has them. Pass the values as arguments.");
+  }
+  void launch(const Launch& config, std::span<const detail::CallArgument> arguments) const override;
+
+ private:
+  const std::string& kernel() const { return executable_->info().name; }
+  void check(const Launch& config) const;
+
+  launcher::Signature signature_;
+  Device device_;
+  std::size_t threadgroup_bytes_;
+  std::shared_ptr<const runtime::Executable> executable_;
+};
+
+void NativeFunction::check(const Launch& config) const {
+  if (const Device device = runtime::launch_device(config); device != device_) {
+    refuse_launch(kernel(), "its library is loaded on " + runtime::describe(device_) +
+                                ", and it would run on " + runtime::describe(device) +
+                                ". Call it on a queue of the library's device.");
   }
   if (config.options != CompileOptions()) {
-    refuse_launch(kernel, "it is already compiled, so the launch cannot have options.");
+    refuse_launch(kernel(), "it is already compiled, so the launch cannot have options.");
   }
-  launcher::check_geometry(
-      kernel, config, {.required_threads = function.signature.required_threads}, function.device);
-  const Index most = function.executable->footprint().max_threads;
+  launcher::check_geometry(kernel(), config, {.required_threads = signature_.required_threads},
+                           device_);
+  const Index most = executable_->footprint().max_threads;
   if (config.threads.count() > most) {
-    refuse_launch(kernel, "a group has " + std::to_string(config.threads.count()) +
-                              " threads, but its registers or launch bounds limit it to " +
-                              std::to_string(most) + ". Use more groups of fewer threads.");
+    refuse_launch(kernel(), "a group has " + std::to_string(config.threads.count()) +
+                                " threads, but its registers or launch bounds limit it to " +
+                                std::to_string(most) + ". Use more groups of fewer threads.");
   }
 }
 
-}  // namespace
-
-void LibraryFunction::launch(const Launch& config, const detail::CallArgument* arguments,
-                             std::size_t count) const {
-  const std::string& kernel = loaded_->executable->info().name;
-  check_launch(kernel, *loaded_, config);
+void NativeFunction::launch(const Launch& config,
+                            std::span<const detail::CallArgument> arguments) const {
+  check(config);
   compiler::Analysis needs;
-  needs.threadgroup_bytes = loaded_->threadgroup_bytes;
-  const std::size_t threadgroup_bytes = launcher::checked_threadgroup_bytes(
-      kernel, needs, config.threadgroup_memory, loaded_->device);
-  const std::vector<std::byte> block =
-      launcher::pack_arguments(kernel, loaded_->signature, {arguments, count});
+  needs.threadgroup_bytes = threadgroup_bytes_;
+  const std::size_t threadgroup_bytes =
+      launcher::checked_threadgroup_bytes(kernel(), needs, config.threadgroup_memory, device_);
+  const std::vector<std::byte> block = launcher::pack_arguments(kernel(), signature_, arguments);
 
-  Reached reached(kernel, loaded_->device);
-  for (std::size_t i = 0; i < count; ++i) {
+  Reached reached(kernel(), device_);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i].kind != detail::CallArgument::Kind::pointer) continue;
     reached.add(arguments[i].address, arguments[i].writable, i + 1);
   }
@@ -90,14 +129,23 @@ void LibraryFunction::launch(const Launch& config, const detail::CallArgument* a
   if (config.groups.count() == 0) return;
 
   runtime::Dispatch dispatch;
-  dispatch.executable = loaded_->executable;
+  dispatch.executable = executable_;
   dispatch.groups = config.groups;
   dispatch.threads = config.threads;
   dispatch.slots = config.threadgroup_memory;
   dispatch.threadgroup_bytes = threadgroup_bytes;
   dispatch.block = block;
   dispatch.uses = reached.uses();
-  runtime::enqueue(loaded_->device, std::move(dispatch), config);
+  runtime::enqueue(device_, std::move(dispatch), config);
+}
+
+}  // namespace
+
+std::shared_ptr<const launcher::LoadedFunction> launcher::native_function(
+    Signature signature, Device device, std::size_t threadgroup_bytes,
+    std::shared_ptr<const runtime::Executable> executable) {
+  return std::make_shared<NativeFunction>(std::move(signature), device, threadgroup_bytes,
+                                          std::move(executable));
 }
 
 }  // namespace ingot

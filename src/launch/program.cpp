@@ -254,6 +254,12 @@ std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOpt
   return program;
 }
 
+void forget_programs(detail::KernelSource& source) {
+  KernelState& state = state_of(source);
+  const std::scoped_lock lock(state.mutex);
+  state.programs.clear();
+}
+
 compiler::Target target_for(Device device, const CompileOptions& options) {
   if (const auto* wanted = std::get_if<AppleTarget>(&options.target)) {
     return {.architecture = -1, .apple = apple::resolved(*wanted)};

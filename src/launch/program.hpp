@@ -66,6 +66,9 @@ class Program {
 std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOptions& options,
                                       Device device);
 
+/// Drops the programs of a kernel whose unit is about to be freed.
+void forget_programs(detail::KernelSource& source);
+
 /// What `options` ask to compile for, on `device`.
 compiler::Target target_for(Device device, const CompileOptions& options);
 

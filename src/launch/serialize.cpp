@@ -68,6 +68,34 @@ void members(auto& io, const Request& request) {
   io(unit, index, rank, name, options, data, functions, traits, parts);
 }
 
+void members(auto& io, Is<metal::Type> auto& type) {
+  auto& [name, scalar, width, size, alignment] = type;
+  io(name, scalar, width, size, alignment);
+}
+void members(auto& io, Is<metal::Parameter> auto& parameter) {
+  auto& [name, kind, type, index, writable, attribute, condition, reference, constant] = parameter;
+  io(name, kind, type, index, writable, attribute, condition, reference, constant);
+}
+void members(auto& io, Is<metal::Kernel> auto& kernel) {
+  auto& [name, symbol, parameters, most, required, refusal] = kernel;
+  io(name, symbol, parameters, most, required, refusal);
+}
+void members(auto& io, Is<metal::FunctionConstant> auto& constant) {
+  auto& [name, index, type, symbol, defined] = constant;
+  io(name, index, type, symbol, defined);
+}
+void members(auto& io, Is<metal::CompiledSource> auto& compiled) {
+  auto& [bitcode, kernels, constants] = compiled.module;
+  io(bitcode, kernels, constants, compiled.included);
+}
+void members(auto& io, const metal::Source& source) {
+  const auto& [defines, include_paths, fastmath, time_limit] = source.options;
+  io(source.text, source.path, source.only, defines, include_paths, fastmath);
+}
+
+template <class T>
+concept Optional = requires(T optional) { optional.has_value(); };
+
 template <class T>
 concept Plain = std::has_unique_object_representations_v<T> && !std::is_pointer_v<T>;
 
@@ -89,6 +117,9 @@ struct Writer {
     } else if constexpr (Sequence<T>) {
       put(value.size());
       for (const auto& element : value) put(element);
+    } else if constexpr (Optional<T>) {
+      put(value.has_value());
+      if (value) put(*value);
     } else {
       members(*this, value);
     }
@@ -117,6 +148,10 @@ struct Reader {
       } else {
         for (auto& element : value) get(element);
       }
+    } else if constexpr (Optional<T>) {
+      bool present = false;
+      get(present);
+      if (present) get(value.emplace());
     } else {
       members(*this, value);
     }
@@ -143,8 +178,13 @@ std::string to_bytes(const Facts& facts) { return written(facts); }
 std::string to_bytes(const std::vector<Link>& links) { return written(links); }
 std::string to_bytes(const Analysis& analysis) { return written(analysis); }
 std::string to_bytes(const Binary& binary) { return written(binary); }
+std::string to_bytes(const metal::Source& source) { return written(source); }
+std::string to_bytes(const metal::CompiledSource& compiled) { return written(compiled); }
 
 Analysis read_analysis(std::string_view bytes) { return read<Analysis>(bytes); }
 Binary read_binary(std::string_view bytes) { return read<Binary>(bytes); }
+metal::CompiledSource read_compiled_source(std::string_view bytes) {
+  return read<metal::CompiledSource>(bytes);
+}
 
 }  // namespace ingot::launcher

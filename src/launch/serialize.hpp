@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "compiler/compiler.hpp"
+#include "metal/source/compile.hpp"
 
 namespace ingot::launcher {
 
@@ -15,8 +16,11 @@ std::string to_bytes(const compiler::Facts& facts);
 std::string to_bytes(const std::vector<compiler::Link>& links);
 std::string to_bytes(const compiler::Analysis& analysis);
 std::string to_bytes(const compiler::Binary& binary);
+std::string to_bytes(const metal::Source& source);
+std::string to_bytes(const metal::CompiledSource& compiled);
 
 compiler::Analysis read_analysis(std::string_view bytes);
 compiler::Binary read_binary(std::string_view bytes);
+metal::CompiledSource read_compiled_source(std::string_view bytes);
 
 }  // namespace ingot::launcher

@@ -18,12 +18,14 @@
 #include <ingot/kernel/half.hpp>
 #include <ingot/launch/config.hpp>
 #include <ingot/launch/convert.hpp>
+#include <ingot/launch/kernel.hpp>
+#include <ingot/launch/metal.hpp>
 #include <ingot/launch/specialize.hpp>
 
 namespace ingot {
 
 namespace launcher {
-struct LoadedFunction;
+class LoadedFunction;
 }
 
 /// A parameter of a library's function, as far as its code tells.
@@ -40,11 +42,21 @@ struct LibraryParameter {
   std::string name;  ///< Empty if the code has none.
   Kind kind = Kind::untyped;
   std::size_t size = 0;
+  std::string type{};  ///< In Metal code, as it spells it: "constant float&".
+  int index = -1;      ///< In Metal code, its `[[buffer(index)]]`.
 
   friend bool operator==(const LibraryParameter&, const LibraryParameter&) = default;
 };
 
 namespace detail {
+
+/// What an array holds, if that is numbers.
+struct CallElement {
+  enum class Kind : std::uint8_t { other, integer, floating, bfloat };
+
+  Kind kind = Kind::other;
+  std::uint8_t size = 0;
+};
 
 /// An argument of `call`, without its C++ type.
 struct CallArgument {
@@ -55,24 +67,42 @@ struct CallArgument {
   const void* address;     ///< A pointer's value; of anything else, where it lies.
   long double number = 0;  ///< Holds every 64-bit integer exactly.
   bool writable = false;
+  CallElement element{};
 };
 
 }  // namespace detail
+
+/// A Metal function as `compile` leaves it, to inspect. It keeps its code loaded.
+class CompiledFunction : public CompiledKernel {
+ public:
+  CompiledFunction(const detail::Call& call, const CompileOptions& options,
+                   std::shared_ptr<const void> code)
+      : CompiledKernel(call, options, 0), code_(std::move(code)) {}
+
+ private:
+  std::shared_ptr<const void> code_;
+};
 
 /// One kernel of a `Library`. It keeps the library's code loaded.
 class INGOT_API LibraryFunction {
  public:
   /// As the code spells it, which for CUDA C++ is mangled.
   [[nodiscard]] const std::string& name() const;
+  /// What `call` takes: of a Metal function, its buffers by index.
   [[nodiscard]] const std::vector<LibraryParameter>& parameters() const;
+  /// The function constants that its Metal code declares.
+  [[nodiscard]] std::vector<FunctionConstant> constants() const;
   /// As "scale(pointer, 32-bit float)".
   [[nodiscard]] std::string signature() const;
   /// The most threads that a group may have.
   [[nodiscard]] Index max_threads() const;
   /// The bytes of its static threadgroup memory.
   [[nodiscard]] Index threadgroup_memory() const;
-  /// The `CUfunction`.
+  /// The `CUfunction`, or the address of the CPU's code.
   [[nodiscard]] void* native_handle() const;
+  /// Compiles a Metal function now, for this thread's device or for `options.target`. Throws a
+  /// `CompileError` if it has no form there.
+  CompiledFunction compile(const CompileOptions& options = {}) const;  // NOLINT(*-use-nodiscard)
 
  private:
   friend class Library;
@@ -86,32 +116,70 @@ class INGOT_API LibraryFunction {
   std::shared_ptr<const launcher::LoadedFunction> loaded_;
 };
 
-/// Kernels loaded on this thread's device. Copies share the code and its global variables, and any
-/// thread may use them. Code that the device cannot run is a `CompileError`.
+/// Kernels from another compiler. PTX and cubins are loaded on this thread's device, and Metal code
+/// runs on any. Copies share the code and its global variables, and any thread may use them. Code
+/// that cannot run is a `CompileError`.
 class INGOT_API Library {
  public:
   static Library from_ptx(std::string_view text);
-  /// Reads PTX or a cubin, whichever the file holds.
+  static Library from_metal(std::string_view source, const MetalOptions& options = {});
+  static Library from_metallib(std::string_view bytes);
+  /// Reads PTX, a cubin or a .metallib, whichever the file holds, or the source in a .metal file.
   static Library load(const std::string& path);
+  static Library load(const std::string& path, const MetalOptions& options);
 
   /// Takes the name in the code, or a C++ function's own name if it has no overloads. Throws an
   /// `Error` that lists the nearest names.
   [[nodiscard]] LibraryFunction function(std::string_view name) const;
+  /// The same, with values for its function constants compiled in.
+  [[nodiscard]] LibraryFunction function(std::string_view name,
+                                         const std::vector<ConstantValue>& constants) const;
+  /// All of them, even those that `function` refuses.
   [[nodiscard]] const std::vector<LibraryFunction>& functions() const { return functions_; }
+
+  /// Says that these functions are about to be used. A large Metal source then instantiates their
+  /// templates together, which is faster than one at a time.
+  void prepare(const std::vector<std::string>& names) const;
 
  private:
   explicit Library(const std::vector<std::shared_ptr<const launcher::LoadedFunction>>& loaded);
+  [[nodiscard]] const LibraryFunction& find(std::string_view name) const;
 
   std::vector<LibraryFunction> functions_;
 };
 
 namespace detail {
 
+template <class T>
+constexpr CallElement call_element() {
+  using enum CallElement::Kind;
+  using Plain = std::remove_cv_t<T>;
+  if constexpr (std::is_same_v<Plain, bfloat16>) {
+    return {bfloat, sizeof(T)};
+  } else if constexpr (std::is_floating_point_v<Plain> || is_float16<Plain>) {
+    return {floating, sizeof(T)};
+  } else if constexpr (std::is_integral_v<Plain>) {
+    return {integer, sizeof(T)};
+  } else {
+    return {};
+  }
+}
+
+template <class T>
+inline constexpr CallElement struct_element{};
+template <class T, std::size_t N>
+inline constexpr CallElement struct_element<std::array<T, N>> = call_element<T>();
+
 template <class T, int N>
 CallArgument call_argument(const View<T, N>& view) {
   using enum CallArgument::Kind;
   const bool dense = view.is_contiguous() || view.is_contiguous(Layout::column_major);
-  return {dense ? pointer : strided_view, sizeof(T*), view.data(), 0, !std::is_const_v<T>};
+  return {dense ? pointer : strided_view,
+          sizeof(T*),
+          view.data(),
+          0,
+          !std::is_const_v<T>,
+          call_element<T>()};
 }
 
 template <class T>
@@ -120,7 +188,8 @@ CallArgument call_argument(const T& value) {
   if constexpr (std::is_empty_v<T>) {
     return {empty, 0, nullptr};
   } else if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>) {
-    return {pointer, sizeof(T), value, 0, !std::is_const_v<std::remove_pointer_t<T>>};
+    using Element = std::remove_pointer_t<T>;
+    return {pointer, sizeof(T), value, 0, !std::is_const_v<Element>, call_element<Element>()};
   } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
     return {number, sizeof(T), &value, static_cast<long double>(value)};
   } else if constexpr (is_float16<T>) {
@@ -129,7 +198,7 @@ CallArgument call_argument(const T& value) {
     static_assert(std::is_trivially_copyable_v<T>,
                   "call passes a struct as bytes, so it must be trivially copyable: for an Array "
                   "in it, store data() and list the array in Launch::resources");
-    return {structure, sizeof(T), __builtin_addressof(value)};
+    return {structure, sizeof(T), __builtin_addressof(value), 0, false, struct_element<T>};
   }
 }
 

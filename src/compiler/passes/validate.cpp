@@ -7,6 +7,7 @@
 #include "compiler/analysis/origins.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
+#include "compiler/objection.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/source_place.hpp"
@@ -113,6 +114,8 @@ void check_globals(Job& job, const Instruction& user, const Value* value, bool i
     for (const Value* operand : constant->operands()) {
       check_globals(job, user, operand, in_table || variable != nullptr, seen);
     }
+  } else if (const MDNode* objection = variable->getMetadata(objection_metadata)) {
+    job.refuse(user, cast<MDString>(objection->getOperand(0))->getString().str());
   } else if (variable->isThreadLocal()) {
     job.refuse(user, "it uses the thread_local variable " + name_of(*variable) +
                          "\nPass its value as an argument.");

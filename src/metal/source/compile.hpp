@@ -15,6 +15,8 @@ struct Source {
   std::string text;
   std::string path;  ///< Names it in errors. `#include "..."` looks beside it first.
   MetalOptions options;
+  /// The template kernels to instantiate, which were left without a symbol.
+  std::vector<std::string> only{};
 };
 
 struct CompiledSource {

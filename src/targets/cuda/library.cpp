@@ -71,8 +71,8 @@ launcher::LoadedFunctions launcher::load_cuda_library(Device device, const std::
     const auto info = std::make_shared<compiler::KernelInfo>();
     info->name = function_name(signature.name);
     const auto function = std::make_shared<cuda::ForeignFunction>(module, signature, info);
-    functions.push_back(std::make_shared<LoadedFunction>(LoadedFunction{
-        signature, device, function->static_bytes(), runtime::keep_for_work(device, function)}));
+    functions.push_back(native_function(signature, device, function->static_bytes(),
+                                        runtime::keep_for_work(device, function)));
   }
   return functions;
 }

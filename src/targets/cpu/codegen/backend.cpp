@@ -18,6 +18,7 @@
 #include "compiler/primitives.hpp"
 #include "targets/cpu/codegen/host.hpp"
 #include "targets/cpu/codegen/passes.hpp"
+#include "targets/cpu/codegen/widen_bfloat.hpp"
 #include "targets/cpu/codegen/widener.hpp"
 
 namespace ingot::compiler {
@@ -135,6 +136,7 @@ void relax_atomics(Function& function) {
 
 void optimize_thread(Function& entry, const Variant& variant) {
   optimize(*entry.getParent(), variant.request.options.opt_level, variant.machine);
+  widen_bfloat(entry);
 }
 
 Function& lower(Function& entry, const Variant& variant, Binary& binary) {

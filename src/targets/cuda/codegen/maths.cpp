@@ -11,15 +11,31 @@ namespace ingot::compiler {
 
 using namespace llvm;
 
+namespace {
+
+/// Points the calls of libm's `function` at libdevice's. Metal code marks each call that may be
+/// approximate, and C++ has one option for all.
+void call_libdevice(Function& function, bool fastmath) {
+  Module& module = *function.getParent();
+  const StringRef name = function.getName();
+  const bool has_fast_form =
+      is_contained({"sinf", "cosf", "tanf", "expf", "exp10f", "logf", "log2f", "log10f"}, name);
+  for (CallInst* call : calls_to(module, name)) {
+    const bool fast = has_fast_form && (fastmath || call->hasMetadata(LLVMContext::MD_fpmath));
+    call->setCalledFunction(module.getOrInsertFunction(
+        ((fast ? "__nv_fast_" : "__nv_") + name).str(), function.getFunctionType()));
+  }
+  if (function.use_empty()) function.eraseFromParent();
+}
+
+}  // namespace
+
 void link_libdevice(Module& module, const Variant& variant) {
   std::string wanted;
-  for (Function& function : module) {
+  for (Function& function : make_early_inc_range(module)) {
     if (!function.isDeclaration() || !is_libm(function.getName()) || function.use_empty()) continue;
     wanted = function.getName();
-    const bool approximate =
-        variant.request.options.fastmath &&
-        is_contained({"sinf", "cosf", "tanf", "expf", "exp10f", "logf", "log2f", "log10f"}, wanted);
-    function.setName((approximate ? "__nv_fast_" : "__nv_") + wanted);
+    call_libdevice(function, variant.request.options.fastmath);
   }
   if (wanted.empty()) return;
   if (cuda::libdevice().bytes.empty()) {

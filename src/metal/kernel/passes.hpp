@@ -1,0 +1,30 @@
+#pragma once
+
+// The passes of `prepare`, one to a file.
+
+#include <llvm/IR/Module.h>
+
+#include "metal/kernel/kernel.hpp"
+
+namespace ingot::metal {
+
+/// The kernel's symbol in `Prepared::bitcode`, which no function of libm or Ingot can have.
+inline std::string prepared_symbol(const Kernel& kernel) { return "kernel " + kernel.name; }
+
+/// Makes every pointer a plain one, and threadgroup variables the compiler's declarations.
+void erase_address_spaces(llvm::Module& module);
+
+/// Defines each function constant that `module` has, as zero if it has no value.
+void define_constants(llvm::Module& module, const std::vector<FunctionConstant>& constants,
+                      const ConstantBytes& values);
+
+/// Runs `initializers` now, so that every variable is a constant. Returns those that depend on a
+/// function constant without a value.
+llvm::SmallVector<llvm::GlobalVariable*> evaluate_constants(
+    llvm::Module& module, const std::vector<std::string>& initializers,
+    const std::vector<std::string>& unset_symbols);
+
+/// Gives LLVM's undefined results the harmless ones that Metal code counts on.
+void tame_arithmetic(llvm::Function& function);
+
+}  // namespace ingot::metal
