@@ -6,10 +6,11 @@ add_compile_options(-ffunction-sections -fdata-sections)
 
 add_subdirectory(plugin)
 add_subdirectory(compiler)
+add_subdirectory(metal/source)
 
 # Everything that needs no LLVM header.
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp launch/*.cpp random/*.cpp targets/*/*.cpp
-  expression/*.cpp exchange/*.cpp matrix/*.cpp launch/metal/*.cpp metal/source/missing.cpp)
+  expression/*.cpp exchange/*.cpp matrix/*.cpp launch/metal/*.cpp)
 add_library(ingot_runtime OBJECT ${runtime_sources})
 target_compile_definitions(ingot_runtime PRIVATE INGOT_VERSION="${PROJECT_VERSION}")
 
@@ -24,7 +25,8 @@ set(INGOT_RANDOM_FLAGS -fno-fast-math -ffp-contract=off -Wno-psabi CACHE INTERNA
 set_property(SOURCE ${random_sources} APPEND PROPERTY COMPILE_OPTIONS ${INGOT_RANDOM_FLAGS})
 
 find_package(Threads REQUIRED)
-add_library(ingot SHARED $<TARGET_OBJECTS:ingot_runtime> $<TARGET_OBJECTS:ingot_compiler>)
+add_library(ingot SHARED $<TARGET_OBJECTS:ingot_runtime> $<TARGET_OBJECTS:ingot_compiler>
+  $<TARGET_OBJECTS:ingot_metal_source>)
 add_library(ingot::ingot ALIAS ingot)
 add_dependencies(ingot ingot_plugin_linked)
 set_target_properties(ingot PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

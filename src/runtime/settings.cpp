@@ -71,6 +71,8 @@ Settings read_settings() {
   s.resumable = choice("INGOT_CPU_PATH", "resumable", "auto").value_or(false);
   s.gpu_generation = number("INGOT_GPU_GENERATION", 70, 999, 0);
   s.libdevice = text("INGOT_LIBDEVICE");
+  s.clang = text("INGOT_CXX");
+  if (const std::string dir = text("TMPDIR"); !dir.empty()) s.temporary_dir = dir;
   s.debug_level = number("INGOT_DEBUG_LEVEL", 0, 2, 0);
 
   s.cpu_threads = number("INGOT_CPU_THREADS", 1, 1024, 0);

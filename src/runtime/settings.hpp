@@ -21,6 +21,8 @@ struct Settings {
   bool resumable = false;
   int gpu_generation = 0;
   std::string libdevice;
+  std::string clang;  ///< For Metal source. Empty for the one that built Ingot.
+  std::string temporary_dir = "/tmp";
   int debug_level = 0;  ///< The least level of every kernel.
 
   int cpu_threads = 0;           ///< 0 for as many as the process may use.

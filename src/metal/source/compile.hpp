@@ -15,7 +15,9 @@ struct Source {
   std::string text;
   std::string path;  ///< Names it in errors. `#include "..."` looks beside it first.
   MetalOptions options;
-  /// The template kernels to instantiate, which were left without a symbol.
+  /// If not empty, the result has these kernels alone. Otherwise, a source with many instances of
+  /// templates is only described, and its kernels are left without a symbol. Of several kernels
+  /// here, one that cannot be instantiated gets a refusal.
   std::vector<std::string> only{};
 };
 
