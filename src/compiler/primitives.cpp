@@ -49,6 +49,8 @@ void describe_primitives(Module& module) {
       function.setWillReturn();
       function.setSpeculatable();
       function.setNoSync();
+      // Or LLVM may freeze the value, and forget its range.
+      if (role != Role::constant) function.addRetAttr(Attribute::NoUndef);
       continue;
     }
     function.addFnAttr(Attribute::NoMerge);

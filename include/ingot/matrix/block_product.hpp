@@ -71,8 +71,14 @@ const SumOf<T>* multiply_block(const Schedule& schedule, std::byte* scratch, con
     Sum* own =
         block + (blocking.row_of(crew.thread, 0) * pitch) + blocking.column_of(crew.thread, 0);
     for (int i = 0; i < blocking.count(); i += 2) {
-      Run<Sum, 2>{{sums[i], sums[i + 1]}}.store(own + (blocking.row_of(0, i) * pitch) +
-                                                blocking.column_of(0, i));
+      Sum* place = own + (blocking.row_of(0, i) * pitch) + blocking.column_of(0, i);
+      if (unit != MatrixUnit::none) {
+        Run<Sum, 2>{{sums[i], sums[i + 1]}}.store(place);
+      } else {
+        // Stored as a pair, they would have to be neighbouring registers all through the loop.
+        *static_cast<volatile Sum*>(place) = sums[i];
+        *static_cast<volatile Sum*>(place + 1) = sums[i + 1];
+      }
     }
   }
   ingot_barrier();
@@ -83,19 +89,21 @@ template <int width, class Sum, class Out, class Finish>
 void write_runs(const Schedule& schedule, const Sum* block, const View<Out, 2>& out, bool reads,
                 Finish finish) {
   const auto threads = static_cast<unsigned>(schedule.blocking.threads());
-  const auto runs = static_cast<unsigned>(schedule.blocking.columns / width);
-  const auto count = static_cast<unsigned>(lesser(out.extent(0), schedule.blocking.rows)) * runs;
-  if (ingot_thread_index() >= threads) return;
-  for (unsigned i = ingot_thread_index(); i < count; i += threads) {
-    const unsigned row = i / runs;
-    const unsigned column = i % runs * width;
-    if (column >= out.extent(1)) continue;
-    const auto sums = Run<Sum, width>::load(block + (row * schedule.sum_pitch()) + column);
-    Out* place = &out.unchecked(row, column);
-    auto values = reads ? Run<Out, width>::load(place) : Run<Out, width>{};
-    for (int j = 0; j < width; ++j)
-      values.at[j] = finish(sums.at[j], values.at[j], row, column + j);
-    values.store(place);
+  const auto rows = static_cast<unsigned>(lesser(out.extent(0), schedule.blocking.rows));
+  const auto columns = static_cast<unsigned>(lesser(out.extent(1), schedule.blocking.columns));
+  const unsigned across = lesser(threads, schedule.blocking.columns / width);
+  const unsigned thread = ingot_thread_index();
+  if (thread >= threads) return;
+  for (unsigned column = thread % across * width; column < columns; column += across * width) {
+    for (unsigned row = thread / across; row < rows; row += threads / across) {
+      const auto sums = Run<Sum, width>::load(block + (row * schedule.sum_pitch()) + column);
+      Out* place = &out.unchecked(row, column);
+      auto values = reads ? Run<Out, width>::load(place) : Run<Out, width>{};
+      for (int j = 0; j < width; ++j) {
+        values.at[j] = finish(sums.at[j], values.at[j], row, column + j);
+      }
+      values.store(place);
+    }
   }
 }
 
@@ -103,10 +111,11 @@ void write_runs(const Schedule& schedule, const Sum* block, const View<Out, 2>& 
 template <class Sum, class Out, class Finish>
 void write_block(const Schedule& schedule, const Sum* block, const View<Out, 2>& out, bool reads,
                  Finish finish) {
-  constexpr int width = 16 / sizeof(Out);
+  constexpr int width = 16 / greater(sizeof(Sum), sizeof(Out));
   const Index columns = lesser(out.extent(1), schedule.blocking.columns);
   const auto bytes = static_cast<std::uintptr_t>(out.stride(0) | columns) * sizeof(Out);
-  if (out.stride(1) == 1 && (reinterpret_cast<std::uintptr_t>(out.data()) | bytes) % 16 == 0) {
+  const auto address = reinterpret_cast<std::uintptr_t>(out.data());
+  if (out.stride(1) == 1 && (address | bytes) % sizeof(Run<Out, width>) == 0) {
     write_runs<width>(schedule, block, out, reads, finish);
   } else {
     write_runs<1>(schedule, block, out, reads, finish);

@@ -20,6 +20,8 @@ struct Blocking {
   int columns;
   int down;
   int across;
+  /// 4 gives a lane four neighbouring columns of every 16 instead, which plain code reads faster.
+  int run = 2;
 
   [[nodiscard]] constexpr int threads() const { return down * across * 32; }
   [[nodiscard]] constexpr int bands() const { return rows / 16 / down; }
@@ -40,8 +42,9 @@ struct Blocking {
            static_cast<unsigned>((i / (share() / 2) * band_step()) + (i / 2 % 2 * 8));
   }
   [[nodiscard]] constexpr unsigned column_of(unsigned thread, int i) const {
-    return first_column(thread) + (thread % 4 * 2) +
-           static_cast<unsigned>((i % (share() / 2) / 4 * 8) + (i % 2));
+    const int own = (i % (share() / 2) / 4 * 2) + (i % 2);
+    return first_column(thread) + (thread % 4 * static_cast<unsigned>(run)) +
+           static_cast<unsigned>((own / run * 4 * run) + (own % run));
   }
 };
 
@@ -93,14 +96,24 @@ void add_plainly(SumOf<T>* sums, const Blocking& blocking, ReadLeft read_left,
   for (int k = 0; k < right.shape.depth; k += depth) {
     SumOf<T> a[16 * depth];
     for (int r = 0; r < 2 * blocking.bands(); ++r) read_left(a + (r * depth), r / 2, r % 2, k);
-    for (int block = 0; block < blocking.share() / 8; ++block) {
-      SumOf<T> b[2 * depth];
-      read_rows<2>(b, right, blocking.column_of(thread, 0) + (8 * block), k);
+    // A GPU keeps an operand that repeats, and reads neighbouring columns from different banks of
+    // registers, so the columns come innermost.
+    for (int first = 0; first < blocking.share() / 8; first += 8) {
+      const int blocks = lesser((blocking.share() / 8) - first, 8);
+      SumOf<T> b[16 * depth];
+      for (int c = 0; c < 2 * blocks; c += blocking.run) {
+        const unsigned column = blocking.column_of(thread, 0) + (8 * first) + (4 * c);
+        if (blocking.run == 2) read_rows<2>(b + (c * depth), right, column, k);
+        if (blocking.run == 4) read_rows<4>(b + (c * depth), right, column, k);
+      }
       for (int d = 0; d < depth; ++d) {
         for (int r = 0; r < 2 * blocking.bands(); ++r) {
-          SumOf<T>* pair = sums + (r / 2 * blocking.share() / 2) + (4 * block) + (r % 2 * 2);
-          pair[0] = multiply_add(a[(r * depth) + d], b[d], pair[0]);
-          pair[1] = multiply_add(a[(r * depth) + d], b[depth + d], pair[1]);
+          SumOf<T>* row = sums + (r / 2 * blocking.share() / 2) + (4 * first) + (r % 2 * 2);
+          for (int step = 0; step < 2 * blocks; ++step) {
+            const int c = r % 2 == 0 ? step : (2 * blocks) - 1 - step;
+            SumOf<T>& sum = row[(c / 2 * 4) + (c % 2)];
+            sum = multiply_add(a[(r * depth) + d], b[(c * depth) + d], sum);
+          }
         }
       }
     }

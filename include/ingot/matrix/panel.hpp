@@ -99,7 +99,7 @@ struct Lines {
 };
 
 template <class T>
-void fetch_async(const Panel<T>& panel, const Lines<T>& source, Crew crew) {
+void fetch_async(const Panel<T>& panel, const Lines<T>& source, bool whole, Crew crew) {
   constexpr unsigned piece = 16 / sizeof(T);
   const PanelShape& shape = panel.shape;
   const auto lines = static_cast<unsigned>(shape.lines());
@@ -107,7 +107,8 @@ void fetch_async(const Panel<T>& panel, const Lines<T>& source, Crew crew) {
   const auto start = [&](unsigned offset, const T* from, unsigned line, unsigned place) {
     const int wanted = lesser(greater(source.length - static_cast<int>(place), 0), piece);
     const auto bytes = static_cast<std::uint32_t>(wanted * sizeof(T));
-    ingot_copy_async(panel.at(offset), from, static_cast<int>(line) < source.count ? bytes : 0);
+    const std::uint32_t inside = static_cast<int>(line) < source.count ? bytes : 0;
+    ingot_copy_async(panel.at(offset), from, whole ? 16 : inside);
   };
   // The swizzle repeats every 8 lines, so each thread's addresses step evenly if it stays in step.
   const unsigned step = crew.count / pieces;
@@ -153,7 +154,12 @@ void fetch(const Panel<T>& panel, const Operand<Source>& source, bool aligned, C
   if constexpr (std::is_same_v<T, Source>) {
     if (detail::matrix_unit() != MatrixUnit::none && ingot_in_device_memory(source.data) &&
         aligned) {
-      fetch_async(panel, lines, crew);
+      // A copy of a size that varies takes several more instructions.
+      if (source.rows >= panel.shape.rows && source.depth >= panel.shape.depth) {
+        fetch_async(panel, lines, true, crew);
+      } else {
+        fetch_async(panel, lines, false, crew);
+      }
       return;
     }
   }

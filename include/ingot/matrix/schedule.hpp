@@ -80,6 +80,7 @@ constexpr Schedule schedule_for(const Wish& wish, MatrixUnit best, int limit) {
   spread(blocking, team,
          best == MatrixUnit::warpgroup && bytes == 2 && blocking.rows >= 64 && team >= 4);
   schedule.unit = choose_unit(best, wish.element, blocking, wish.relaxed);
+  if (schedule.unit == MatrixUnit::none && bytes < 8) blocking.run = 4;
 
   while (schedule.scratch_bytes() > budget) schedule.depth /= 2;
   const bool deep = wish.depth < 0 || wish.depth > 3 * schedule.depth;

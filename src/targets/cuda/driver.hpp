@@ -53,7 +53,7 @@ enum class FunctionAttribute : int {
 };
 
 enum class PointerAttribute : int { memory_type = 2, device_ordinal = 9 };
-enum class LinkOption : int { error_log = 5, error_log_size = 6, target = 9 };
+enum class LinkOption : int { error_log = 5, error_log_size = 6 };
 // NOLINTEND(performance-enum-size)
 
 inline constexpr unsigned stream_non_blocking = 1;

@@ -38,17 +38,19 @@ std::string subject_of(const std::string& kernel_name) { return "kernel '" + ker
 }  // namespace
 
 std::string assemble(Context& context, const std::string& ptx, const std::string& kernel_name) {
+  // The linker compiles each function apart. In one that makes a call, if only to divide, it then
+  // waits after every wgmma and places registers worse. Matrix products stay text, which loading
+  // compiles whole, through the driver's own cache.
+  if (ptx.find("cp.async") != std::string::npos || ptx.find("wgmma.") != std::string::npos) {
+    return ptx;
+  }
   const runtime::ExitFence fence;
   const Context::Scope scope(context);
   ErrorLog log;
   LinkHandle link = nullptr;
-  // The linker takes Hopper's own instructions only if it is told to.
-  constexpr std::uintptr_t sm_90a = 0x10000 + 90;
-  const bool particular = ptx.find("\n.target sm_90a") != std::string::npos;
-  const std::array options{ErrorLog::options[0], ErrorLog::options[1], LinkOption::target};
-  std::array values{log.values()[0], log.values()[1], std::bit_cast<void*>(sm_90a)};
-  context.check(driver().link_create(particular ? 3 : 2, options.data(), values.data(), &link),
-                "start the PTX compiler");
+  context.check(
+      driver().link_create(ErrorLog::options.size(), ErrorLog::options.data(), log.values(), &link),
+      "start the PTX compiler");
   const std::unique_ptr<OpaqueLink, Result (*)(LinkHandle)> owner(link, driver().link_destroy);
   log.check(context,
             driver().link_add(link, input_ptx, ptx.c_str(), ptx.size() + 1, "kernel.ptx", 0,
