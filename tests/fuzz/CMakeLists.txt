@@ -1,6 +1,6 @@
 # Seeded race-free kernels, compared with a host model on the CPU's two paths and on the GPU.
 # test_fuzz is the quick slice. scripts/fuzz builds and runs test_fuzz_full.
-set(INGOT_FUZZ_KERNELS 10000 CACHE STRING "Kernels in test_fuzz_full, a multiple of 500")
+set(INGOT_FUZZ_KERNELS 10000 CACHE STRING "Kernels in test_fuzz_full")
 
 add_library(fuzz_model OBJECT collectives.cpp control.cpp expressions.cpp memory.cpp program.cpp)
 target_include_directories(fuzz_model PUBLIC ${PROJECT_SOURCE_DIR}/tests)
@@ -14,7 +14,11 @@ function(add_fuzz_program name total per_file)
   math(EXPR last "${total} - 1")
   foreach(first RANGE 0 ${last} ${per_file})
     set(file ${CMAKE_CURRENT_BINARY_DIR}/${name}_${first}.cpp)
-    add_custom_command(OUTPUT ${file} COMMAND fuzz_write ${first} ${per_file} ${file}
+    math(EXPR count "${total} - ${first}")
+    if(count GREATER per_file)
+      set(count ${per_file})
+    endif()
+    add_custom_command(OUTPUT ${file} COMMAND fuzz_write ${first} ${count} ${file}
       DEPENDS fuzz_write VERBATIM)
     list(APPEND files ${file})
   endforeach()
