@@ -10,7 +10,7 @@ class Mpi : public testing::Test {
  protected:
   void SetUp() override {
     if (!std::filesystem::exists(sibling("fixture_mpirun"))) {
-      GTEST_SKIP() << "the build found no MPI: run scripts/setup test";
+      GTEST_SKIP() << "the build found no Open MPI: run scripts/setup test";
     }
   }
 
@@ -23,8 +23,9 @@ class Mpi : public testing::Test {
   static void expect_one_answer(const std::string& program, const std::string& phrase) {
     const Outcome alone = job(1, program);
     ASSERT_TRUE(succeeds(alone, {phrase}));
-    EXPECT_TRUE(prints(job(2, program), alone.output));
-    EXPECT_TRUE(prints(job(4, program), alone.output));
+    // MPI may add warnings of its own.
+    EXPECT_TRUE(succeeds(job(2, program), {alone.output}));
+    EXPECT_TRUE(succeeds(job(4, program), {alone.output}));
   }
 
   /// The job must end by itself with `status`, and say why.

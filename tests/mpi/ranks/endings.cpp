@@ -56,7 +56,7 @@ void print_refusal(Action action) {
 
 void start_mpi_by_hand() {
   print_refusal([] { const mpi::Communicator early; });
-  MPI_Init(nullptr, nullptr);
+  mpi::start();
   const mpi::Communicator outlives_mpi;
   mpi::run([](const mpi::Communicator&) {});
   std::printf("total %d\n", outlives_mpi.all_reduce(1));
