@@ -48,7 +48,7 @@ Generation generation_of(const Target& target) {
   });
   if (match == std::rend(generations)) {
     throw CompileError("cannot compile for sm_" + std::to_string(target.architecture) +
-                       ": Ingot needs sm_70 or newer, and a driver for CUDA 11.7 or newer. Set "
+                       ": Ingot needs sm_70 or newer, and a driver for CUDA 12.0 or newer. Set "
                        "INGOT_DEVICE=cpu to run on the CPU.");
   }
   return *match;
