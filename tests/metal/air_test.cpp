@@ -127,6 +127,39 @@ TEST(Air, Conversions) {
             (Floats{1, -1}));
 }
 
+TEST(Air, BfloatArithmeticRoundsAtEachStep) {
+  const auto x = tabulate(64, [](Index i) { return bfloat16(static_cast<float>(i - 20) / 7); });
+  const auto out = to_device(x);
+  call(kernel_of(R"(
+    define void @k(ptr addrspace(1) %x, i32 %i) {
+    start:
+      %at = getelementptr bfloat, ptr addrspace(1) %x, i32 %i
+      %first = load bfloat, ptr addrspace(1) %at
+      br label %again
+    again:
+      %value = phi bfloat [%first, %start], [%next, %again]
+      %round = phi i32 [0, %start], [%later, %again]
+      %less = fneg bfloat %value
+      %grown = fmul bfloat %value, 1.25
+      %large = fcmp ogt bfloat %value, 3.0
+      %next = select i1 %large, bfloat %less, bfloat %grown
+      %later = add i32 %round, 1
+      %done = icmp ugt i32 %later, %i
+      br i1 %done, label %end, label %again
+    end:
+      store bfloat %next, ptr addrspace(1) %at
+      ret void
+    })",
+                 1),
+       {.threads = 64}, out);
+  EXPECT_EQ(out.to_vector(), tabulate(64, [&](Index i) {
+              bfloat16 value = x[i];
+              for (Index round = 0; round <= i; ++round)
+                value = value > 3 ? -value : bfloat16(value * 1.25F);
+              return value;
+            }));
+}
+
 /// For each of 40 threads, the sum of `x` over the threads of its run that `counts`.
 Ints sums(const Ints& x, Index run, bool (*counts)(Index other, Index own)) {
   return tabulate(40, [&](Index own) {

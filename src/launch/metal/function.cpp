@@ -88,6 +88,7 @@ class Ready {
   [[nodiscard]] Compiled compiled_with(CompileOptions options) const {
     constexpr Index most_threads = 1024;
     if (options.name.empty()) options.name = kernel().name;
+    options.always_inline = true;
     options.bounds_checks = false;  // Metal has no arrays with extents, and no failing division.
     if (kernel().required_threads) options.required_threads = kernel().required_threads;
     if (const auto most = kernel().max_threads) {

@@ -2,10 +2,10 @@
 // type cannot change, so each global is made anew, and the code is then remapped in place.
 
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/Transforms/Utils/ValueMapper.h>
 
 #include "compiler/ir.hpp"
 #include "compiler/job.hpp"
+#include "compiler/retyper.hpp"
 #include "metal/kernel/passes.hpp"
 
 namespace ingot::metal {
@@ -14,59 +14,39 @@ namespace {
 using namespace llvm;
 
 constexpr unsigned threadgroup_space = 3;
-constexpr RemapFlags in_place = RemapFlags(RF_NoModuleLevelChanges + RF_IgnoreMissingLocals);
 
-class Eraser final : ValueMapTypeRemapper, ValueMaterializer {
+class Eraser final : compiler::Retyper {
  public:
   explicit Eraser(llvm::Module& module) : module_(module) {}
 
   void run() {
     const SmallVector<GlobalVariable*> variables(make_pointer_range(module_.globals()));
     const SmallVector<Function*> functions(make_pointer_range(module_));
-    for (GlobalVariable* variable : variables) copies_[variable] = declare(*variable);
-    for (Function* function : functions) copies_[function] = declare(*function);
+    for (GlobalVariable* variable : variables) copies()[variable] = declare(*variable);
+    for (Function* function : functions) copies()[function] = declare(*function);
     for (GlobalVariable* variable : variables) {
       if (!variable->hasInitializer() || variable->getAddressSpace() == threadgroup_space) continue;
-      cast<GlobalVariable>(copies_[variable])->setInitializer(map(variable->getInitializer()));
+      cast<GlobalVariable>(copies()[variable])->setInitializer(retype(*variable->getInitializer()));
     }
-    for (Function* function : functions) move_body(*function, *cast<Function>(copies_[function]));
+    for (Function* function : functions) move_body(*function, *cast<Function>(copies()[function]));
 
     SmallVector<GlobalValue*> fresh;
     for (GlobalVariable* variable : variables)
-      fresh.push_back(cast<GlobalValue>(copies_[variable]));
-    for (Function* function : functions) fresh.push_back(cast<GlobalValue>(copies_[function]));
-    copies_.clear();
+      fresh.push_back(cast<GlobalValue>(copies()[variable]));
+    for (Function* function : functions) fresh.push_back(cast<GlobalValue>(copies()[function]));
+    copies().clear();
     compiler::keep_only(module_, fresh);
   }
 
  private:
-  llvm::Type* remapType(llvm::Type* type) override {
-    if (type->isPointerTy()) return PointerType::getUnqual(type->getContext());
-    if (const auto found = types_.find(type); found != types_.end()) return found->second;
-    SmallVector<llvm::Type*> parts;
-    for (llvm::Type* part : type->subtypes()) parts.push_back(remapType(part));
-    return types_[type] = equal(parts, type->subtypes()) ? type : rebuild(*type, parts);
-  }
-
-  static llvm::Type* rebuild(llvm::Type& type, ArrayRef<llvm::Type*> parts) {
-    if (const auto* structure = dyn_cast<StructType>(&type)) {
-      return StructType::get(type.getContext(), parts, structure->isPacked());
-    }
-    if (const auto* function = dyn_cast<FunctionType>(&type)) {
-      return FunctionType::get(parts.front(), parts.drop_front(), function->isVarArg());
-    }
-    if (type.isArrayTy()) return ArrayType::get(parts.front(), type.getArrayNumElements());
-    return type.getWithNewType(parts.front());
+  llvm::Type* replacement(llvm::Type& type) override {
+    return type.isPointerTy() ? PointerType::getUnqual(type.getContext()) : &type;
   }
 
   Value* materialize(Value* value) override {
     auto* cast = dyn_cast<ConstantExpr>(value);
     if (cast == nullptr || cast->getOpcode() != Instruction::AddrSpaceCast) return nullptr;
-    return map(cast->getOperand(0));
-  }
-
-  Constant* map(const Constant* constant) {
-    return MapValue(constant, copies_, in_place, this, this);
+    return retype(*cast->getOperand(0));
   }
 
   GlobalVariable* declare(GlobalVariable& old) {
@@ -117,7 +97,7 @@ class Eraser final : ValueMapTypeRemapper, ValueMaterializer {
     if (old.isDeclaration()) return;
     function.stealArgumentListFrom(old);
     function.splice(function.end(), &old);
-    RemapFunction(function, copies_, in_place, this, this);
+    retype(function);
     for (AddrSpaceCastInst* cast : compiler::all_of_kind<AddrSpaceCastInst>(function)) {
       compiler::replace(*cast, cast->getOperand(0));
     }
@@ -127,8 +107,6 @@ class Eraser final : ValueMapTypeRemapper, ValueMaterializer {
   }
 
   llvm::Module& module_;
-  ValueToValueMapTy copies_;
-  DenseMap<llvm::Type*, llvm::Type*> types_;
 };
 
 }  // namespace

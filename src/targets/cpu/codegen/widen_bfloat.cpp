@@ -3,9 +3,11 @@
 
 #include "targets/cpu/codegen/widen_bfloat.hpp"
 
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/ir.hpp"
+#include "compiler/retyper.hpp"
 
 namespace ingot::compiler {
 namespace {
@@ -43,6 +45,7 @@ Value* in_floats(IRBuilder<>& builder, Instruction& instruction, Type* type) {
   if (const auto* binary = dyn_cast<BinaryOperator>(&instruction)) {
     return builder.CreateBinOp(binary->getOpcode(), operand(0), operand(1));
   }
+  if (isa<UnaryOperator>(instruction)) return builder.CreateFNeg(operand(0));
   if (const auto* comparison = dyn_cast<FCmpInst>(&instruction)) {
     return builder.CreateFCmp(comparison->getPredicate(), operand(0), operand(1));
   }
@@ -57,18 +60,42 @@ Value* in_floats(IRBuilder<>& builder, Instruction& instruction, Type* type) {
   return builder.CreateIntrinsic(type, call->getIntrinsicID(), arguments);
 }
 
+/// Even to choose between two of them, LLVM would go through `float` and round again.
+class AsIntegers final : Retyper {
+ public:
+  void run(Function& function) { retype(function); }
+
+ private:
+  Type* replacement(Type& type) override {
+    return type.isBFloatTy() ? Type::getInt16Ty(type.getContext()) : &type;
+  }
+
+  Value* materialize(Value* value) override {
+    auto* constant = dyn_cast<Constant>(value);
+    if (constant == nullptr || !is_bfloat(constant)) return nullptr;
+    const DataLayout any;
+    return ConstantFoldCastOperand(Instruction::BitCast, constant, remapType(value->getType()),
+                                   any);
+  }
+};
+
 }  // namespace
 
 void widen_bfloat(Function& function) {
+  bool found = false;
   for (Instruction* instruction : all_of_kind<Instruction>(function)) {
     const bool yields = is_bfloat(instruction);
     if (!yields && none_of(instruction->operand_values(), is_bfloat)) continue;
+    found = true;
+    if (isa<PHINode, SelectInst>(instruction) && yields)
+      instruction->copyFastMathFlags(FastMathFlags());
     IRBuilder<> builder(instruction);
     Type* type = instruction->getType();
     Value* result = in_floats(builder, *instruction,
                               yields ? type->getWithNewType(builder.getFloatTy()) : type);
     if (result != nullptr) replace(*instruction, yields ? rounded(builder, result, type) : result);
   }
+  if (found) AsIntegers().run(function);
 }
 
 }  // namespace ingot::compiler

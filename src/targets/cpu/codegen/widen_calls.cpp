@@ -11,6 +11,7 @@
 #include "compiler/libm.hpp"
 #include "compiler/primitives.hpp"
 #include "targets/cpu/codegen/host.hpp"
+#include "targets/cpu/codegen/lane_constants.hpp"
 #include "targets/cpu/codegen/widener.hpp"
 
 namespace ingot::compiler {
@@ -45,7 +46,8 @@ Value* Widener::emit_shuffle(CallInst& call) {
   Value* values = builder_.CreateFreeze(vector_of(call.getArgOperand(1)));
   const auto mode = static_cast<ShuffleMode>(constant_argument(call, 3).value_or(0));
   Value* own = builder_.CreateStepVector(values->getType());
-  Value* sources = vector_of(call.getArgOperand(2));
+  Value* sources = constant_by_lane(*call.getArgOperand(2));
+  if (sources == nullptr) sources = vector_of(call.getArgOperand(2));
   if (mode == ShuffleMode::butterfly) sources = builder_.CreateXor(own, sources);
   if (mode == ShuffleMode::up) sources = builder_.CreateSub(own, sources);
   if (mode == ShuffleMode::down) sources = builder_.CreateAdd(own, sources);
