@@ -53,7 +53,7 @@ std::string type_of(const Parameter& parameter) {
 std::string describe_with_elements(const CallArgument& argument) {
   using enum CallElement::Kind;
   const auto [kind, size] = argument.element;
-  if (kind == other) return describe(argument);
+  if (kind == other || argument.kind == Given::strided_view) return describe(argument);
   const char* numbers = kind == integer ? "-bit integers" : "-bit floats";
   return "an array of " + (kind == bfloat ? "bfloat16" : to_string(size * 8) + numbers);
 }

@@ -28,9 +28,11 @@ std::string fingerprint(const metal::Source& source, const std::vector<std::stri
   for (const std::string& file : included) {
     std::ostringstream text;
     text << std::ifstream(file, std::ios::binary).rdbuf();
-    state << compiler::hash_of(text.view());
+    state << folders.front() << compiler::hash_of(text.view());
     for (const fs::path& found_in : folders) {
-      const fs::path name = fs::path(file).lexically_relative(found_in);
+      const fs::path name = fs::absolute(file, ignored)
+                                .lexically_normal()
+                                .lexically_relative(found_in.lexically_normal());
       if (name.empty() || *name.begin() == "..") continue;
       for (const fs::path& folder : folders) state << fs::exists(folder / name, ignored);
     }
@@ -41,8 +43,7 @@ std::string fingerprint(const metal::Source& source, const std::vector<std::stri
 /// An entry is the fingerprint, and then the result.
 std::shared_ptr<const metal::Module> compile_or_recall(const metal::Source& source) {
   constexpr std::size_t fingerprint_size = 32;
-  std::error_code ignored;
-  const std::string key = cache_key(to_bytes(source) + fs::absolute(source.path, ignored).string());
+  const std::string key = cache_key(to_bytes(source));
   if (const std::optional<std::string> entry = read_entry(key)) {
     metal::CompiledSource cached =
         read_compiled_source(std::string_view(*entry).substr(fingerprint_size));

@@ -2,10 +2,8 @@
 
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-#include <llvm/Transforms/Utils/Evaluator.h>
-
-#include <ingot/core/errors.hpp>
 
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
@@ -16,16 +14,12 @@ namespace ingot::metal {
 namespace {
 
 using namespace llvm;
-using Values = DenseMap<GlobalVariable*, Constant*>;
 
 void set_bytes(GlobalVariable& variable, std::string bytes) {
   const DataLayout& layout = variable.getDataLayout();
   bytes.resize(layout.getTypeAllocSize(variable.getValueType()));
-  Constant* data = ConstantDataArray::getString(variable.getContext(), bytes, false);
-  variable.setInitializer(
-      ConstantFoldLoadFromConst(data, variable.getValueType(), APInt(64, 0), layout));
-  variable.setExternallyInitialized(false);
-  variable.setLinkage(GlobalValue::ExternalLinkage);
+  variable.replaceInitializer(ConstantDataArray::getString(variable.getContext(), bytes, false));
+  variable.setConstant(true);
 }
 
 /// Inlines a bounded number of levels, since the functions may be recursive.
@@ -42,47 +36,49 @@ void inline_levels(Function& function) {
   }
 }
 
-void run_initializer(Function& initializer) {
-  const TargetLibraryInfoImpl known(initializer.getParent()->getTargetTriple());
-  const TargetLibraryInfo library(known);
-  Evaluator evaluator(initializer.getDataLayout(), &library);
-  Constant* result = nullptr;
-  if (!evaluator.EvaluateFunction(&initializer, result, SmallVector<Constant*>())) {
-    throw CompileError(
-        "a constant at program scope cannot be computed while compiling. Compute it in the "
-        "kernel.");
-  }
-  for (const auto& [variable, value] : evaluator.getMutatedInitializers()) {
-    variable->setInitializer(value);
-  }
+/// A function that runs all the initializers, with its calls inlined.
+Function& join(llvm::Module& module, const std::vector<std::string>& initializers) {
+  IRBuilder<> builder(module.getContext());
+  Function& all = *Function::Create(FunctionType::get(builder.getVoidTy(), false),
+                                    GlobalValue::ExternalLinkage, "ingot.initialize", module);
+  builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", &all));
+  for (const std::string& name : initializers) builder.CreateCall(module.getFunction(name));
+  builder.CreateRetVoid();
+  inline_levels(all);
+  return all;
 }
 
-/// The value of each variable after the initializers, with every byte of `unset` being `filler`.
-/// LLVM's evaluator takes no loops, so it runs a copy in which they are unrolled.
-Values evaluate(llvm::Module& module, const std::vector<std::string>& initializers,
-                const std::vector<std::string>& unset, char filler) {
-  ValueToValueMapTy copies;
-  const auto copy = CloneModule(module, copies, [&](const GlobalValue* symbol) {
-    return isa<GlobalVariable>(symbol) || is_contained(initializers, symbol->getName());
-  });
-  for (const std::string& symbol : unset) {
-    if (GlobalVariable* variable = copy->getNamedGlobal(symbol)) {
-      set_bytes(*variable, std::string(64, filler));
+/// Makes `variable` a local of `function`, whose last value is passed to the call that is returned.
+CallInst* localize(GlobalVariable& variable, Function& function, Instruction& end) {
+  llvm::Type* type = variable.getValueType();
+  Constant* first = variable.getInitializer();
+  AllocaInst* local = compiler::emit_alloca(function, type);
+  local->setAlignment(std::max(local->getAlign(), variable.getAlign().valueOrOne()));
+  IRBuilder<> builder(local->getNextNode());
+  builder.CreateStore(first, local);
+  convertUsersOfConstantsToInstructions({&variable});
+  variable.replaceUsesWithIf(local, [](const Use& use) { return isa<Instruction>(use.getUser()); });
+  builder.SetInsertPoint(&end);
+  const FunctionCallee keep = function.getParent()->getOrInsertFunction(
+      "ingot.keep", FunctionType::get(builder.getVoidTy(), true));
+  CallInst* call = builder.CreateCall(keep, builder.CreateLoad(type, local));
+  call->setCannotMerge();
+  return call;
+}
+
+/// `simplify` knows nothing of libm.
+bool fold_libm(Function& function) {
+  compiler::call_libm(*function.getParent());
+  const TargetLibraryInfoImpl known(function.getParent()->getTargetTriple());
+  const TargetLibraryInfo library(known);
+  bool folded = false;
+  for (CallInst* call : compiler::all_of_kind<CallInst>(function)) {
+    if (Constant* value = ConstantFoldInstruction(call, function.getDataLayout(), &library)) {
+      compiler::replace(*call, value);
+      folded = true;
     }
   }
-  compiler::canonicalize_libm(*copy);
-  compiler::simplify(*copy);
-  for (const std::string& name : initializers) run_initializer(*copy->getFunction(name));
-
-  ValueToValueMapTy originals;
-  for (GlobalValue& symbol : module.global_values()) originals[copies[&symbol]] = &symbol;
-  Values values;
-  for (GlobalVariable& variable : module.globals()) {
-    if (!variable.hasInitializer()) continue;
-    values[&variable] =
-        MapValue(cast<GlobalVariable>(copies[&variable])->getInitializer(), originals);
-  }
-  return values;
+  return folded;
 }
 
 }  // namespace
@@ -97,7 +93,9 @@ void define_constants(llvm::Module& module, const std::vector<FunctionConstant>&
     }
     GlobalVariable* variable = module.getNamedGlobal(constant.symbol);
     if (variable == nullptr) continue;
-    set_bytes(*variable, has_value ? value->second : "");
+    variable->setExternallyInitialized(false);
+    variable->setInitializer(nullptr);
+    if (has_value) set_bytes(*variable, value->second);
     for (CallInst* call : compiler::calls_to(module, "air.is_function_constant_defined")) {
       if (call->arg_size() == 1 && call->getArgOperand(0)->stripPointerCasts() == variable) {
         compiler::replace(*call, ConstantInt::get(call->getType(), has_value ? 1 : 0));
@@ -106,20 +104,41 @@ void define_constants(llvm::Module& module, const std::vector<FunctionConstant>&
   }
 }
 
+// The initializers are simplified in a copy of the module, since no pass may yet touch the kernel.
 SmallVector<GlobalVariable*> evaluate_constants(llvm::Module& module,
-                                                const std::vector<std::string>& initializers,
-                                                const std::vector<std::string>& unset_symbols) {
-  for (const std::string& name : initializers) inline_levels(*module.getFunction(name));
-  const Values values = evaluate(module, initializers, unset_symbols, 0);
-  // What changes when the constants without a value do, depends on them.
-  const Values others =
-      unset_symbols.empty() ? values : evaluate(module, initializers, unset_symbols, 1);
+                                                const std::vector<std::string>& initializers) {
   SmallVector<GlobalVariable*> unknown;
+  const Function* joined = &join(module, initializers);
+  ValueToValueMapTy copies;
+  const auto copy = CloneModule(module, copies, [&](const GlobalValue* symbol) {
+    return isa<GlobalVariable>(symbol) || symbol == joined;
+  });
+  Function& function = *cast<Function>(copies[joined]);
+  const SmallVector<ReturnInst*> ends = compiler::all_of_kind<ReturnInst>(function);
+  SmallVector<std::pair<GlobalVariable*, WeakVH>> results;
   for (GlobalVariable& variable : module.globals()) {
-    if (!variable.hasInitializer()) continue;
-    variable.setInitializer(values.lookup(&variable));
+    if (!variable.hasInitializer() || variable.isConstant()) continue;
     variable.setConstant(true);
-    if (variable.getInitializer() != others.lookup(&variable)) unknown.push_back(&variable);
+    auto& own = *cast<GlobalVariable>(copies[&variable]);
+    results.emplace_back(&variable, ends.empty() ? nullptr : localize(own, function, *ends.back()));
+  }
+  compiler::canonicalize_libm(*copy);
+  do {
+    compiler::simplify(*copy);
+  } while (fold_libm(function));
+
+  ValueToValueMapTy originals;
+  for (GlobalValue& symbol : module.global_values()) {
+    if (Value* own = copies.lookup(&symbol)) originals[own] = &symbol;
+  }
+  for (const auto& [variable, call] : results) {
+    auto* value =
+        call == nullptr ? nullptr : dyn_cast<Constant>(cast<CallInst>(call)->getArgOperand(0));
+    if (value == nullptr) {
+      unknown.push_back(variable);
+    } else {
+      variable->setInitializer(MapValue(value, originals));
+    }
   }
   return unknown;
 }

@@ -60,6 +60,7 @@ class Eraser final : compiler::Retyper {
     variable->setAlignment(std::max(layout.getPreferredAlign(&old), Align(shared ? 16 : 1)));
     if (!shared) {
       variable->takeName(&old);
+      variable->setConstant(old.isConstant());
       variable->setExternallyInitialized(old.isExternallyInitialized());
     }
     return variable;

@@ -14,15 +14,14 @@ inline std::string prepared_symbol(const Kernel& kernel) { return "kernel " + ke
 /// Makes every pointer a plain one, and threadgroup variables the compiler's declarations.
 void erase_address_spaces(llvm::Module& module);
 
-/// Defines each function constant that `module` has, as zero if it has no value.
+/// Defines each function constant that has a value, and leaves the others as declarations.
 void define_constants(llvm::Module& module, const std::vector<FunctionConstant>& constants,
                       const ConstantBytes& values);
 
-/// Runs `initializers` now, so that every variable is a constant. Returns those that depend on a
-/// function constant without a value.
+/// Runs `initializers` now, so that every variable is a constant. Returns those whose value could
+/// not be found.
 llvm::SmallVector<llvm::GlobalVariable*> evaluate_constants(
-    llvm::Module& module, const std::vector<std::string>& initializers,
-    const std::vector<std::string>& unset_symbols);
+    llvm::Module& module, const std::vector<std::string>& initializers);
 
 /// Gives LLVM's undefined results the harmless ones that Metal code counts on.
 void tame_arithmetic(llvm::Function& function);

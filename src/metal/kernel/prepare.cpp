@@ -11,6 +11,7 @@
 #include "compiler/bitcode.hpp"
 #include "compiler/embedded.hpp"
 #include "compiler/ir.hpp"
+#include "compiler/job.hpp"
 #include "compiler/objection.hpp"
 #include "compiler/session.hpp"
 #include "metal/air/builtin.hpp"
@@ -109,44 +110,44 @@ std::string name_of(const GlobalVariable& variable) {
   return demangle(variable.getName().split('.').first);
 }
 
+/// A condition without a value is false.
 bool exists(const llvm::Module& module, const Parameter& parameter) {
+  if (parameter.condition.empty()) return true;
   const GlobalVariable* condition = module.getNamedGlobal(parameter.condition);
-  return condition == nullptr || !condition->hasInitializer() ||
+  return condition != nullptr && condition->hasInitializer() &&
          !condition->getInitializer()->isNullValue();
 }
 
-/// Returns which parameters exist.
-std::vector<bool> fold_constants(llvm::Module& module, const Module& source, const Kernel& kernel,
-                                 const ConstantBytes& values,
-                                 const std::vector<std::string>& initializers) {
-  std::vector<std::string> unset;
+std::string objection_to(const GlobalVariable& variable, const Module& source,
+                         const ConstantBytes& values) {
+  const std::string advice = "Set it, as in library.function(name, {{\"constant\", 1}}).";
+  const std::string name = name_of(variable);
+  bool any_unset = false;
   for (const FunctionConstant& constant : source.constants) {
-    if (!values.contains(constant.index)) unset.push_back(constant.symbol);
+    if (values.contains(constant.index)) continue;
+    any_unset = true;
+    if (constant.symbol != variable.getName() && constant.name != name) continue;
+    return "it uses the function constant '" + constant.name + "' (index " +
+           std::to_string(constant.index) + "), which has no value\n" + advice;
   }
-  const SmallVector<GlobalVariable*> unknown = evaluate_constants(module, initializers, unset);
-  std::vector<bool> present;
-  for (const Parameter& parameter : kernel.parameters) present.push_back(exists(module, parameter));
+  if (any_unset && variable.hasInitializer()) {
+    return "it uses '" + name + "', which may depend on a function constant that has no value\n" +
+           advice;
+  }
+  return "it uses '" + name +
+         "', whose value cannot be found while compiling\nCompute it in the kernel, or make it a "
+         "parameter.";
+}
 
-  for (GlobalVariable* variable : unknown) {
-    const auto own = find_if(source.constants, [&](const FunctionConstant& constant) {
-      return constant.symbol == variable->getName() || constant.name == name_of(*variable);
-    });
-    const std::string what =
-        own == source.constants.end()
-            ? "'" + name_of(*variable) + "', which is computed from a function constant that"
-            : "the function constant '" + own->name + "' (index " + std::to_string(own->index) +
-                  "), which";
-    forbid(*variable,
-           "it uses " + what +
-               " has no value\nSet it, as in library.function(name, {{\"constant\", 1}}).");
-  }
+void fold_constants(llvm::Module& module, const Module& source, const ConstantBytes& values,
+                    const std::vector<std::string>& initializers) {
+  SmallVector<GlobalVariable*> unknown = evaluate_constants(module, initializers);
   for (GlobalVariable& variable : module.globals()) {
-    if (!variable.isExternallyInitialized()) continue;
-    forbid(variable,
-           "it uses '" + name_of(variable) +
-               "', which Metal binds at program scope\nMake that a parameter of the kernel.");
+    const bool declared = variable.isDeclaration() && !compiler::is_threadgroup_memory(variable);
+    if (declared || variable.isExternallyInitialized()) unknown.push_back(&variable);
   }
-  return present;
+  for (GlobalVariable* variable : unknown)
+    forbid(*variable, objection_to(*variable, source, values));
 }
 
 /// The mark by which a target may pick a faster and less accurate function than libm's.
@@ -179,9 +180,11 @@ Prepared run(const Module& source, const Kernel& kernel, const ConstantBytes& va
   }
   verify(module);
   compiler::link_library(module, compiler::metal_builtins());
+  fold_constants(module, source, values, initializers);
 
   Prepared prepared;
-  prepared.present = fold_constants(module, source, kernel, values, initializers);
+  for (const Parameter& parameter : kernel.parameters)
+    prepared.present.push_back(exists(module, parameter));
   compiler::keep_only(module, {module.getFunction(prepared_symbol(kernel))});
   prepared.bitcode = compiler::write_bitcode(module);
   return prepared;
