@@ -39,6 +39,18 @@ std::vector<std::string> clang_arguments(bool fastmath) {
   return arguments;
 }
 
+std::string prelude_for(const Tokens& tokens, bool fastmath) {
+  bool sees_lanes = false;
+  for (std::size_t i = 0; i < tokens.size(); ++i) sees_lanes |= tokens.is(i, "thread_elements");
+  std::string text = "#define __INGOT_SWIZZLES" + swizzle_properties(tokens);
+  text += fastmath ? "\n#define __INGOT_FAST_MATH true" : "\n#define __INGOT_FAST_MATH false";
+  text += "\n#define __INGOT_APPLE_LAYOUT ";
+  text += sees_lanes ? "true" : "false";
+  // Messages about a kernel leave out the calls inside files of this folder.
+  text += "\n# 1 \"include/ingot/metal_stdlib\"\n";
+  return text += standard_library();
+}
+
 class Compilation {
  public:
   Compilation(const Source& source, Clang& clang)
@@ -83,10 +95,7 @@ class Compilation {
 
   std::string compile() {
     const bool fastmath = source_.options.fastmath;
-    const std::string prelude = "#define __INGOT_FAST_MATH " + std::to_string(fastmath ? 1 : 0) +
-                                "\n#define __INGOT_SWIZZLES" + swizzle_properties(tokens_) +
-                                "\n# 1 \"include/ingot/metal_stdlib\"\n" +
-                                std::string(standard_library());
+    const std::string prelude = prelude_for(tokens_, fastmath);
     while (true) {
       const Unit unit = write_unit(prelude, tokens_);
       Clang::Result result = clang_.run(clang_arguments(fastmath), unit.text);
@@ -148,6 +157,9 @@ class Compilation {
     std::string text;
     std::set<std::string> seen;
     for (const Diagnostic& error : errors) {
+      // One that Clang does not trace to the source only follows from an earlier one.
+      const auto placed = [](const Message& message) { return message.token.has_value(); };
+      if (!seen.empty() && std::none_of(error.begin(), error.end(), placed)) continue;
       const std::string lines = describe(error, tokens_, source_);
       if (seen.insert(lines).second) text += "\n" + lines;
       if (seen.size() == most_errors) break;

@@ -39,8 +39,9 @@ class LogReader {
     const std::size_t offset = consume_offset(line);
     Message message{.text = "", .token = token_at(offset)};
     if (message.token) {
-      const std::size_t start = unit_.offsets[*message.token];
-      message.after_token = offset >= start + tokens_.edited(*message.token).size();
+      const std::size_t last = tokens_.edited(*message.token).find_last_not_of(' ');
+      message.after_token =
+          last != std::string::npos && offset > unit_.offsets[*message.token] + last;
     }
     consume(line, ":");
     while (consume(line, "{")) {
@@ -219,6 +220,10 @@ std::string metal_spelling(std::string text) {
       {"__attribute__((address_space(4)))", "constant"},
       {"__attribute__((address_space(3)))", "threadgroup"},
       {"__attribute__((address_space(1)))", "device"},
+      {"address space '4'", "constant memory"},
+      {"address space '3'", "threadgroup memory"},
+      {"address space '1'", "device memory"},
+      {"generic address space", "thread memory"},
       {"__device", "device"},
       {"__threadgroup", "threadgroup"},
       {"__metal::", ""},

@@ -16,7 +16,6 @@ struct Method {
   std::optional<std::size_t> space;
 
   [[nodiscard]] Range before_name() const { return {declaration->head, parts.name.begin}; }
-  [[nodiscard]] Range rest() const { return {qualifiers.end, declaration->all.end}; }
 };
 
 std::optional<Method> read_method(const Tokens& tokens, const Declaration& declaration) {
@@ -40,7 +39,12 @@ std::string signature_of(const Tokens& tokens, const Method& method) {
   std::string text = declaration.owner ? std::to_string(*declaration.owner)
                                        : declaration.scope + tokens.spelling(method.before_name());
   text += " " + tokens.spelling({declaration.all.begin, declaration.head});
-  text += tokens.spelling({method.parts.name.begin, method.qualifiers.begin});
+  text += tokens.spelling(method.parts.name);
+  for (const Range parameter : tokens.split_at_commas(tokens.inside(method.parts.parameters))) {
+    const std::size_t name = declared_name(tokens, parameter).value_or(parameter.end);
+    text += "," + tokens.spelling({parameter.begin, name});
+    text += tokens.spelling({name + 1, tokens.find(parameter, {"="})});
+  }
   for (std::size_t i = method.qualifiers.begin; i < method.qualifiers.end; ++i) {
     if (!is_address_space(tokens, i)) text += tokens[i].text;
   }
@@ -48,8 +52,11 @@ std::string signature_of(const Tokens& tokens, const Method& method) {
 }
 
 bool same_code(const Tokens& tokens, const Method& a, const Method& b) {
-  return tokens.spelling(a.before_name()) == tokens.spelling(b.before_name()) &&
-         tokens.spelling(a.rest()) == tokens.spelling(b.rest());
+  const auto code = [&](const Method& method) {
+    return tokens.spelling({method.declaration->head, method.qualifiers.begin}) +
+           tokens.spelling({method.qualifiers.end, method.declaration->all.end});
+  };
+  return code(a) == code(b);
 }
 
 bool is_constructor(const Tokens& tokens, const Method& method) {

@@ -138,6 +138,11 @@ class Outliner {
         "__ingot_about_" + (is_template ? word : std::to_string(parts->name.begin));
     const Range list = tokens_.inside(parts->parameters);
     const std::string parameters = "(" + tokens_.edited(list) + ")";
+    if (refusal_.empty() &&
+        tokens_.find({declaration.head, parts->name.begin}, {"void"}) == parts->name.begin) {
+      refusal_ = "a kernel must return void";
+      tokens_.complain(parts->name.begin, refusal_);
+    }
     if (is_template) templates_.insert(word);
     if (!is_template) {
       add_instance(declaration, parts->name,
@@ -147,9 +152,6 @@ class Outliner {
                     .companion = companion});
     }
     if (!refusal_.empty()) return;
-    if (tokens_.find({declaration.head, declaration.body}, {"void"}) == declaration.body) {
-      tokens_.complain(parts->name.begin, "a kernel must return void");
-    }
 
     std::string values = std::to_string(outline_.definitions.size()) + ", " +
                          limits_in({declaration.head, declaration.body});

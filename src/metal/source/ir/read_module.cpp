@@ -73,7 +73,9 @@ void assign_indices(const Constant& about, Parameter::Kind kind, Kernel& kernel)
       std::int64_t index = number_in(about, first_index + i);
       if (kernel.parameters[i].kind != kind || (index >= 0) != given) continue;
       while (!given && (index < 0 || taken.contains(index))) ++index;
-      taken.insert(index);
+      if (!taken.insert(index).second && kernel.parameters[i].condition.empty()) {
+        kernel.refusal = "two of its parameters have the index " + std::to_string(index);
+      }
       kernel.parameters[i].index = static_cast<std::uint32_t>(std::min<std::int64_t>(index, ~0U));
     }
   }

@@ -1,30 +1,74 @@
-// <metal_simdgroup_matrix>. Each lane holds two neighbours in a row. Programs reach them through
-// `thread_elements()` and count on the layout of Apple's GPUs, so this is that layout: from the
-// highest, a lane's bits are row 4, column 4, row 2, row 1 and column 2.
+// <metal_simdgroup_matrix>. Each lane holds two neighbours in a row. A source that reaches them
+// through `thread_elements()` counts on the layout of Apple's GPUs, and gets it. Any other gets
+// that of NVIDIA's matrix unit.
+
+// See include/ingot/kernel/traits.hpp and include/ingot/matrix/primitives.hpp.
+extern "C" {
+[[gnu::const]] int ingot_target_trait(uchar trait);
+ulong ingot_matrix_8x8(uchar element, uint left, uint right, ulong sums);
+}
 
 namespace __ingot {
 
-inline uint matrix_row() { return (lane() >> 2 & 4) | (lane() >> 1 & 3); }
-inline uint matrix_column() { return (lane() >> 1 & 4) | (lane() << 1 & 2); }
+enum : uchar { matrix_unit_trait = 1 };
+
+/// From the highest, a lane's bits are row 4, column 4, row 2, row 1 and column 2.
+struct apple_layout {
+  static uint row() { return (lane() >> 2 & 4) | (lane() >> 1 & 3); }
+  static uint column() { return (lane() >> 1 & 4) | (lane() << 1 & 2); }
+  static uint lane_of(uint row, uint column) {
+    return (row << 2 & 16) | (column << 1 & 8) | (row << 1 & 6) | (column >> 1 & 1);
+  }
+};
+
+struct unit_layout {
+  static uint row() { return lane() / 4; }
+  static uint column() { return lane() % 4 * 2; }
+  static uint lane_of(uint row, uint column) { return row * 4 + column / 2; }
+};
+
+using layout = choose<__INGOT_APPLE_LAYOUT, apple_layout, unit_layout>;
+
+template <class From, class T>
+T pair_at(T pair, uint row, uint column) {
+  return shuffle_words<by_index>(all_lanes, pair, From::lane_of(row, column));
+}
+
+template <class From, class To, class T>
+T change_layout(T pair) {
+  if constexpr (__is_same(From, To)) return pair;
+  return pair_at<From>(pair, To::row(), To::column());
+}
 
 /// The offset of a lane's element in memory.
 inline ulong matrix_offset(uint element, ulong stride, ulong2 origin, bool transpose) {
-  const uint row = matrix_row();
-  const uint column = matrix_column() + element;
+  const uint row = layout::row();
+  const uint column = layout::column() + element;
   return (origin.y + (transpose ? column : row)) * stride + origin.x + (transpose ? row : column);
 }
 
 /// Adds the terms of columns `k` and `k + 1` of `a`, and so on to the last.
 template <uint k = 0, class A, class B>
-float2 multiply_add(metal::vec<A, 2> a, metal::vec<B, 2> b, float2 sum) {
-  constexpr uint row_bits = 0b10110;
-  const uint in_row = (lane() & row_bits) | (k << 1 & 8) | (k >> 1 & 1);
-  const uint in_column = (lane() & ~row_bits) | (k << 2 & 16) | (k << 1 & 6);
-  const float2 left(shuffle_words<by_index>(all_lanes, a, in_row));
-  sum = metal::fma(left.x, float2(shuffle_words<by_index>(all_lanes, b, in_column)), sum);
-  sum = metal::fma(left.y, float2(shuffle_words<by_index>(all_lanes, b, in_column + 2)), sum);
-  if constexpr (k < 6) sum = multiply_add<k + 2>(a, b, sum);
+float2 multiply_by_shuffles(A a, B b, float2 sum) {
+  const float2 left(pair_at<layout>(a, layout::row(), k));
+  sum = metal::fma(left.x, float2(pair_at<layout>(b, k, layout::column())), sum);
+  sum = metal::fma(left.y, float2(pair_at<layout>(b, k + 1, layout::column())), sum);
+  if constexpr (k < 6) sum = multiply_by_shuffles<k + 2>(a, b, sum);
   return sum;
+}
+
+template <class A, class B>
+float2 multiply_add(metal::vec<A, 2> a, metal::vec<B, 2> b, float2 sum) {
+  if constexpr (narrow<A> && __is_same(A, B)) {
+    if (ingot_target_trait(matrix_unit_trait) != 0) {
+      const auto for_unit = [](auto pair) { return change_layout<layout, unit_layout>(pair); };
+      const ulong both =
+          ingot_matrix_8x8(__is_same(A, bfloat), as_type<uint>(for_unit(a)),
+                           as_type<uint>(for_unit(b)), as_type<ulong>(for_unit(sum)));
+      return change_layout<unit_layout, layout>(as_type<float2>(both));
+    }
+  }
+  return multiply_by_shuffles(a, b, sum);
 }
 
 }  // namespace __ingot
@@ -41,7 +85,7 @@ struct simdgroup_matrix {
 
   template <__ingot::scalar S>
   explicit simdgroup_matrix(S diagonal) {
-    const uint distance = __ingot::matrix_row() - __ingot::matrix_column();
+    const uint distance = __ingot::layout::row() - __ingot::layout::column();
     __elements = {distance == 0 ? diagonal : S(0), distance == 1 ? diagonal : S(0)};
   }
 
