@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 #include <new>
+#include <thread>
 
 #include <ingot/core/errors.hpp>
 
@@ -17,8 +18,12 @@ namespace {
 
 using runtime::Command;
 
-/// Long enough that the driver's slow wake-up adds little to any wait that reaches it.
+// A wait spins, then naps, and then sleeps in the driver. Waking from that sleep can take a
+// millisecond, so it is kept for waits that will not notice.
 constexpr std::chrono::microseconds spin_patience{2000};
+constexpr std::chrono::milliseconds nap_patience{500};
+/// A nap is at most this fraction of the wait so far, and so is what it can add.
+constexpr int naps_per_wait = 256;
 
 /// Host memory that the GPU reaches, so that a wait reads a failure with no copy.
 struct Mailbox {
@@ -247,8 +252,19 @@ class CudaStream final : public runtime::Stream {
     return result == result::success;
   }
 
+  bool nap_until_idle() {
+    const runtime::Clock::time_point start = runtime::Clock::now();
+    for (runtime::Clock::duration waited{}; waited < nap_patience;
+         waited = runtime::Clock::now() - start) {
+      std::this_thread::sleep_for((spin_patience + waited) / naps_per_wait);
+      if (query()) return true;
+    }
+    return false;
+  }
+
   void wait() {
     if (runtime::spin_until([&] { return query(); }, spin_patience)) return;
+    if (runtime::settings().spin && nap_until_idle()) return;
     EventHandle event = nullptr;
     Result result = driver().event_create(&event, event_blocking_sync | event_disable_timing);
     if (result == result::success) result = driver().event_record(event, stream_);
