@@ -258,6 +258,51 @@ TEST(Inspect, ExplainTellsWhatHelpsAndWhatHinders) {
   }
 }
 
+/// The second test's value is used past a branch that the first test's lanes may take without it.
+void either_or_else(View<int> a) {
+  const Index i = position();
+  const int own = a[i];
+  int divided = 0;
+  if (own % 3 == 0 || (divided = 1000 / own) % 2 == 0) {
+    a[i] = -own;
+  } else {
+    a[i + 64] = divided;
+  }
+}
+
+TEST(Inspect, AShortCircuitKeepsAKernelVectorised) {
+  Ints expected(128);
+  for (int i = 0; i < 64; ++i) expected[i] = i;
+  const auto a = to_device(expected);
+  for (int i = 0; i < 64; ++i) {
+    if (i % 3 == 0 || 1000 / i % 2 == 0) {
+      expected[i] = -i;
+    } else {
+      expected[i + 64] = 1000 / i;
+    }
+  }
+  const auto kernel = compile<either_or_else>({}, a);
+  kernel({.threads = 64}, a);
+  EXPECT_EQ(a.to_vector(), expected);
+  EXPECT_THAT(kernel.explain(), Not(HasSubstr("Not vectorised")));
+}
+
+/// Its last loop is longer than LLVM would unroll by itself.
+void mix_nine(View<float, 2> a) {
+  const Index x = position();
+  float held[9];
+  for (int k = 0; k < 9; ++k) held[k] = a(k, x);
+  for (int k = 0; k < 9; ++k) {
+    float value = held[8 - k];
+    for (int round = 0; round < 16; ++round) value = (value * value - 1) / (value + 3);
+    a(k, x) = value;
+  }
+}
+
+TEST(Inspect, AShortPrivateArrayLivesInRegisters) {
+  EXPECT_THAT(compile<mix_nine>({}).code(Stage::optimized), Not(HasSubstr("alloca [")));
+}
+
 const Strings odd_names{"../x",   "two words", "/a/b", "1",
                         "memcpy", "%s\"\n;{}", "ядро", std::string(5000, 'n')};
 

@@ -14,6 +14,7 @@
 #include "compiler/embedded.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
+#include "compiler/passes/mark_loops.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "targets/cpu/codegen/host.hpp"
@@ -135,7 +136,13 @@ void relax_atomics(Function& function) {
 }
 
 void optimize_thread(Function& entry, const Variant& variant) {
-  optimize(*entry.getParent(), variant.request.options.opt_level, variant.machine);
+  constexpr Unrolling unrolling{
+      .for_speed = {}, .for_registers = {1000, 2000}, .register_bytes = 256};
+  const int level = variant.request.options.opt_level;
+  optimize(*entry.getParent(), level, variant.machine);
+  if (level >= 2 && mark_short_loops(entry, unrolling)) {
+    optimize(*entry.getParent(), level, variant.machine);
+  }
   widen_bfloat(entry);
 }
 

@@ -5,6 +5,7 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 #include "compiler/ir.hpp"
 #include "compiler/primitives.hpp"
@@ -15,6 +16,28 @@ namespace ingot::compiler {
 namespace {
 
 using namespace llvm;
+
+/// A block with no lanes is skipped, so a path can seem to lead around a value to its use, as with
+/// what `b` computes for `if (a || b) ... else use()`. No lane takes that path: it brings poison.
+void bridge_skipped_blocks(Function& vector) {
+  const DominatorTree dominators(vector);
+  for (Instruction* value : all_of_kind<Instruction>(vector)) {
+    SmallVector<Use*> stranded;
+    BasicBlock* fork = value->getParent();
+    for (Use& use : value->uses()) {
+      if (dominators.dominates(value, use)) continue;
+      stranded.push_back(&use);
+      fork = dominators.findNearestCommonDominator(fork,
+                                                   cast<Instruction>(use.getUser())->getParent());
+    }
+    if (fork == value->getParent()) continue;
+    SSAUpdater updater;
+    updater.Initialize(value->getType(), "");
+    updater.AddAvailableValue(fork, PoisonValue::get(value->getType()));
+    updater.AddAvailableValue(value->getParent(), value);
+    for (Use* use : stranded) updater.RewriteUse(*use);
+  }
+}
 
 class Vectorizer {
  public:
@@ -42,6 +65,7 @@ class Vectorizer {
     builder_.CreateBr(stops_.front().body);
     for (BasicBlock* block : plan_.order()) emit_block(*block);
     EliminateUnreachableBlocks(vector_);
+    bridge_skipped_blocks(vector_);
     return widener_.distant_accesses();
   }
 

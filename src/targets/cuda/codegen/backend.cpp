@@ -2,6 +2,7 @@
 
 #include "compiler/backend.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
@@ -15,6 +16,7 @@
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
 #include "compiler/optimize.hpp"
+#include "compiler/passes/mark_loops.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "targets/cuda/codegen/maths.hpp"
@@ -156,22 +158,38 @@ void make_kernel(Function& kernel, const Variant& variant, Binary& binary) {
   }
 }
 
+/// The loads from arrays that the kernel also writes.
+std::size_t loads_in_place(Function& entry) {
+  SmallPtrSet<const Value*, 8> written;
+  for (const StoreInst* store : all_of_kind<StoreInst>(entry)) {
+    written.insert(getUnderlyingObject(store->getPointerOperand(), 0));
+  }
+  return count_if(all_of_kind<LoadInst>(entry), [&](const LoadInst* load) {
+    return written.contains(getUnderlyingObject(load->getPointerOperand(), 0));
+  });
+}
+
 /// Unrolling pays only where a thread does little, and there are threads to spare. Neighbouring
-/// rows often share loads, which pays for more.
-std::int64_t steps_for(const Variant& variant, const Binary& binary) {
-  const std::uint32_t most = variant.request.rank == 1 ? 160 : 320;
+/// rows often share loads, which pays for more. But a row that is updated in place must be stored
+/// before the next is loaded, so a thread that has enough loads in flight would only lose by it.
+std::int64_t steps_for(Function& entry, const Variant& variant, const Binary& binary) {
+  const bool rows = variant.request.rank > 1;
+  const std::uint32_t most = rows ? 320 : 160;
   const bool light = binary.cost <= most && variant.request.options.opt_level >= 2;
+  if (rows && loads_in_place(entry) >= 8) return 1;
   return variant.facts.large_range && light ? 4 : 1;
 }
 
 void optimize_thread(Function& entry, const Variant& variant) {
+  constexpr Unrolling unrolling{
+      .for_speed = {1000, 6000}, .for_registers = {16'000, 60'000}, .register_bytes = 1024};
   const int level = variant.request.options.opt_level;
   lower_matrices(entry);
   // Unrolling an outer loop can give the loops inside it constant trip counts.
   int rounds = 0;
   do {
     optimize(*entry.getParent(), level, variant.machine);
-  } while (level >= 2 && ++rounds <= 3 && mark_short_loops(entry));
+  } while (level >= 2 && ++rounds <= 3 && mark_short_loops(entry, unrolling));
 }
 
 Function& lower(Function& entry, const Variant& variant, Binary& binary) {
@@ -179,7 +197,7 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   const Facts& facts = variant.facts;
   const int rank = variant.request.rank;
   const int level = variant.request.options.opt_level;
-  const std::int64_t steps = rank == 0 ? 1 : steps_for(variant, binary);
+  const std::int64_t steps = rank == 0 ? 1 : steps_for(entry, variant, binary);
   if (rank > 0) {
     binary.range_threads = binary.range_tile = facts.threads;
     (rank == 1 ? binary.range_tile.x : binary.range_tile.y) *= steps;

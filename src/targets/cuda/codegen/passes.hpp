@@ -9,11 +9,6 @@ namespace ingot::compiler {
 /// Turns the matrix primitives into instructions.
 void lower_matrices(llvm::Function& function);
 
-/// Asks for loops with a short, constant trip count to be unrolled. Returns whether there were any.
-bool mark_short_loops(llvm::Function& function);
-/// Asks for small inner loops to be unrolled a few times.
-void mark_small_loops(llvm::Function& function);
-
 /// Needs: failures that return.
 void batch_checks(llvm::Function& function);
 /// Needs: the driver linked, its steps unrolled, and failures not yet inlined.

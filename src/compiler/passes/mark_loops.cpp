@@ -1,5 +1,8 @@
-// LLVM's thresholds for unrolling suit a CPU, which predicts branches and runs ahead of them. On a
-// GPU every instruction of loop control takes a turn from the work.
+// LLVM's thresholds for unrolling suit one thread of a CPU, which predicts branches and runs ahead
+// of them. On a GPU every instruction of loop control takes a turn from the work, and a CPU's
+// vector of threads repeats a loop's checks and masks at each trip.
+
+#include "compiler/passes/mark_loops.hpp"
 
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -10,22 +13,10 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
-#include "targets/cuda/codegen/passes.hpp"
-
 namespace ingot::compiler {
 namespace {
 
 using namespace llvm;
-
-/// The most instructions in an unrolled loop, and in the function before.
-struct Limits {
-  std::size_t loop;
-  std::size_t function;
-};
-constexpr Limits for_speed{1000, 6000};
-/// An array that is indexed at run time lives in memory, which costs far more than long code.
-constexpr Limits for_registers{16'000, 60'000};
-constexpr std::uint64_t most_register_bytes = 1024;
 
 /// A call of libm stands for the code that will be inlined.
 std::size_t size_of(const Loop& loop) {
@@ -51,14 +42,14 @@ bool depends_on_counter(const Value* value, const Loop& loop, int depth = 0) {
 }
 
 /// Whether the loop's counter indexes a private array that would fit in registers.
-bool steps_through_locals(const Loop& loop) {
+bool steps_through_locals(const Loop& loop, std::uint64_t most_bytes) {
   for (const BasicBlock* block : loop.blocks()) {
     for (const Instruction& instruction : *block) {
       if (!isa<GetElementPtrInst>(instruction)) continue;
       const auto* array = dyn_cast<AllocaInst>(getUnderlyingObject(&instruction));
       const auto bytes =
           array == nullptr ? std::nullopt : array->getAllocationSize(array->getDataLayout());
-      if (bytes && *bytes <= most_register_bytes && depends_on_counter(&instruction, loop)) {
+      if (bytes && *bytes <= most_bytes && depends_on_counter(&instruction, loop)) {
         return true;
       }
     }
@@ -74,11 +65,11 @@ void add_hint(Loop& loop, ArrayRef<Metadata*> hint) {
 
 }  // namespace
 
-bool mark_short_loops(Function& function) {
+bool mark_short_loops(Function& function, const Unrolling& unrolling) {
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
   const std::size_t whole = function.getInstructionCount();
-  if (loops.empty() || whole > for_registers.function) return false;
+  if (loops.empty() || whole > unrolling.for_registers.function) return false;
   const TargetLibraryInfoImpl known(function.getParent()->getTargetTriple());
   TargetLibraryInfo library(known);
   AssumptionCache assumptions(function);
@@ -94,11 +85,13 @@ bool mark_short_loops(Function& function) {
     const std::size_t trips = latch != nullptr && loop->isLoopExiting(latch)
                                   ? evolution.getSmallConstantTripCount(loop, latch)
                                   : 0;
-    const auto fits = [&](Limits limits) {
+    const auto fits = [&](Unrolling::Limits limits) {
       return whole <= limits.function && trips * size <= limits.loop;
     };
-    const bool unroll = trips != 0 && hasUnrollTransformation(loop) == TM_Unspecified &&
-                        (fits(for_speed) || (fits(for_registers) && steps_through_locals(*loop)));
+    const bool unroll =
+        trips != 0 && hasUnrollTransformation(loop) == TM_Unspecified &&
+        (fits(unrolling.for_speed) ||
+         (fits(unrolling.for_registers) && steps_through_locals(*loop, unrolling.register_bytes)));
     sizes[loop] = unroll ? size * trips : size;
     if (unroll) add_hint(*loop, MDString::get(function.getContext(), "llvm.loop.unroll.full"));
     marked |= unroll;
