@@ -20,6 +20,7 @@
 #include <ingot/expression/ranges.hpp>
 #include <ingot/expression/reduce.hpp>
 #include <ingot/expression/scan.hpp>
+#include <ingot/expression/scan_along.hpp>
 #include <ingot/kernel/atomic.hpp>
 #include <ingot/kernel/atomic_element.hpp>
 #include <ingot/kernel/barrier.hpp>

@@ -3,6 +3,7 @@
 // lie, so neither does its rounding.
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <initializer_list>
@@ -83,14 +84,17 @@ Plan plan_along(const Space& space, AxisList kept, AxisList reduced, bool commut
   plan.method = Method::along;
   const bool gpu = space.device.is_gpu();
 
-  const Index cpu_lanes = commutes && fast.extent >= 64 ? 32 : 1;
+  plan.form.short_rows = !gpu && commutes && fast.extent < 128;
+  const Index cpu_lanes = commutes && !plan.form.short_rows ? 32 : 1;
   if (can_pack(space)) use_packs(space, plan.form);
 
   const Index each = Index{along_loads} * plan.form.width;
   const Index lanes = gpu ? fitting(ceil_div(fast.extent, each), {1, 2, 4, 8, 16, 32}) : cpu_lanes;
-  plan.threads = {lanes, (gpu ? group_threads : 32) / lanes};
+  plan.threads = {lanes, gpu ? group_threads / lanes : 1};
   const Index steps_in_row = ceil_div(fast.extent, each * lanes);
-  plan.steps = choose_steps(steps_in_row, plan.sizes.slow * lanes, 32, space);
+  // One result takes one launch however many chunks it has, and short ones share out more evenly.
+  const Index most_steps = gpu && results == 1 ? 8 : 32;
+  plan.steps = choose_steps(steps_in_row, plan.sizes.slow * lanes, most_steps, space);
   plan.chunks = ceil_div(steps_in_row, plan.steps);
   plan.groups = ceil_div(plan.sizes.slow * plan.chunks, plan.threads.y);
   plan.partials = {results, size_of(reduced) * plan.chunks, 1};
@@ -161,6 +165,28 @@ Plan plan_reduction(const Space& space, const Index* reduced, bool commutes) {
   const bool across =
       !kept.empty() && (inner.empty() || spacing(kept.back()) < spacing(inner.back()));
   return across ? plan_across(space, kept, inner) : plan_along(space, kept, inner, commutes);
+}
+
+Plan plan_lines(const Space& space, const Index* scanned) {
+  AxisList others = merged(space, long_axes(space, scanned, false));
+  const Axis fast = take_last(others);
+  Plan plan = arrange(space, others, long_axes(space, scanned, true), fast);
+  plan.method = Method::across;
+  const bool gpu = space.device.is_gpu();
+  const Index width = fitting(fast.extent, {4, 16, 64});
+  plan.threads = {width, gpu ? group_threads / width : 1};
+
+  // Chunks cost a second reading, and each thread adds up those before its own. So lines are cut
+  // only to fill the device, and into no more chunks than a chunk has elements.
+  const Index wanted = space.device.limits().cores * (gpu ? 512 : 64);
+  const auto most = static_cast<Index>(std::sqrt(static_cast<double>(plan.sizes.slow)));
+  const Index chunks = std::clamp<Index>(wanted / (plan.sizes.batch * fast.extent), 1, most);
+  plan.steps = ceil_div(plan.sizes.slow, chunks * across_loads);
+  plan.chunks = ceil_div(plan.sizes.slow, plan.steps * across_loads);
+  plan.groups = {ceil_div(fast.extent, width),
+                 ceil_div(plan.sizes.batch * plan.chunks, plan.threads.y)};
+  plan.partials = {plan.sizes.batch, plan.chunks, fast.extent};
+  return plan;
 }
 
 Plan plan_sequence(const Space& space) {

@@ -138,6 +138,25 @@ TEST(Reduce, RefusesBadAxesAndShapes) {
 
 TEST(Reduce, ThrowsWhenItsKernelFails) {
   EXPECT_THROW(sum(1 / to_device({1, 0})), KernelException);
+  const auto divisors = ones<int>(1'000'000);
+  for (const Index at : {0, 500'000, 999'999}) {
+    divisors.slice(at, at + 1).fill(0);
+    EXPECT_THROW(sum(1 / divisors), KernelException);
+    divisors.fill(1);
+    EXPECT_EQ(sum(1 / divisors), 1'000'000);
+  }
+}
+
+TEST(Reduce, SeesNewInputsAtEachRunOfACommandBuffer) {
+  const auto a = zeros<float>(1 << 20);
+  Array<float, 0> total;
+  CommandBuffer commands;
+  commands.encode([&] { total = sum(a, 0); });
+  for (const float value : {1.0f, 2.0f, 3.0f}) {
+    a.fill(value);
+    commands.commit();
+    EXPECT_EQ(total.to_vector()[0], value * (1 << 20));
+  }
 }
 
 TEST(Reduce, SumsAreAccurateAndRepeat) {

@@ -69,6 +69,45 @@ TEST(Scan, RepeatsItsBitsThroughThreeLevelsOfTiles) {
   for (int run = 0; run < 3; ++run) EXPECT_EQ(count(inclusive_scan(noise) != first), 0);
 }
 
+/// Calls `step(state, element)` along each line, and lists the states after or before each step.
+template <class State, class Step>
+vector<State> scan_lines(const Sample<int>& x, Index axis, State init, Step step, bool exclusive) {
+  Index gap = 1;
+  for (Index d = 2; d > axis; --d) gap *= x.extents[d];
+  vector<State> before(x.host.size(), init);
+  vector<State> after = before;
+  for (Index i = 0; i < std::ssize(after); ++i) {
+    if (unravel(i, x.extents)[axis] > 0) before[i] = after[i - gap];
+    after[i] = step(before[i], x.host[i]);
+  }
+  return exclusive ? before : after;
+}
+
+TEST(ScanAlong, AgreesWithLoopsOverRandomLayouts) {
+  Dice dice(2);
+  const auto step = [](Affine state, int value) { return compose(state, Affine(value)); };
+  for (int round = 0; round < 4; ++round) {
+    const Sample<int> x(dice, round == 0 ? Shape<3>{2, 9001, 3} : dice.shape());
+    for (const Index axis : {0, 1, 2}) {
+      SCOPED_TRACE(printed(round) + ", axis " + printed(axis));
+      const Array<int, 3> sums = inclusive_scan_along(x.array, axis);
+      ASSERT_EQ(sums.extents(), x.extents);
+      ASSERT_EQ(sums.to_vector(), scan_lines(x, axis, 0, std::plus(), false));
+      if (round > 1) continue;
+      ASSERT_EQ(exclusive_scan_along(x.array, axis - 3, Affine(3), compose).to_vector(),
+                scan_lines(x, axis, Affine(3), step, true));
+    }
+  }
+}
+
+TEST(ScanAlong, TakesEmptyArraysAndRefusesBadAxes) {
+  EXPECT_EQ(inclusive_scan_along(Array<int, 3>(2, 0, 3), 1).extents(), (Shape<3>{2, 0, 3}));
+  EXPECT_EQ(inclusive_scan_along(to_device({1, 2}), 0, std::plus(), 7).to_vector(),
+            (vector{8, 10}));
+  EXPECT_TRUE(throws<Error>([] { inclusive_scan_along(Array<int, 3>(2, 3, 4), 3); },
+                            {"inclusive_scan_along", "axis 3", "2 x 3 x 4"}));
+}
+
 TEST(CopyIf, KeepsTheOrderAtAnyDensity) {
   for (const Index size : sizes) {
     const vector<int> host = random_ints(size);

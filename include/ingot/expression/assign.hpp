@@ -21,9 +21,7 @@ void write(const View<T, N>& out, const Node& node, Device device) {
 
   Binding bound(node, out.extents());
   Cursor<T, rank> target(out);
-  Operand* first = bound.operands;
-  target.list(first);
-  const Space space{device, rank, bound.extents.data(), bound.operands, Source::leaves + 1, width};
+  const Space space = bound.with_output(target, device);
   if (has_hazard(space) || node.captures(detail::Erased(out))) {
     const Array<T, N> staged(out.extents(), device);
     fused::write(staged.view(), node, device);

@@ -107,6 +107,14 @@ struct Bound {
   Space inputs(Device device) {
     return {device, rank, extents.data(), operands + 1, Source::leaves, pack_width(Source::widest)};
   }
+
+  template <class T>
+  Space with_output(Cursor<T, rank>& out, Device device) {
+    Operand* first = operands;
+    out.list(first);
+    const int width = pack_width(largest(sizeof(T), Source::widest));
+    return {device, rank, extents.data(), operands, Source::leaves + 1, width};
+  }
 };
 
 /// The values at `position(0)` up to `position(count - 1)`, all fetched before any is computed.

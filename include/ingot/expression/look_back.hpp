@@ -1,6 +1,6 @@
 #pragma once
 
-// Lets each group of a one-pass scan on a GPU learn the total of all earlier groups.
+// Lets a group of a one-pass scan or reduction on a GPU learn the total of all earlier groups.
 //
 // Groups are the leaves of a tree with 32 children to a node. Each group publishes its total, and
 // the last group under a node publishes the node's. A group's prefix is then the totals of the
@@ -10,8 +10,8 @@
 
 #include <cstdint>
 
-#include <ingot/array/create.hpp>
-#include <ingot/expression/reduce_kernels.hpp>
+#include <ingot/expression/slots.hpp>
+#include <ingot/expression/trees.hpp>
 #include <ingot/kernel/atomic.hpp>
 #include <ingot/kernel/barrier.hpp>
 #include <ingot/kernel/threadgroup.hpp>
@@ -29,7 +29,7 @@ class LookBack {
   LookBack(Index groups, Device device) : groups_(groups) {
     Index nodes = groups;
     while (nodes_at(levels_) > 1) nodes += nodes_at(++levels_);
-    slots_ = zeros<std::uint64_t>(groups > 1 ? nodes * words : 0, device);
+    if (groups > 1) slots_ = empty_slots(nodes * words, device);
   }
 
   /// The total of everything before the caller's SIMD-group, given the total of its own elements.
@@ -59,29 +59,55 @@ class LookBack {
     return prefix;
   }
 
+  /// Calls `finish` with the total of all groups, in one thread of the last. All threads call this
+  /// once, in place of `before`, and only the last group under a node waits.
+  template <class Finish>
+  void gather(const Monoid& monoid, Index node, const State& team_total, Finish finish) const {
+    const auto totals = threadgroup_array<State, scan_teams>();
+    const std::uint32_t team = simdgroup_index_in_threadgroup();
+    const bool leads = thread_index_in_simdgroup() == 0;
+    if (leads) totals.unchecked(team) = team_total;
+    threadgroup_barrier();
+    if (team > 0) return;
+    State total = combine_tree<scan_teams>(monoid, totals.data(), scan_teams);
+    INGOT_ROLLED
+    for (int level = 0; level < levels_; ++level, node /= 32) {
+      if (node % 32 != 31 && node != nodes_at(level) - 1) {
+        publish(level, node, total);
+        return;
+      }
+      total = monoid(earlier_siblings(monoid, level, node), total);
+    }
+    if (leads) finish(total);
+  }
+
  private:
-  /// Each 32 bits of a state share an atomic word with a flag, so no fence is needed.
+  /// Each 32 bits of a state share an atomic word with the tag, so no fence is needed.
   static constexpr int words = detail::word_count<State>;
-  static constexpr std::uint64_t ready = std::uint64_t{1} << 32U;
 
   [[nodiscard]] Index nodes_at(int level) const { return ((groups_ - 1) >> (5 * level)) + 1; }
 
   [[nodiscard]] std::uint64_t* slot(int level, Index node) const {
     INGOT_ROLLED
     for (int below = 0; below < level; ++below) node += nodes_at(below);
-    return slots_.data() + (node * words);
+    return slots_.words.data() + (node * words);
+  }
+
+  void publish(int level, Index node, const State& total) const {
+    if (thread_index_in_simdgroup() != 0) return;
+    std::uint32_t bits[words] = {};
+    __builtin_memcpy(bits, &total, sizeof(State));
+    std::uint64_t* to = slot(level, node);
+    INGOT_UNROLL
+    for (int w = 0; w < words; ++w) {
+      atomic_store_explicit(to + w, (std::uint64_t{slots_.tag} << 32U) | bits[w]);
+    }
   }
 
   void publish_ancestors(const Monoid& monoid, Index node, State total) const {
     INGOT_ROLLED
     for (int level = 0; level < levels_; ++level, node /= 32) {
-      std::uint32_t bits[words] = {};
-      __builtin_memcpy(bits, &total, sizeof(State));
-      if (thread_index_in_simdgroup() == 0) {
-        std::uint64_t* to = slot(level, node);
-        INGOT_UNROLL
-        for (int w = 0; w < words; ++w) atomic_store_explicit(to + w, ready | bits[w]);
-      }
+      publish(level, node, total);
       if (node % 32 != 31) return;
       total = monoid(earlier_siblings(monoid, level, node), total);
     }
@@ -99,7 +125,7 @@ class LookBack {
       INGOT_UNROLL
       for (int w = 0; w < words; ++w) {
         const std::uint64_t word = atomic_load_explicit(from + w);
-        waiting |= word < ready;
+        waiting |= word >> 32U != slots_.tag;
         bits[w] = static_cast<std::uint32_t>(word);
       }
     } while (simd_ballot(waiting) != 0);
@@ -110,7 +136,7 @@ class LookBack {
 
   Index groups_;
   int levels_ = 0;
-  Array<std::uint64_t> slots_;
+  Slots slots_;
 };
 
 }  // namespace ingot::fused

@@ -36,6 +36,16 @@ template <class T>
 struct Sum : Plain<T> {
   static T identity() { return T{}; }
   T operator()(const T& a, const T& b) const { return detail::Add{}(a, b); }
+
+  /// The same, but the compiler may regroup a run of these.
+  static T in_any_order(T a, T b)
+    requires std::floating_point<T>
+  {
+#ifdef __clang__
+#pragma clang fp reassociate(on)
+#endif
+    return a + b;
+  }
 };
 
 /// A sum that keeps the sign of a zero, as a scan does.

@@ -33,6 +33,7 @@ struct Form {
   int width = 1;        ///< Elements that a thread takes along the fast axis.
   int multiple = 1;     ///< As in `Position`.
   bool packed = false;  ///< Whether those elements are neighbours, or lie a group's width apart.
+  bool short_rows = false;  ///< Whether a CPU reduces each row in one plain loop.
 };
 
 /// The number of values that each of a kernel's three indices takes.
@@ -75,6 +76,9 @@ constexpr int tile_side(std::size_t element_bytes) {
 INGOT_API Plan plan_assignment(const Space& space);
 /// Of the axes that `reduced` marks. Unless the operator `commutes`, their order is kept.
 INGOT_API Plan plan_reduction(const Space& space, const Index* reduced, bool commutes);
+/// Of a scan along the one axis that `scanned` marks, for a space whose first operand is the
+/// output.
+INGOT_API Plan plan_lines(const Space& space, const Index* scanned);
 /// A walk in row-major order.
 INGOT_API Plan plan_sequence(const Space& space);
 

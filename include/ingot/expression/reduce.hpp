@@ -36,8 +36,9 @@ struct Selection {
   }
 };
 
-/// Queues passes over `states`, which is not empty, until they reach `results`.
-template <class Monoid, class Node, int N>
+/// Queues passes over `states`, which is not empty, until they reach `results`. `whole` says that
+/// every axis is reduced.
+template <bool whole, class Monoid, class Node, int N>
 void run_passes(const char* name, const Monoid& monoid, const Expression<Node, N>& states,
                 const Shape<N>& reduced, Finished<Monoid>* results) {
   using State = typename Monoid::State;
@@ -46,25 +47,35 @@ void run_passes(const char* name, const Monoid& monoid, const Expression<Node, N
   const Device device = states.device();
   Bound<Node, N> bound(states.node(), states.extents());
   const Plan plan = plan_reduction(bound.inputs(device), reduced.data(), Monoid::commutes);
+  const auto run = [&](const auto& kernel) {
+    launch_groups(name, device, plan.groups, plan.threads, kernel);
+  };
 
   const bool last = plan.partials[1] == 1;
-  const auto partials = last ? Array<State, 3>() : Array<State, 3>(plan.partials, device);
+  const bool at_once = whole && !last && device.is_gpu();
+  const bool ends = last || at_once;
+  const auto partials = ends ? Array<State, 3>() : Array<State, 3>(plan.partials, device);
   const Pass<N, Source, Monoid> pass{{plan, bound.extents},
                                      bound.source,
                                      monoid,
-                                     {partials.data(), last ? results : nullptr, {last}},
+                                     {partials.data(), ends ? results : nullptr, {last}},
                                      plan.steps,
                                      plan.chunks};
-  if (plan.method == Method::along) {
-    launch_groups(
-        name, device, plan.groups, plan.threads,
-        ReduceAlong<N, Source, Monoid>{pass, {static_cast<std::uint32_t>(plan.threads.x)}});
-  } else if constexpr (N > 1) {
-    const bool in_step = !device.is_gpu() && plan.threads.x > 32;
-    launch_groups(name, device, plan.groups, plan.threads,
-                  ReduceAcross<N, Source, Monoid>{pass, {in_step}});
+  const ReduceAlong<N, Source, Monoid> along{pass, {static_cast<std::uint32_t>(plan.threads.x)}};
+  if (at_once) {
+    if constexpr (whole) run(ReduceWhole<N, Source, Monoid>{along, {plan.groups.x, device}});
+  } else if (plan.method == Method::along) {
+    run(along);
+  } else if constexpr (N > 1 && !whole) {
+    run(ReduceAcross<N, Source, Monoid>{pass, {!device.is_gpu() && plan.threads.x > 32}});
   }
-  if (!last) fused::run_passes(name, monoid, as_expression(partials), {0, 1, 0}, results);
+  if (ends) return;
+  if constexpr (whole || N == 1) {
+    fused::run_passes<false>(name, monoid, as_expression(partials.reshape(partials.size())), {1},
+                             results);
+  } else {
+    fused::run_passes<false>(name, monoid, as_expression(partials), {0, 1, 0}, results);
+  }
 }
 
 /// `x` at rank 1 if it has rank 0.
@@ -92,12 +103,12 @@ auto reduce_axes(const Reduction& reduction, const Expression<Node, N>& x,
   } else if (results.empty()) {
     return results;
   } else if constexpr (requires { Monoid::lift(std::declval<typename Node::value_type>(), 0); }) {
-    run_passes(reduction.name, monoid,
-               call_on(Lift<Monoid>{}, x, counter<N>(x.extents(), selection.reduced)),
-               selection.reduced, results.data());
+    run_passes<M == 0>(reduction.name, monoid,
+                       call_on(Lift<Monoid>{}, x, counter<N>(x.extents(), selection.reduced)),
+                       selection.reduced, results.data());
   } else {
-    run_passes(reduction.name, monoid, call_on(Lift<Monoid>{}, x), selection.reduced,
-               results.data());
+    run_passes<M == 0>(reduction.name, monoid, call_on(Lift<Monoid>{}, x), selection.reduced,
+                       results.data());
   }
   return results;
 }

@@ -4,43 +4,15 @@
 // bounded number of small trees, and passes repeat until a row is one chunk, so rounding errors
 // grow with the logarithm of the size. The order depends on the plan alone, never on timing.
 
-#include <bit>
 #include <cstdint>
 
 #include <ingot/expression/grid.hpp>
+#include <ingot/expression/look_back.hpp>
 #include <ingot/expression/monoids.hpp>
+#include <ingot/expression/trees.hpp>
 #include <ingot/kernel/barrier.hpp>
-#include <ingot/kernel/simd.hpp>
 
 namespace ingot::fused {
-
-/// The `count` states that lie `gap` apart, combined in order as a balanced tree.
-template <int most, class Monoid, class State>
-State combine_tree(const Monoid& monoid, const State* values, int count, int gap = 1) {
-  if constexpr (most == 1) {
-    return values[0];
-  } else {
-    constexpr int half_way = most / 2;
-    const State left = combine_tree<half_way>(monoid, values, count, gap);
-    if (count <= half_way) return left;
-    return monoid(left, combine_tree<half_way>(monoid, values + (half_way * gap), half_way, gap));
-  }
-}
-
-/// The states of each aligned run of `lanes` threads, combined in order.
-template <class Monoid, class State>
-State combine_lanes(const Monoid& monoid, State value, std::uint32_t lanes) {
-  INGOT_UNROLL
-  for (int level = 0; level < std::countr_zero(lanes); ++level) {
-    const std::uint32_t distance = 1U << level;
-    const State other = simd_shuffle_xor(value, distance);
-    const bool upper = !Monoid::commutes && (thread_index_in_simdgroup() & distance) != 0;
-    const State first = upper ? other : value;
-    const State second = upper ? value : other;
-    value = monoid(first, second);
-  }
-  return value;
-}
 
 /// Where a pass writes: states for the next pass, or results if it is the last.
 template <class Monoid>
@@ -84,12 +56,23 @@ struct ReduceAlong {
   Specialized<std::uint32_t> lanes;
 
   void operator()(Place group) const {
+    const Index task = task_in(group);
+    if (threads_per_threadgroup().y > 1 && !exists(task)) return;
+    State total = share_of(task);
+    if constexpr (Monoid::commutes) total = combine_lanes(pass.monoid, total, lanes);
+    if (thread_in_group().x == 0) pass.sink.put(pass.monoid, task, total);
+  }
+
+  static Index task_in(Place group) {
+    return (group.x * threads_per_threadgroup().y) + thread_in_group().y;
+  }
+  [[nodiscard]] bool exists(Index task) const { return task < pass.grid.sizes.slow * pass.chunks; }
+
+  /// The thread's own part of the chunk if the operator commutes, and otherwise all of it.
+  [[nodiscard]] State share_of(Index task) const {
     const auto& [grid, source, monoid, sink, steps, chunks] = pass;
-    const Place thread = thread_in_group();
-    const Index teams = threads_per_threadgroup().y;
-    const Index task = (group.x * teams) + thread.y;
-    if (teams > 1 && task >= grid.sizes.slow * chunks) return;
     const Index row = pass.row_of(task, grid.form->slow_axes);
+    if (grid.form->short_rows) return short_row(row);
     const Index span = Index{*lanes} * grid.form->width;
     const Index stride = span * along_loads;
 
@@ -104,11 +87,24 @@ struct ReduceAlong {
     for (Index first = step * stride; step < end && first < grid.sizes.fast; first += span) {
       total = monoid(total, last_load(row, first));
     }
-    if constexpr (Monoid::commutes) total = combine_lanes(monoid, total, lanes);
-    if (thread.x == 0) sink.put(monoid, task, total);
+    return total;
   }
 
  private:
+  /// The compiler picks the order, which lets it use vectors within the row.
+  [[nodiscard]] State short_row(Index row) const {
+    State total = Monoid::identity();
+    for (Index column = 0; column < pass.grid.sizes.fast; ++column) {
+      const State value = evaluate(pass.source, pass.grid.at(0, row, column));
+      if constexpr (requires { Monoid::in_any_order(total, value); }) {
+        total = Monoid::in_any_order(total, value);
+      } else {
+        total = pass.monoid(total, value);
+      }
+    }
+    return total;
+  }
+
   [[nodiscard]] State whole_step(Index row, Index first) const {
     const int width = pass.grid.form->width;
     const auto values = evaluate<along_loads * most>(pass.source, along_loads * width, [&](int k) {
@@ -140,6 +136,25 @@ struct ReduceAlong {
     const State own = combine_tree<most>(pass.monoid, values, pass.grid.form->width);
     if constexpr (Monoid::commutes) return own;
     return combine_lanes(pass.monoid, own, lanes);
+  }
+};
+
+/// Reduces everything in one launch on a GPU, where the groups combine their totals among
+/// themselves.
+template <int N, class Source, class Monoid>
+struct ReduceWhole {
+  using State = typename Monoid::State;
+
+  ReduceAlong<N, Source, Monoid> along;
+  LookBack<Monoid> look_back;
+
+  void operator()(Place group) const {
+    const Monoid& monoid = along.pass.monoid;
+    const Index task = along.task_in(group);
+    State share = along.exists(task) ? along.share_of(task) : Monoid::identity();
+    if (!Monoid::commutes && thread_in_group().x > 0) share = Monoid::identity();
+    look_back.gather(monoid, group.x, combine_lanes(monoid, share, detail::simd_width),
+                     [&](const State& total) { *along.pass.sink.results = monoid.finish(total); });
   }
 };
 

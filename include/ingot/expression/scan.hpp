@@ -64,9 +64,9 @@ auto scan_monoid(const Op& op) {
 }
 
 template <class X, class T, class Op>
-Array<T> seeded_scan(const X& x, const T& init, const Op& op, bool exclusive) {
+auto seeded_monoid(const T& init, const Op& op) {
   using Monoid = decltype(scan_monoid<X, T>(op));
-  return scan(Seeded<Monoid>{scan_monoid<X, T>(op), Monoid::lift(init)}, x, exclusive);
+  return Seeded<Monoid>{scan_monoid<X, T>(op), Monoid::lift(init)};
 }
 
 template <class T, class Node, int N>
@@ -107,13 +107,13 @@ auto inclusive_scan(const X& x, Op op = {}) {
 /// The same after `init`, and in its type.
 template <fused::ArrayLike X, class Op, class T>
 Array<T> inclusive_scan(const X& x, Op op, T init) {
-  return fused::seeded_scan(x, init, op, false);
+  return fused::scan(fused::seeded_monoid<X>(init, op), x, false);
 }
 
 /// Element `i` is `init` and the elements before `i`, combined by the associative `op`.
 template <fused::ArrayLike X, class T, class Op = fused::Plus>
 Array<T> exclusive_scan(const X& x, T init, Op op = {}) {
-  return fused::seeded_scan(x, init, op, true);
+  return fused::scan(fused::seeded_monoid<X>(init, op), x, true);
 }
 
 /// Waits, and returns in order the elements that pass `test`: a predicate, or a mask that is

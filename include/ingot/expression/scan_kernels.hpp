@@ -186,50 +186,84 @@ struct ScanTiles {
   }
 };
 
-/// A SIMD-group takes `rows` runs of 32 elements. Ballots rank those that are kept, so neighbouring
-/// threads write neighbouring places.
+/// In each round a SIMD-group takes `rows` runs of 32 elements. Ballots rank those that are kept,
+/// which gather in threadgroup memory, so neighbouring threads write neighbouring places. As in
+/// `ScanTiles`, a second round waits in registers.
 template <int N, class Source, class T>
 struct CompactTiles {
   static constexpr int rows = sizeof(T) > 4 ? 128 / sizeof(T) : 32;
   static_assert(rows > 0, "copy_if: the elements are larger than the limit of 128 bytes");
-  static constexpr Index tile = Index{scan_threads} * rows;
+  static constexpr Index tile = Index{scan_threads} * rows * 2;
 
   Compaction<N, Source, T> job;
   LookBack<Sum<Index>> look_back;
 
   void operator()(Place group) const {
-    const std::uint32_t lane = thread_index_in_simdgroup();
-    const Index first = (group.x * tile) + (simdgroup_index_in_threadgroup() * 32 * rows) + lane;
-    Pack<Candidate<T>, rows> candidates;
-    if ((group.x + 1) * tile <= job.size) {
-      candidates =
-          evaluate<rows>(job.source, rows, [&](int k) { return job.grid.at(first + (k * 32)); });
-    } else {
-      INGOT_UNROLL
-      for (int k = 0; k < rows; ++k) {
-        const Index index = first + (k * 32);
-        candidates.at[k] = evaluate(job.source, job.grid.at(index < job.size ? index : 0));
-        candidates.at[k].kept &= index < job.size;
-      }
-    }
-    // The group's kept values gather in order, so that registers are free while it waits.
-    const auto kept = threadgroup_array<T, scan_teams, 32 * rows>();
-    T* const own = &kept.unchecked(simdgroup_index_in_threadgroup(), 0);
-    int total = 0;
-    INGOT_UNROLL
-    for (int k = 0; k < rows; ++k) {
-      const auto votes = static_cast<std::uint32_t>(simd_ballot(candidates.at[k].kept));
-      const int rank = total + std::popcount(votes & ((1U << lane) - 1));
-      if (candidates.at[k].kept) own[rank] = candidates.at[k].value;
-      total += std::popcount(votes);
-    }
+    const std::uint32_t team = simdgroup_index_in_threadgroup();
+    T* const kept = &threadgroup_array<T, scan_teams, 32 * rows>().unchecked(team, 0);
+    const Index first = (group.x * tile) + (team * 32 * rows * 2) + thread_index_in_simdgroup();
+    const bool whole = (group.x + 1) * tile <= job.size;
 
+    const int early = gather(read(first, whole), kept);
+    const Round second = read(first + (32 * rows), whole);
+    const int total = early + simd_sum(std::popcount(second.kept));
     const Index prefix = look_back.before(job.monoid, group.x, total);
-    T* const out = job.out.data() + prefix;
-    for (auto k = static_cast<int>(lane); k < total; k += 32) out[k] = own[k];
     if ((group.x + 1) * tile >= job.size && thread_index_in_threadgroup() == scan_threads - 1) {
       *job.count = prefix + total;
     }
+    write(kept, early, prefix);
+    simdgroup_barrier();
+    const int late = gather(second, kept);
+    simdgroup_barrier();
+    write(kept, late, prefix + early);
+  }
+
+ private:
+  /// A thread's share of a round.
+  struct Round {
+    Pack<T, rows> values;
+    std::uint32_t kept = 0;  ///< A bit for each value.
+  };
+
+  [[nodiscard]] Round read(Index first, bool whole) const {
+    Round round;
+    const auto take = [&](int k, const Candidate<T>& candidate, bool inside) {
+      round.values.at[k] = candidate.value;
+      round.kept |= (candidate.kept && inside ? 1U : 0U) << static_cast<unsigned>(k);
+    };
+    if (whole) {
+      const auto candidates =
+          evaluate<rows>(job.source, rows, [&](int k) { return job.grid.at(first + (k * 32)); });
+      INGOT_UNROLL
+      for (int k = 0; k < rows; ++k) take(k, candidates.at[k], true);
+    } else {
+      INGOT_UNROLL
+      for (int k = 0; k < rows; ++k) {
+        const bool inside = k * 32 < job.size - first;
+        take(k, evaluate(job.source, job.grid.at(inside ? first + (k * 32) : 0)), inside);
+      }
+    }
+    return round;
+  }
+
+  /// Puts the SIMD-group's kept values in order, and returns their number.
+  static int gather(const Round& round, T* kept) {
+    const std::uint32_t lower_lanes = (1U << thread_index_in_simdgroup()) - 1;
+    int total = 0;
+    INGOT_UNROLL
+    for (int k = 0; k < rows; ++k) {
+      const bool keeps = ((round.kept >> static_cast<unsigned>(k)) & 1U) != 0;
+      const auto votes = static_cast<std::uint32_t>(simd_ballot(keeps));
+      if (keeps) kept[total + std::popcount(votes & lower_lanes)] = round.values.at[k];
+      total += std::popcount(votes);
+    }
+    return total;
+  }
+
+  void write(const T* kept, int count, Index at) const {
+    T* const out = job.out.data() + at;
+    for (auto k = static_cast<int>(thread_index_in_simdgroup()); k < count; k += 32)
+      out[k] = kept[k];
   }
 };
 
