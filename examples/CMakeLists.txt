@@ -20,4 +20,5 @@ if(TARGET example_cuda_interop)
   target_link_libraries(example_cuda_interop PRIVATE CUDA::cublas CUDA::cudart)
 endif()
 
-add_subdirectory(mpi)
+# Larger programs have a folder each.
+ingot_add_folders()
