@@ -114,8 +114,12 @@ Value* lower_matrix(Builtin& builtin) {
   }
   if (operation != "store") throw UnknownBuiltin{};
   const Pair values = elements_of(builtin, 0);
-  builtin.CreateStore(values[0], address_of(builtin, 1, values[0]->getType(), 0));
-  return builtin.CreateStore(values[1], address_of(builtin, 1, values[1]->getType(), 1));
+  // The lanes store as one, so that any of them can read the whole matrix back.
+  builtin.call_library("simdgroup_barrier");
+  for (const unsigned i : {0U, 1U}) {
+    builtin.CreateStore(values[i], address_of(builtin, 1, values[i]->getType(), i));
+  }
+  return builtin.call_library("simdgroup_barrier");
 }
 
 void narrow_matrices(Module& module) {

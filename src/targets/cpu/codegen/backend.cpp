@@ -37,10 +37,13 @@ std::unique_ptr<TargetMachine> make_machine(const Target& /*target*/, int opt_le
     LLVMInitializeX86AsmPrinter();
   });
   const Triple triple("x86_64-unknown-linux-gnu");
+  TargetOptions options;
+  // A short loop that straddles two cache lines can take half as long again.
+  options.LoopAlignment = 64;
   std::string error;
   return std::unique_ptr<TargetMachine>(
       TargetRegistry::lookupTarget(triple, error)
-          ->createTargetMachine(triple, cpu::host().name, cpu::host().features, TargetOptions(),
+          ->createTargetMachine(triple, cpu::host().name, cpu::host().features, options,
                                 Reloc::PIC_, CodeModel::Small,
                                 opt_level == 0 ? CodeGenOptLevel::None : CodeGenOptLevel::Default));
 }
