@@ -4,6 +4,7 @@
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
 #include "compiler/passes/expand_copies.hpp"
+#include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "targets/cpu/codegen/passes.hpp"
 
@@ -77,12 +78,24 @@ void derive_positions(Function& function, const Facts& facts) {
   }
 }
 
+/// A group runs on one core, so an atomic load or store that only it can see may be part of a
+/// vector's plain one.
+void relax_group_accesses(Function& function) {
+  const SyncScope::ID group = function.getContext().getOrInsertSyncScopeID(threadgroup_scope);
+  for (Instruction& access : instructions(function)) {
+    if (isa<LoadInst, StoreInst>(access) && getAtomicSyncScopeID(&access) == group) {
+      make_plain(access);
+    }
+  }
+}
+
 }  // namespace
 
 void prepare_for_lanes(Function& function, const LaneModel& model, const Facts& facts) {
   Module& module = *function.getParent();
   if (!model.rows) derive_positions(function, facts);
   expand_copies(function);
+  relax_group_accesses(function);
   run_passes(module, "scalarizer<load-store>");
   for (AllocaInst* array : all_of_kind<AllocaInst>(function)) interleave(*array, model.width);
   describe_primitives(module);
