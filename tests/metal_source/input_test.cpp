@@ -51,6 +51,19 @@ TEST_F(MetalFiles, IncludesAndDefinesAreOnlyText) {
   EXPECT_EQ(out.to_vector()[0], 4 + 10);
 }
 
+TEST_F(MetalFiles, QuotedIncludesAreFoundBesideTheirFile) {
+  for (const std::string name : {"plain", "semi;colon"}) {
+    write(name + "/value.h", "#define VALUE " + std::to_string(name.size()));
+    write(name + "/kernels/main.h", "#include \"../value.h\"");
+    const std::string path =
+        write(name + "/kernels/main.metal",
+              "#include \"main.h\"\nkernel void k(device int* out) { *out = VALUE; }");
+    const auto out = zeros<int>(1);
+    call(Library::load(path).function("k"), {}, out);
+    EXPECT_EQ(out.to_vector()[0], name.size());
+  }
+}
+
 TEST_F(MetalFiles, ErrorsNameTheFileThatHasThem) {
   const std::string header =
       write("a é b.h", "\r\n\tfloat twice(device float* x) { return 2.0 * y; }\r\n");
@@ -97,6 +110,7 @@ TEST(MetalErrors, WhatMetalForbidsIsRefused) {
                       {":1:24: error", "thread_postion_in_grid"}));
   EXPECT_TRUE(refused("kernel void a() {}\n[[host_name(\"a\")]] kernel void b() {}",
                       {":2:32: error", "two kernels named 'a'"}));
+  EXPECT_TRUE(refused("uint i [[thread_position_in_grid]];", {":1:10: error", "parameter"}));
   EXPECT_TRUE(refused("", {"the define", "NAME=value"}, {.defines = {"A=1\n#include <x>"}}));
   EXPECT_TRUE(refused(std::string(100'000, '('), {"nest"}));
   EXPECT_TRUE(throws<CompileError>([] { Library::from_metal("\xFF\xFEk"); }, {"UTF-16"}));
@@ -122,7 +136,7 @@ TEST(MetalErrors, GraphicsIsRefusedKernelByKernel) {
     kernel void by_value(float x) {}
     kernel void clash(device int* a [[buffer(1)]], device int* b [[buffer(1)]]) {}
     kernel void slope(device float* x) { *x = edge(*x); }
-    kernel void plain(device float* x) { const int sampler = 2; *x = sampler; })");
+    kernel void plain(device float* x) { enum class Kind { mesh }; const int sampler = 2 + int(Kind::mesh); *x = sampler; })");
   const std::pair<const char*, const char*> reasons[] = {{"place", "vertex function"},
                                                          {"paint", "fragment function"},
                                                          {"blur", "texture (texture2d)"},

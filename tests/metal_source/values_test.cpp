@@ -64,6 +64,7 @@ TEST(MetalTypes, HalfAndBfloatRoundEveryOperation) {
 TEST(MetalVectors, AreBuiltAndConvertedByValue) {
   expect_yields(
       "template <class T, class U> T as(U x) { return T(x); }\n"
+      "template <class T, ushort N> int width(vec<T, N>) { return N; }\n"
       "union Bytes { bool4 flags; uint word; };",
       "const float2 a(f[1], f[2]); const int4 listed = {n[7], n[8]}; const int2 one = {n[3]};"
       "float3 splat = f[5]; Bytes bytes; bytes.flags = {true, false, true, n[1] > 0};"
@@ -73,6 +74,9 @@ TEST(MetalVectors, AreBuiltAndConvertedByValue) {
        {"float4(packed[1], 1)", {5, 5, 5, 1}},
        {"((device float*)memory)[3]", {5}},
        {"packed[1] * splat + packed[1]", {30, 30, 30}},
+       {"n[1] ? packed[1] : -splat", {5, 5, 5}},
+       {"float2(((volatile device float2*)memory)[2])", {5, 5}},
+       {"width(splat)", {3}},
        {"listed", {7, 8, 0, 0}},
        {"one", {3, 0}},
        {"float2()", {0, 0}},
@@ -245,6 +249,8 @@ TEST(MetalMaths, ExactFunctionsAreExact) {
        {"modf(v.x, whole)", {-0.5}},
        {"whole", {-2}},
        {"float2(nextafter(f[1], 0.0f), nextafter(half(f[1]), 2.0h))", {1 - 0x1p-24, 1 + 0x1p-10}},
+       {"int3(float3(NAN, 1e20, -1e20) * f[1])", {0, 0x7fffffff, -0x1p31}},
+       {"uchar2(half2(v.x, 100 * v.w))", {0, 255}},
        {"signbit(v)", {1, 1, 0, 0}},
        {"bool3(isnormal(1e-6h * half(f[1])), isordered(v.x, NAN), isunordered(v.x, NAN))",
         {0, 0, 1}}},

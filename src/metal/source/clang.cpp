@@ -140,14 +140,13 @@ Clang::Result Clang::run(std::vector<std::string> arguments, std::string_view in
   const std::string output = folder_ + "/output";
   std::remove(output.c_str());
   arguments.insert(arguments.begin(), {clang_program(), "-cc1", "-fno-temp-file", "-o", output});
-  arguments.emplace_back("-");
-  const std::string input_path = write("input", input);
+  write("input", input);
 
   std::array<int, 2> ends{-1, -1};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("no pipe can be made: " + cause(errno));
   const Descriptor reader(ends[0]);
   std::optional<Descriptor> writer(std::in_place, ends[1]);
-  Child child(std::move(arguments), input_path, writer->get());
+  Child child(std::move(arguments), input_path(), writer->get());
   writer.reset();
 
   std::optional<std::string> log = read_log(reader.get(), deadline_);

@@ -20,6 +20,7 @@ class Clang {
   ~Clang();
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
+  [[nodiscard]] std::string input_path() const { return folder_ + "/input"; }
   /// Makes a file in the folder, and returns its path.
   std::string write(const std::string& name, std::string_view text);
 
@@ -28,7 +29,7 @@ class Clang {
     std::string log;
   };
 
-  /// Runs `clang -cc1` with `input` as its standard input.
+  /// Runs `clang -cc1` with `input` as its standard input, which is also the file `input_path()`.
   Result run(std::vector<std::string> arguments, std::string_view input);
 
  private:

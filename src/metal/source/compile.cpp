@@ -34,7 +34,7 @@ std::vector<std::string> clang_arguments(bool fastmath) {
       // For read_diagnostics.
       "-Wno-everything", "-fno-caret-diagnostics", "-fdiagnostics-print-source-range-info",
       "-fno-diagnostics-use-presumed-location", "-fno-diagnostics-fixit-info",
-      "-ftemplate-backtrace-limit=0", "-ferror-limit", "200"};
+      "-ftemplate-backtrace-limit=0", "-ferror-limit", "200", "-"};
   if (fastmath) arguments.emplace_back("-mreassociate");
   return arguments;
 }
@@ -68,7 +68,7 @@ class Compilation {
     outline_ = make_outline(tokens_, declarations, remove_unsupported(tokens_, declarations));
     describe_instances();
 
-    CompiledSource result{read_module(compile(), outline_, source_.path), {}};
+    CompiledSource result{read_module(compile(), outline_, source_), {}};
     std::erase_if(result.module.kernels,
                   [&](const Kernel& kernel) { return !is_wanted(kernel.name); });
     for (const std::string& file : tokens_.included()) {
@@ -111,7 +111,8 @@ class Compilation {
     }
   }
 
-  /// Metal allows two things that Clang does not, and that only types reveal. So Clang finds them.
+  /// Metal allows a few things that Clang does not, and that only types reveal. So Clang finds
+  /// them.
   bool repair(const Message& error) {
     const auto says = [&](std::string_view words) {
       return error.text.find(words) != std::string::npos;
@@ -123,6 +124,11 @@ class Compilation {
     // `?:` between objects in two address spaces.
     if (says("incompatible operand types") && error.ranges.size() == 2) {
       return wrap(error.ranges[0], "auto(") && wrap(error.ranges[1], "auto(");
+    }
+    // `?:` between a packed and an aligned vector.
+    if (says("conditional expression is ambiguous") && error.ranges.size() == 2) {
+      return wrap(error.ranges[0], "::__ingot::unpacked(") &&
+             wrap(error.ranges[1], "::__ingot::unpacked(");
     }
     return false;
   }

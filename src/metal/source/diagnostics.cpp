@@ -145,17 +145,16 @@ void replace_all(std::string& text, std::string_view old, std::string_view repla
   }
 }
 
-/// "vec<float, 4>" becomes "float4".
+/// "vector<float[4], false>" becomes "float4".
 void name_vectors(std::string& text) {
-  for (const std::string element : {"bool", "char", "uchar", "short", "ushort", "int", "uint",
-                                    "long", "ulong", "half", "bfloat", "float"}) {
-    const std::string start = "vec<" + element + ", ";
-    if (text.find(start) == std::string::npos) continue;
-    for (const char* width : {"2", "3", "4"}) {
-      replace_all(text, start + width + ">", element + width);
-      replace_all(text, start + width + ", false>", element + width);
-      replace_all(text, start + width + ", true>", "packed_" + element + width);
-    }
+  constexpr std::string_view start = "vector<";
+  for (auto at = text.find(start); at != std::string::npos; at = text.find(start, at + 1)) {
+    const std::string_view rest = std::string_view(text).substr(at + start.size());
+    const std::vector<Token> parts = lex(rest.substr(0, rest.find('>')));
+    if (parts.size() != 6 || parts[2].kind != Token::Kind::number) continue;
+    std::string name = parts[5].text == "true" ? "packed_" : "";
+    name.append(parts[0].text).append(parts[2].text);
+    text.replace(at, start.size() + rest.find('>') + 1, name);
   }
 }
 
@@ -167,7 +166,7 @@ Unit write_unit(std::string prelude, const Tokens& tokens) {
   Token last{"", Token::Kind::directive};
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
-    if (tokens.edited(i) != " ") {
+    if (!tokens.is_erased(i)) {
       const bool own_line =
           last.kind == Token::Kind::directive || token.kind == Token::Kind::directive;
       if (token.file == last.file && token.line == last.line + 1) {
@@ -227,6 +226,7 @@ std::string metal_spelling(std::string text) {
       {"__device", "device"},
       {"__threadgroup", "threadgroup"},
       {"__metal::", ""},
+      {"metal::atomic<", "atomic<"},
       {"_Float16", "half"},
       {"__bf16", "bfloat"},
       {"unsigned char", "uchar"},

@@ -41,6 +41,12 @@ class Outliner {
       read_definition(declaration);
     } else if (refusal_.empty()) {
       read_constant(declaration);
+      for (const Attribute& attribute : attributes_in(tokens_, declaration.all)) {
+        if (!is_position(tokens_, attribute.name)) continue;
+        tokens_.complain(
+            attribute.name,
+            "Ingot has no positions at program scope; make this a parameter of the kernel");
+      }
     }
   }
 

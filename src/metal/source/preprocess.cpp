@@ -84,6 +84,19 @@ std::string folder_argument(const std::string& path) {
   return path.empty() || path.find_first_of("-=$@") == 0 ? "./" + path : path;
 }
 
+/// Clang looks for `#include "..."` beside its input first, so that is made to seem beside the
+/// source. The option for this cannot take a path with a semicolon.
+void add_input(const Source& source, const Clang& clang, std::vector<std::string>& arguments) {
+  const std::size_t slash = source.path.rfind('/');
+  const std::string folder = folder_argument(source.path.substr(0, slash + 1));
+  const std::string alias = folder + ".ingot-source";
+  if (folder.find(';') == std::string::npos) {
+    arguments.insert(arguments.end(), {"-remap-file", alias + ";" + clang.input_path(), alias});
+  } else {
+    arguments.insert(arguments.end(), {"-iquote", folder, clang.input_path()});
+  }
+}
+
 /// Without Clang's count of the errors.
 std::string errors_in(const std::string& log) {
   const std::string errors = log.substr(0, log.rfind('\n'));
@@ -94,34 +107,21 @@ std::string errors_in(const std::string& log) {
 }  // namespace
 
 std::string preprocess(const Source& source, Clang& clang) {
-  for (const char* name : standard_headers) clang.write(std::string("metal_") + name, "");
-  clang.write("simd/simd.h", simd_header());
-  const std::size_t slash = source.path.rfind('/');
-  const std::string beside = slash == std::string::npos ? "." : source.path.substr(0, slash + 1);
-  // Only with Microsoft's extensions are the macros in `#pragma unroll(N)` expanded.
-  std::vector<std::string> arguments = {"-E",
-                                        "-triple",
-                                        "nvptx64",
-                                        "-xc++",
-                                        "-std=c++17",
-                                        "-fms-extensions",
-                                        "-Wno-everything",
-                                        "-fno-caret-diagnostics",
-                                        "-ferror-limit",
-                                        "10",
-                                        "-nostdsysteminc",
-                                        "-nobuiltininc",
-                                        "-include",
-                                        clang.write("macros", standard_macros()),
-                                        "-iquote",
-                                        folder_argument(beside)};
-  for (const std::string& define : source.options.defines)
+  for (const char* name : standard_headers) clang.write(std::string("include/metal_") + name, "");
+  clang.write("include/simd/simd.h", simd_header());
+  std::vector<std::string> arguments = {
+      "-E", "-triple", "nvptx64", "-xc++", "-std=c++17", "-nostdsysteminc", "-nobuiltininc",
+      // Only with Microsoft's extensions are the macros in `#pragma unroll(N)` expanded.
+      "-fms-extensions", "-Wno-everything", "-fno-caret-diagnostics", "-ferror-limit", "10",
+      "-include", clang.write("macros", standard_macros()), "-I", clang.folder() + "/include"};
+  add_input(source, clang, arguments);
+  if (source.options.fastmath) arguments.emplace_back("-D__FAST_MATH__");
+  for (const std::string& define : source.options.defines) {
     arguments.push_back(define_argument(define));
+  }
   for (const std::string& path : source.options.include_paths) {
     arguments.insert(arguments.end(), {"-I", folder_argument(path)});
   }
-  arguments.insert(arguments.end(), {"-isystem", clang.folder()});
-  if (source.options.fastmath) arguments.emplace_back("-D__FAST_MATH__");
 
   std::string_view text = source.text;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);

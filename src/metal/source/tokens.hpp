@@ -77,6 +77,7 @@ class Tokens {
   void erase(Range range);
   void prepend(std::size_t i, const std::string& text);
   void append(std::size_t i, const std::string& text);
+  [[nodiscard]] bool is_erased(std::size_t i) const { return edited(i) == " "; }
   /// What a token, or a range, has become.
   [[nodiscard]] std::string_view edited(std::size_t i) const;
   [[nodiscard]] std::string edited(Range range) const;

@@ -40,7 +40,8 @@ bool is_used_as_type(const Tokens& tokens, std::size_t i) {
   if (tokens.is_any(i + 1, {"&", "*"})) {
     return is_address_space(tokens, i - 1) || tokens.is(i - 1, "const");
   }
-  return tokens.is_word(i + 1) || tokens.is(i + 1, "::") || tokens.is(i - 1, "::") ||
+  return tokens.is_word(i + 1) || tokens.is(i + 1, "::") ||
+         (tokens.is(i - 1, "::") && tokens.is_any(i - 2, {"metal", "raytracing"})) ||
          (tokens.is(i - 1, "<") && tokens.is_any(i + 1, {",", ">"})) ||
          (tokens.is(i - 1, "=") && tokens.is(i - 3, "using"));
 }

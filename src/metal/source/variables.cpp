@@ -77,7 +77,8 @@ void rewrite_threadgroup(Tokens& tokens, Range statement, std::size_t space) {
 
 void rewrite_locals(Tokens& tokens, Range body) {
   for (std::size_t i = body.begin; i < body.end; ++i) {
-    if (!tokens.is_any(i, {"threadgroup", "constant"}) || tokens.edited(i).size() <= 2) continue;
+    // In an attribute, or after a method, the word is gone by now.
+    if (!tokens.is_any(i, {"threadgroup", "constant"}) || tokens.is_erased(i)) continue;
     const std::optional<Range> statement = statement_around(tokens, i, body);
     if (!statement) continue;
     if (tokens.is(i, "threadgroup")) {

@@ -33,8 +33,8 @@ bool qualifies_method(const Tokens& tokens, std::size_t i) {
 void rewrite_word(Tokens& tokens, std::size_t i) {
   const std::string_view word = tokens[i].text;
   if (is_address_space(tokens, i)) {
-    const bool generic = word == "thread" || qualifies_method(tokens, i);
-    tokens.replace(i, generic ? "" : "__" + std::string(word));
+    tokens.replace(i, "__" + std::string(word));
+    if (word == "thread" || qualifies_method(tokens, i)) tokens.erase({i, i + 1});
   } else if (word == "kernel") {
     // Only the kernels that are asked for are then compiled.
     tokens.replace(i, "inline");

@@ -124,7 +124,23 @@ Constant* take(llvm::Module& module, const std::string& prefix, std::size_t numb
   return value;
 }
 
-void apply_metal_rules(llvm::Instruction& instruction) {
+/// NaN becomes 0, and what is out of range becomes the nearest integer, as on Apple's GPUs.
+void saturate_conversion(llvm::Instruction& conversion) {
+  const auto id = llvm::isa<llvm::FPToSIInst>(conversion) ? llvm::Intrinsic::fptosi_sat
+                                                          : llvm::Intrinsic::fptoui_sat;
+  llvm::IRBuilder<> builder(&conversion);
+  llvm::Value* value = builder.CreateFPExt(conversion.getOperand(0), builder.getFloatTy());
+  conversion.replaceAllUsesWith(builder.CreateIntrinsic(conversion.getType(), id, {value}));
+  conversion.eraseFromParent();
+}
+
+void apply_metal_rules(llvm::Instruction& instruction, bool fastmath) {
+  if (!fastmath && llvm::isa<llvm::FPToSIInst, llvm::FPToUIInst>(instruction) &&
+      instruction.getType()->isIntegerTy() &&
+      instruction.getOperand(0)->getType()->getScalarSizeInBits() <= 32) {
+    saturate_conversion(instruction);
+    return;
+  }
   if (instruction.isShift()) {
     const unsigned bits = instruction.getType()->getScalarSizeInBits();
     instruction.setOperand(
@@ -140,9 +156,9 @@ void apply_metal_rules(llvm::Instruction& instruction) {
 
 }  // namespace
 
-Module read_module(std::string_view bitcode, const Outline& outline, const std::string& path) {
+Module read_module(std::string_view bitcode, const Outline& outline, const Source& source) {
   Module result{.bitcode = "", .kernels = {}, .constants = outline.constants};
-  compiler::with_llvm(path, [&](llvm::LLVMContext& context) {
+  compiler::with_llvm(source.path, [&](llvm::LLVMContext& context) {
     const std::unique_ptr<llvm::Module> module = compiler::read_bitcode(bitcode, context);
     for (std::size_t i = 0; i < outline.instances.size(); ++i) {
       Kernel kernel{.name = outline.instances[i].name, .refusal = outline.instances[i].refusal};
@@ -162,7 +178,9 @@ Module read_module(std::string_view bitcode, const Outline& outline, const std::
       result.constants[i].type = read_type(pointee(facts->getAggregateElement(3U)));
     }
     for (llvm::Function& function : *module) {
-      for (llvm::Instruction& instruction : instructions(function)) apply_metal_rules(instruction);
+      for (llvm::Instruction& instruction : make_early_inc_range(instructions(function))) {
+        apply_metal_rules(instruction, source.options.fastmath);
+      }
     }
     result.bitcode = compiler::write_bitcode(*module);
   });

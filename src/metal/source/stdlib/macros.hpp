@@ -10,7 +10,10 @@
 #undef __PTX__
 
 #define __METAL__ 1
-#define __METAL_VERSION__ 410
+// Code for Metal 4 would look for tensors.
+#ifndef __METAL_VERSION__
+#define __METAL_VERSION__ 320
+#endif
 #define __METAL_MACOS__ 1
 #define __HAVE_BFLOAT__ 1
 #define __HAVE_SIMDGROUP_MATRIX__ 1

@@ -112,7 +112,8 @@ constexpr To as_type(From value) {
 }
 
 namespace metal {
-using ::as_type, ::ptrdiff_t, ::size_t;
+using ::as_type, ::bfloat, ::half, ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::ptrdiff_t, ::size_t,
+    ::uchar, ::uint, ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t, ::ulong, ::ushort;
 using nullptr_t = decltype(nullptr);
 
 /// The promise that a value is the same in all threads, which the compiler finds out itself.

@@ -14,8 +14,12 @@ struct initializer_list {
 
 namespace __metal {
 
+template <class Array, bool packed>
+struct vector;
+
+/// The width is an array's bound, so that a template can deduce it as any type of integer.
 template <class T, int N, bool packed = false>
-struct vec;
+using vec = vector<T[N], packed>;
 
 }  // namespace __metal
 
@@ -42,6 +46,11 @@ using element_of = typename shape<T>::element;
 /// `T`, in a vector if `Like` is one.
 template <class T, class Like>
 using shaped = choose<vector<Like>, __metal::vec<T, shape<Like>::width>, T>;
+
+template <class T>
+constexpr shaped<element_of<T>, T> unpacked(T value) {
+  return value;
+}
 
 /// Metal uses only as many bits of a shift's count as the type needs.
 template <class T, class Count>
@@ -159,18 +168,18 @@ struct operators {
   __declspec(property(get = __get_##name, put = __set_##name)) __part<__VA_ARGS__> name;
 
 template <class T, int N, bool packed>
-struct alignas(packed ? sizeof(T) : sizeof(T) * (N == 3 ? 4 : N)) vec : elements<T, N>,
-                                                                        operators<T, N> {
-  vec() = default;
+struct alignas(packed ? sizeof(T) : sizeof(T) * (N == 3 ? 4 : N)) vector<T[N], packed>
+    : elements<T, N>, operators<T, N> {
+  vector() = default;
 
   template <__ingot::scalar S>
-  constexpr vec(S value) : elements<T, N>{} {
+  constexpr vector(S value) : elements<T, N>{} {
     auto& [... p] = *this;
     ((p = __ingot::cast<T>(value)), ...);
   }
 
   template <class U, bool other>
-  constexpr explicit(!__is_same(T, U)) vec(vec<U, N, other> from) : elements<T, N>{} {
+  constexpr explicit(!__is_same(T, U)) vector(vec<U, N, other> from) : elements<T, N>{} {
     auto& [... p] = *this;
     auto [... q] = from;
     ((p = __ingot::cast<T>(q)), ...);
@@ -178,20 +187,34 @@ struct alignas(packed ? sizeof(T) : sizeof(T) * (N == 3 ? 4 : N)) vec : elements
 
   template <class... S>
     requires(sizeof...(S) == N && N > 1 && (!__ingot::vector<S> && ...))
-  constexpr vec(S... values) : elements<T, N>{__ingot::cast<T>(values)...} {}
+  constexpr vector(S... values) : elements<T, N>{__ingot::cast<T>(values)...} {}
 
   template <class... S>
     requires(sizeof...(S) > 1 && sizeof...(S) < N && (__ingot::shape<S>::width + ...) == N)
-  constexpr vec(S... parts) : elements<T, N>{} {
+  constexpr vector(S... parts) : elements<T, N>{} {
     int first = 0;
     ((__place(first, parts), first += __ingot::shape<S>::width), ...);
   }
 
   /// As in an array, the elements that a list in braces leaves out are zero.
-  constexpr vec(std::initializer_list<T> list) : elements<T, N>{} {
+  constexpr vector(std::initializer_list<T> list) : elements<T, N>{} {
     auto& [... p] = *this;
     size_t i = 0;
     ((p = i < list.__size ? list.__first[i] : T(0), ++i), ...);
+  }
+
+  // Templates, so that copies stay trivial.
+  template <class = void>
+  vector(const volatile vector& from) {
+    auto& [... p] = *this;
+    auto& [... q] = from;
+    ((p = q), ...);
+  }
+  template <class = void>
+  void operator=(vector from) volatile {
+    auto& [... p] = *this;
+    auto [... q] = from;
+    ((p = q), ...);
   }
 
   constexpr auto& operator[](this auto&& self, int i) {
