@@ -36,4 +36,12 @@ function(ingot_add_suite name)
   ingot_add_device_test(${name} test_${name})
 endfunction()
 
+# Clang checks that each misuse in the suite's misuse/misuse.cpp gives the one error that its comment
+# names.
+function(ingot_add_misuse_test name)
+  add_test(NAME ${name}.misuse COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
+    -I${PROJECT_SOURCE_DIR}/include -Xclang -verify -Xclang -verify-ignore-unexpected=note
+    ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cpp)
+endfunction()
+
 ingot_add_folders()

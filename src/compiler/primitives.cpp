@@ -27,7 +27,8 @@ Role role_of(StringRef name) {
       .Cases({"simd_active", "simd_converge", "simd_shuffle", "simd_ballot", "simd_barrier"},
              Role::simd)
       .Cases({"copy_async", "copy_commit", "copy_wait", "matrix_publish", "matrix_multiply",
-              "matrix_wait", "matrix_8x8", "matrix_8x8_float"},
+              "matrix_wait", "matrix_8x8", "signal_reset", "signal_arrive", "signal_wait",
+              "copy_chunk", "matrix_8x8_float"},
              Role::matrix)
       .Cases({"failure", "failure_at"}, Role::failure)
       .Cases({"fence", "refuse", "require_constant", "print", "printf", "print_reserve",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 
 #include <ingot/matrix/plan.hpp>
 
@@ -17,23 +18,25 @@ struct Candidate {
   int columns;
   int simdgroups;
 };
-constexpr Candidate candidates[] = {{128, 256, 8}, {128, 128, 8}, {64, 128, 4}, {64, 64, 4},
-                                    {64, 32, 4},   {64, 16, 4},   {32, 64, 4},  {16, 64, 4},
-                                    {32, 32, 2},   {16, 16, 1}};
+constexpr Candidate for_groups[] = {{128, 256, 8}, {128, 128, 4}, {64, 128, 4},
+                                    {64, 64, 4},   {256, 16, 4},  {64, 16, 4},
+                                    {16, 64, 4},   {32, 32, 1},   {16, 16, 1}};
+constexpr Candidate for_streams[] = {{128, 256, 8}, {128, 128, 8}, {128, 64, 8}, {64, 128, 4},
+                                     {64, 64, 4},   {128, 16, 8},  {64, 16, 4}};
 
 // For one multiprocessor of an H100.
-constexpr double bytes_per_cycle = 40;
-constexpr double block_cycles = 1500;
-constexpr double launch_cycles = 4000;
+constexpr double bytes_per_cycle = 44;
+constexpr double latency_cycles = 1500;
+constexpr double launch_cycles = 5000;
 
 double products_per_cycle(const Schedule& schedule) {
-  if (schedule.unit == MatrixUnit::warpgroup) return 2048;
+  if (schedule.unit == MatrixUnit::warpgroup) return 1800;
   if (schedule.unit == MatrixUnit::simdgroup && schedule.element_bytes < 8) {
     return 2048.0 / schedule.element_bytes;
   }
   // Few sums in a thread mean many loads for each.
   const double sums = schedule.blocking.count();
-  return 512.0 / std::max(schedule.element_bytes, 4) * sums / (sums + 12);
+  return 400.0 / std::max(schedule.element_bytes, 4) * sums / (sums + 16);
 }
 
 double cycles_of(const Problem& problem, const GpuPlan& plan, Index cores) {
@@ -44,44 +47,65 @@ double cycles_of(const Problem& problem, const GpuPlan& plan, Index cores) {
                        ceil_div(problem.columns, schedule.blocking.columns) * problem.batches *
                        plan.splits;
   const auto turns = static_cast<double>(ceil_div(blocks, cores));
-  const double resident = std::min(turns, 220'000.0 / schedule.scratch_bytes());
+  const double together =
+      plan.streams ? 1 : std::clamp(220'000.0 / schedule.scratch_bytes(), 1.0, turns);
   const double fetched = std::min(rows, static_cast<double>(problem.rows)) +
                          std::min(columns, static_cast<double>(problem.columns));
-  // Two stages are on their way at a time, and take about 1,000 cycles to come.
-  const double step = std::max({rows * columns / products_per_cycle(schedule),
-                                fetched * schedule.element_bytes / bytes_per_cycle,
-                                500 / (schedule.depth * std::max(resident, 1.0))});
-  const double ends = (block_cycles + (rows * columns / 10)) / std::clamp(resident, 1.0, 4.0);
+  const double busy = std::min(together * schedule.blocking.threads() / 128, 1.0);
+  const double step =
+      std::max({rows * columns / products_per_cycle(schedule) / busy,
+                fetched * schedule.element_bytes / bytes_per_cycle,
+                latency_cycles / ((schedule.stages - 1) * schedule.depth * together)});
+  const double ends = (plan.streams ? 500 : 2 * latency_cycles / together) + (rows * columns / 12);
   const double cycles = turns * ((step * static_cast<double>(plan.split_depth)) + ends);
   if (plan.splits == 1) return cycles;
   const auto partials =
       static_cast<double>(problem.rows * problem.columns * problem.batches * plan.splits);
-  return cycles + launch_cycles +
-         (partials * 8 / (bytes_per_cycle * static_cast<double>(cores) / 2));
+  return cycles + launch_cycles + (partials * 16 / (bytes_per_cycle * static_cast<double>(cores)));
+}
+
+/// The copy engine counts in 32 bits, and tiny matrices would leave a warpgroup mostly idle.
+bool can_stream(const Problem& problem) {
+  constexpr Index most = Index{1} << 30U;
+  const Index blocks = ceil_div(problem.rows, 64) * ceil_div(problem.columns, 16) * problem.batches;
+  return problem.depth > 0 &&
+         std::max({problem.rows, problem.columns, problem.depth, blocks}) < most &&
+         (problem.rows * problem.columns >= Index{64} * 64 || problem.depth >= 512);
 }
 
 }  // namespace
 
 GpuPlan plan_for_gpu(const Problem& problem, MatrixElement element, bool relaxed, Device device) {
   compiler::Traits traits = compiler::traits_of(launcher::target_for(device, {}));
+  const auto unit = static_cast<MatrixUnit>(traits[TargetTrait::matrix_unit]);
+  const int limit = traits[TargetTrait::threadgroup_bytes];
   const Index cores = device.limits().cores;
+  const bool streams =
+      unit == MatrixUnit::warpgroup && bytes_of(element) == 2 && can_stream(problem);
+  const int depth = problem.depth <= 32 && !streams ? 32 : -1;
+
   GpuPlan best{};
   double least = std::numeric_limits<double>::infinity();
-  for (const auto [rows, columns, simdgroups] : candidates) {
-    const Schedule schedule =
-        schedule_for({element, rows, columns, -1, simdgroups, relaxed},
-                     static_cast<MatrixUnit>(traits[TargetTrait::matrix_unit]),
-                     traits[TargetTrait::threadgroup_bytes]);
+  using Candidates = std::span<const Candidate>;
+  for (const auto [rows, columns, simdgroups] :
+       streams ? Candidates(for_streams) : Candidates(for_groups)) {
+    Schedule schedule =
+        schedule_for({element, rows, columns, depth, simdgroups, relaxed}, unit, limit);
+    if (streams) {
+      schedule.stages = 8;
+      while (schedule.stream_bytes() > limit) --schedule.stages;
+    }
     const Index steps = std::max<Index>(ceil_div(problem.depth, schedule.depth), 1);
-    const Index blocks = ceil_div(problem.rows, rows) * ceil_div(problem.columns, columns);
-    for (Index wanted = 1; wanted <= steps; wanted += (wanted + 1) / 2) {
-      const Index each = ceil_div(steps, wanted);
-      const GpuPlan plan{schedule, ceil_div(steps, each), each * schedule.depth};
+    const Index blocks =
+        ceil_div(problem.rows, rows) * ceil_div(problem.columns, columns) * problem.batches;
+    // Splits that fill the device once, twice and so on.
+    for (const Index fills : {0, 1, 2, 4}) {
+      const Index each = ceil_div(steps, std::max<Index>(fills * cores / blocks, 1));
+      const GpuPlan plan{schedule, ceil_div(steps, each), each * schedule.depth, streams};
       if (const double cycles = cycles_of(problem, plan, cores); cycles < least) {
         least = cycles;
         best = plan;
       }
-      if (blocks * problem.batches * wanted >= 4 * cores) break;
     }
   }
   return best;

@@ -89,13 +89,16 @@ void product_shape(const Elements& a, const Elements& b, Index* extents) {
   std::ranges::copy(shape_of_product(a, b), extents);
 }
 
-Problem describe_product(const Elements& a, const Elements& b, const Elements& c) {
+Problem describe_product(const Elements& a, const Elements& b, const Elements& c, Device device) {
   check_result(a, b, c);
   const int has_columns = b.rank > 1 ? 1 : 0;
   const int has_rows = a.rank > 1 ? 1 : 0;
   Axis columns = has_columns != 0 ? axis_of(c, 0) : Axis{};
   Axis rows = has_rows != 0 ? axis_of(c, has_columns) : Axis{};
-  const bool swapped = rows.stride == 1 && columns.stride > 1;
+  // Lines of the result are best contiguous, but a matrix unit needs many rows and few columns.
+  const bool thin =
+      device.is_gpu() && axis_of(a, 0).extent >= 512 && std::min(rows.extent, columns.extent) <= 32;
+  const bool swapped = thin ? rows.extent < columns.extent : rows.stride == 1 && columns.stride > 1;
   if (swapped) std::swap(rows, columns);
 
   Problem problem{.rows = rows.extent,

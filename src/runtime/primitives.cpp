@@ -44,6 +44,14 @@ bool ingot_in_device_memory(const void* /*pointer*/) { return false; }
 void ingot_copy_async(void* /*to*/, const void* /*from*/, uint32_t /*bytes*/) { no_unit(); }
 void ingot_copy_commit() { no_unit(); }
 void ingot_copy_wait(int /*pending*/) { no_unit(); }
+void ingot_signal_reset(void* /*signal*/, uint32_t /*count*/) { no_unit(); }
+void ingot_signal_arrive(void* /*signal*/, uint32_t /*bytes*/) { no_unit(); }
+void ingot_signal_wait(void* /*signal*/, uint32_t /*parity*/) { no_unit(); }
+void ingot_copy_chunk(void* /*to*/, const void* /*data*/,
+                      const ingot::detail::PanelSource* /*source*/, int /*place*/, int /*line*/,
+                      int /*matrix*/, void* /*signal*/) {
+  no_unit();
+}
 void ingot_matrix_publish() { no_unit(); }
 void ingot_matrix_multiply(void* /*sums*/, MatrixElement /*element*/, int /*bands*/,
                            int /*band_step*/, int /*columns*/, const void* /*left*/,

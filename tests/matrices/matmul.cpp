@@ -71,22 +71,34 @@ TEST(Matmul, Vectors) {
 }
 
 TEST(Matmul, BatchesBroadcast) {
-  const auto a = random_array<float, 4>({2, 1, 5, 133});
-  const auto b = random_array<float, 3>({3, 133, 9});
-  const auto x = random_array<float, 1>({133});
+  const auto a = random_array<half, 4>({2, 1, 70, 40});
+  const auto b = random_array<half, 3>({3, 40, 72});
+  const auto x = random_array<half, 1>({40});
   const auto c = matmul(a, b);
   const auto shared = matmul(a.select(0, 0).select(0, 0), b);
   const auto rows = matmul(x, b);
-  ASSERT_EQ(c.extents(), (Shape<4>{2, 3, 5, 9}));
+  ASSERT_EQ(c.extents(), (Shape<4>{2, 3, 70, 72}));
   for (Index j = 0; j < 3; ++j) {
     const auto right = b.select(0, j);
     for (Index i = 0; i < 2; ++i) {
-      EXPECT_TRUE(is_product(c.select(0, i).select(0, j), a.select(0, i).select(0, 0), right,
-                             bound<float>));
+      EXPECT_TRUE(
+          is_product(c.select(0, i).select(0, j), a.select(0, i).select(0, 0), right, bound<half>));
     }
-    EXPECT_TRUE(is_product(shared.select(0, j), a.select(0, 0).select(0, 0), right, bound<float>));
-    EXPECT_TRUE(is_product(rows.slice(j, j + 1), x.expand_dims(0), right, bound<float>));
+    EXPECT_TRUE(is_product(shared.select(0, j), a.select(0, 0).select(0, 0), right, bound<half>));
+    EXPECT_TRUE(is_product(rows.slice(j, j + 1), x.expand_dims(0), right, bound<half>));
   }
+}
+
+TEST(Matmul, AnEpilogueMayFail) {
+  const auto a = ones<half>(1500, 8);
+  const auto b = ones<half>(8, 3200);
+  const Array<half, 2> c(1500, 3200);
+  const auto add = [&](const Array<float>& bias) {
+    matmul(c, a, b, {}, [=](float sum, Index, Index column) { return sum + bias[column]; });
+  };
+  EXPECT_TRUE(throws<KernelException>([&] { add(ones<float>(13)); }, {"extent 13"}));
+  add(ones<float>(3200));
+  EXPECT_EQ(c.select(0, 1499).to_vector(), std::vector<half>(3200, 9));
 }
 
 TEST(Matmul, EpiloguesSeeValuesAndPlaces) {
@@ -148,10 +160,10 @@ TEST(Matmul, BlocksAndSplitsOfTheGpuKernel) {
   for (const Index splits : {1, 3}) {
     const auto c = spoilt<float>(45, 70);
     const Problem p = describe_product(detail::Erased(a.view()), detail::Erased(b.view()),
-                                       detail::Erased(c.view()));
+                                       detail::Erased(c.view()), device());
     const Schedule schedule =
         schedule_for({MatrixElement::float32, 32, 32, 16, 2, false}, MatrixUnit::none, 1 << 16);
-    multiply_on_gpu(p, {schedule, splits, 144 / splits},
+    multiply_on_gpu(p, {schedule, splits, 144 / splits, false},
                     Stack<float>{a.data(), p.rows, p.depth, p.batch, p.left},
                     Stack<float>{b.data(), p.columns, p.depth, p.batch, p.right},
                     Destination<float, float, Unchanged>{

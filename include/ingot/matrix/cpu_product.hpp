@@ -121,7 +121,7 @@ struct MultiplyStrips {
         ingot_threadgroup_scratch(std::size_t{CpuPlan::most_rows} * CpuPlan::block_bytes));
     const Index top = group.x * block_rows;
     const Index first = group.y * block_columns;
-    const auto out = result.corner(group.z, top, first);
+    const auto out = result.corner(result.start_of(group.z), top, first);
     const Index rows = lesser(out.extent(0), block_rows);
     const Index columns = lesser(out.extent(1), block_columns);
     for (Index row = 0; row < ceil_div(rows, *left.width) * left.width; ++row) {

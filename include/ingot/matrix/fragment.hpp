@@ -97,7 +97,7 @@ void add_plainly(SumOf<T>* sums, const Blocking& blocking, ReadLeft read_left,
     SumOf<T> a[16 * depth];
     for (int r = 0; r < 2 * blocking.bands(); ++r) read_left(a + (r * depth), r / 2, r % 2, k);
     // A GPU keeps an operand that repeats, and reads neighbouring columns from different banks of
-    // registers, so the columns come innermost.
+    // registers. So the columns come innermost, there and back.
     for (int first = 0; first < blocking.share() / 8; first += 8) {
       const int blocks = lesser((blocking.share() / 8) - first, 8);
       SumOf<T> b[16 * depth];
@@ -106,11 +106,11 @@ void add_plainly(SumOf<T>* sums, const Blocking& blocking, ReadLeft read_left,
         if (blocking.run == 2) read_rows<2>(b + (c * depth), right, column, k);
         if (blocking.run == 4) read_rows<4>(b + (c * depth), right, column, k);
       }
-      for (int d = 0; d < depth; ++d) {
-        for (int r = 0; r < 2 * blocking.bands(); ++r) {
+      for (int r = 0; r < 2 * blocking.bands(); ++r) {
+        for (int d = 0; d < depth; ++d) {
           SumOf<T>* row = sums + (r / 2 * blocking.share() / 2) + (4 * first) + (r % 2 * 2);
           for (int step = 0; step < 2 * blocks; ++step) {
-            const int c = r % 2 == 0 ? step : (2 * blocks) - 1 - step;
+            const int c = d % 2 == 0 ? step : (2 * blocks) - 1 - step;
             SumOf<T>& sum = row[(c / 2 * 4) + (c % 2)];
             sum = multiply_add(a[(r * depth) + d], b[(c * depth) + d], sum);
           }

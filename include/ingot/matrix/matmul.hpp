@@ -70,9 +70,10 @@ void matmul(const C& c, const A& a, const B& b, const MatmulOptions& options = {
                   "matmul: an epilogue takes (value), (value, row, column) or (value, matrix, row, "
                   "column)");
   } else {
-    const panels::Problem problem = panels::describe_product(detail::Erased(detail::view_of(a)),
-                                                             detail::Erased(detail::view_of(b)),
-                                                             detail::Erased(detail::view_of(c)));
+    const Device on = panels::device_of(c, a, b);
+    const panels::Problem problem = panels::describe_product(
+        detail::Erased(detail::view_of(a)), detail::Erased(detail::view_of(b)),
+        detail::Erased(detail::view_of(c)), on);
     if (c.empty()) return;
     const T* operands[] = {a.data(), b.data()};
     const panels::Stack<T> left{operands[problem.swapped ? 1 : 0], problem.rows, problem.depth,
@@ -88,7 +89,6 @@ void matmul(const C& c, const A& a, const B& b, const MatmulOptions& options = {
                                                                 static_cast<Sum>(options.beta),
                                                                 epilogue,
                                                                 {problem.swapped}};
-    const Device on = panels::device_of(c, a, b);
     if (!on.is_gpu()) {
       panels::multiply_on_cpu(problem, left, right, result);
       return;

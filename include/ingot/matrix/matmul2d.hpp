@@ -209,11 +209,12 @@ class Matmul2D {
     for (int top = 0; top < descriptor.m && top < a.rows; top += rows) {
       for (int first = 0; first < descriptor.n && first < b.rows; first += columns) {
         ingot_barrier();
-        const auto* block =
-            panels::multiply_block<T>(schedule, scratch, a.from(top, 0), b.from(first, 0));
-        panels::write_block(schedule, block,
-                            View<Out, 2>(Tensor<Out, 2>(c).tile({top, first}, {rows, columns})),
-                            accumulates, finish);
+        const auto sums = panels::multiply_block<T>(
+            schedule, scratch, a.from(top, 0), b.from(first, 0), a.is_aligned(), b.is_aligned());
+        const View<Out, 2> out = Tensor<Out, 2>(c).tile({top, first}, {rows, columns});
+        sums.write(out,
+                   sums.fits_runs(out.data(), out.extent(1) | out.stride(0)) && out.stride(1) == 1,
+                   accumulates, finish);
       }
     }
   }

@@ -10,6 +10,8 @@
 
 namespace ingot::panels {
 
+using detail::PanelSource;
+
 inline constexpr int batch_rank = 4;
 
 /// One number for each dimension in front of the matrices. The first varies fastest.
@@ -41,7 +43,7 @@ struct Problem {
   Steps left;
   Steps right;
   Steps result;
-  /// The operands have changed places, since the result's transpose is the easier to write.
+  /// The operands have changed places, since the result's transpose suits the device better.
   bool swapped;
   bool left_overlaps;
   bool right_overlaps;
@@ -51,15 +53,22 @@ struct Problem {
 INGOT_API void product_shape(const detail::Elements& a, const detail::Elements& b, Index* extents);
 /// Throws an `Error` if `c` cannot take the product.
 INGOT_API Problem describe_product(const detail::Elements& a, const detail::Elements& b,
-                                   const detail::Elements& c);
+                                   const detail::Elements& c, Device device);
 
 struct GpuPlan {
   Schedule schedule;
   Index splits;  ///< Of the depth. Each gives partial sums, which a second kernel adds in order.
   Index split_depth;
+  bool streams;  ///< Through the copy engine, for which both operands must be aligned.
 };
 INGOT_API GpuPlan plan_for_gpu(const Problem& problem, MatrixElement element, bool relaxed,
                                Device device);
+
+/// For `matrices` of an aligned operand, whose lines and matrices are these numbers of elements
+/// apart.
+INGOT_API PanelSource describe_source(const void* data, Index length, Index lines, Index pitch,
+                                      Index matrices, Index matrix_pitch, const PanelShape& panel,
+                                      Device device);
 
 /// A group takes a block, in steps of `height` by `width` sums that fill the vector registers.
 struct CpuPlan {

@@ -71,6 +71,11 @@ struct PanelShape {
   }
 };
 
+/// Tells a GPU's copy engine about a stack of operands and their panels. Only the target reads it.
+struct alignas(64) PanelSource {
+  std::uint64_t words[16];
+};
+
 }  // namespace ingot::detail
 
 extern "C" {
@@ -87,6 +92,21 @@ INGOT_API void ingot_copy_async(void* to, const void* from, std::uint32_t bytes)
 INGOT_API void ingot_copy_commit();
 /// Waits for all but the latest `pending` batches, a constant.
 INGOT_API void ingot_copy_wait(int pending);
+
+// Only with a warpgroup unit. A signal is 8 bytes of threadgroup memory. Its round ends when
+// `count` threads have arrived, and the bytes that they announced have been copied.
+
+/// Followed by `ingot_matrix_publish` and a barrier.
+INGOT_API void ingot_signal_reset(void* signal, std::uint32_t count);
+/// `bytes` is a constant.
+INGOT_API void ingot_signal_arrive(void* signal, std::uint32_t bytes);
+/// Waits until the current round's number does not have this parity.
+INGOT_API void ingot_signal_wait(void* signal, std::uint32_t parity);
+/// Starts to copy one chunk of every line of a swizzled panel, with zeros past the operand's edges.
+/// `source` lies in the kernel's arguments and describes `data`.
+INGOT_API void ingot_copy_chunk(void* to, const void* data,
+                                const ingot::detail::PanelSource* source, int place, int line,
+                                int matrix, void* signal);
 
 /// Comes between a thread's writes to a swizzled panel and the barrier before its product.
 INGOT_API void ingot_matrix_publish();

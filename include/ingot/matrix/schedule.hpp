@@ -3,6 +3,7 @@
 // How a threadgroup works through one block of a matrix product.
 
 #include <ingot/matrix/fragment.hpp>
+#include <ingot/matrix/staged_sums.hpp>
 
 namespace ingot::panels {
 
@@ -12,20 +13,26 @@ struct Schedule {
   int element_bytes;
   int depth;   ///< Of a panel.
   int stages;  ///< Pairs of panels; at least 3.
-  int order = 0;
 
   [[nodiscard]] constexpr int stage_bytes() const {
     const bool swizzled = unit == MatrixUnit::warpgroup;
     return PanelShape{element_bytes, blocking.rows, depth, true, swizzled}.bytes() +
            PanelShape{element_bytes, blocking.columns, depth, true, swizzled}.bytes();
   }
-  /// Padding keeps the lanes that write four rows out of each other's banks.
-  [[nodiscard]] constexpr int sum_pitch() const { return blocking.columns + 8; }
   [[nodiscard]] constexpr int sum_bytes() const {
-    return blocking.rows * sum_pitch() * greater(element_bytes, 4);
+    return blocking.rows * sum_pitch(blocking.columns) * greater(element_bytes, 4);
   }
   [[nodiscard]] constexpr int scratch_bytes() const {
     return greater(stages * stage_bytes(), sum_bytes());
+  }
+
+  // With the copy engine, sums are staged beside the panels, and signals follow.
+  [[nodiscard]] constexpr int staged_columns() const { return lesser(blocking.share(), 128); }
+  [[nodiscard]] constexpr int staging_bytes() const {
+    return blocking.threads() / 32 * 8 * sum_pitch(staged_columns()) * 4;
+  }
+  [[nodiscard]] constexpr int stream_bytes() const {
+    return (stages * (stage_bytes() + 16)) + staging_bytes();
   }
 };
 
@@ -47,10 +54,10 @@ constexpr int covering(int wanted, int most) {
 }
 
 /// A warpgroup wants long rows, and a SIMD-group alone a square.
-constexpr void spread(Blocking& blocking, int simdgroups, bool warpgroups) {
+constexpr void spread(Blocking& blocking, int simdgroups, MatrixUnit unit) {
   for (int used = 2; used <= simdgroups; used *= 2) {
     const bool tall = blocking.bands() * 16 >= blocking.share();
-    if (blocking.bands() > 1 && (warpgroups || tall || blocking.share() == 16)) {
+    if (blocking.bands() > 1 && (unit == MatrixUnit::warpgroup || tall || blocking.share() == 16)) {
       blocking.down *= 2;
     } else if (blocking.share() > 16) {
       blocking.across *= 2;
@@ -77,8 +84,8 @@ constexpr Schedule schedule_for(const Wish& wish, MatrixUnit best, int limit) {
          schedule.sum_bytes() > budget) {
     (blocking.rows >= blocking.columns ? blocking.rows : blocking.columns) /= 2;
   }
-  spread(blocking, team,
-         best == MatrixUnit::warpgroup && bytes == 2 && blocking.rows >= 64 && team >= 4);
+  const Blocking widest{blocking.rows, blocking.columns, lesser(team, blocking.rows / 16), 1};
+  spread(blocking, team, choose_unit(best, wish.element, widest, wish.relaxed));
   schedule.unit = choose_unit(best, wish.element, blocking, wish.relaxed);
   if (schedule.unit == MatrixUnit::none && bytes < 8) blocking.run = 4;
 

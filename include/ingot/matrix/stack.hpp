@@ -4,6 +4,7 @@
 // Sizes are plain integers, not a view's, so that their coincidences make no new variants.
 
 #include <concepts>
+#include <cstdint>
 
 #include <ingot/expression/grid.hpp>
 #include <ingot/matrix/plan.hpp>
@@ -35,6 +36,17 @@ struct Stack {
             direction == Direction::rows ? 1 : steps.row,
             direction == Direction::depth ? 1 : steps.depth};
   }
+  [[nodiscard]] bool along_depth() const { return direction != Direction::rows; }
+  [[nodiscard]] Index lines() const { return along_depth() ? rows : depth; }
+  [[nodiscard]] Index length() const { return along_depth() ? depth : rows; }
+  [[nodiscard]] Index pitch() const { return along_depth() ? steps.row : steps.depth; }
+
+  [[nodiscard]] bool is_aligned() const {
+    Index bits = pitch();
+    for (const Index stride : steps.batch.along) bits |= stride;
+    return direction != Direction::neither &&
+           (reinterpret_cast<std::uintptr_t>(data) | (bits * sizeof(T))) % 16 == 0;
+  }
   /// Whether one matrix serves the whole batch.
   [[nodiscard]] bool is_shared() const {
     bool shared = true;
@@ -63,6 +75,8 @@ concept Epilogue = std::invocable<const F&, Sum> || std::invocable<const F&, Sum
 
 template <class Sum, class Out, class F>
 struct Destination {
+  static constexpr bool can_fail = !std::is_same_v<F, Unchanged>;
+
   Out* data;
   Index rows;
   Index columns;
@@ -75,13 +89,16 @@ struct Destination {
   Specialized<bool> reads{beta != 0};
   Specialized<bool> dense{steps.depth == 1};
 
-  /// Matrix `index`, from `row` and `column` on.
-  [[nodiscard]] View<Out, 2> corner(Index index, Index row, Index column) const {
+  [[nodiscard]] Index start_of(Index index) const {
+    return batch_offset(batch, steps.batch, index);
+  }
+
+  /// The matrix at `start`, from `row` and `column` on.
+  [[nodiscard]] View<Out, 2> corner(Index start, Index row, Index column) const {
     const Index step = dense ? 1 : steps.depth;
-    Out* first =
-        data + batch_offset(batch, steps.batch, index) + (row * steps.row) + (column * step);
-    return {
-        first, {greater(rows - row, 0), greater(columns - column, 0)}, Shape<2>{steps.row, step}};
+    return {data + start + (row * steps.row) + (column * step),
+            {greater(rows - row, 0), greater(columns - column, 0)},
+            Shape<2>{steps.row, step}};
   }
 
   [[nodiscard]] Out finish(Sum sum, Out old, Index index, Index row, Index column) const {
@@ -98,7 +115,7 @@ struct Destination {
   }
 
   void write(Sum sum, Index index, Index row, Index column) const {
-    Out& place = *corner(index, row, column).data();
+    Out& place = *corner(start_of(index), row, column).data();
     place = finish(sum, reads ? place : Out{}, index, row, column);
   }
 };

@@ -197,7 +197,7 @@ void Origins::list_accesses(Instruction& instruction) {
     if (!isa<PtrToIntOperator>(value)) add_stored(store->getPointerOperand(), value, set_of(value));
   } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
     add(instruction.getOperand(0), true);
-  } else if (callee_name(instruction) == primitive::copy_async) {
+  } else if (is_contained({primitive::copy_async, "ingot_copy_chunk"}, callee_name(instruction))) {
     add(instruction.getOperand(0), true);
     add(instruction.getOperand(1), false);
   } else if (const auto* fill = dyn_cast<MemIntrinsic>(&instruction)) {

@@ -120,6 +120,9 @@ inline constexpr int input_ptx = 1;
   X(function_set, cuFuncSetAttribute, (FunctionHandle, FunctionAttribute, int)) \
   X(active_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor, \
     (int*, FunctionHandle, int, std::size_t)) \
+  X(encode_tensor_map, cuTensorMapEncodeTiled, \
+    (void*, int, unsigned, const void*, const std::uint64_t*, const std::uint64_t*, const unsigned*, \
+     const unsigned*, int, int, int, int)) \
   X(launch, cuLaunchKernel, \
     (FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
      StreamHandle, const void* const*, void**))

@@ -138,7 +138,7 @@ void make_kernel(Function& kernel, const Variant& variant, Binary& binary) {
   pass_by_value(*kernel.getArg(0), sizeof(abi::LaunchHeader), alignof(abi::LaunchHeader));
   binary.block_in_memory = variant.analysis.block_size > most_parameter_bytes;
   if (!binary.block_in_memory) {
-    pass_by_value(*kernel.getArg(1), variant.analysis.block_size, 16);
+    pass_by_value(*kernel.getArg(1), variant.analysis.block_size, abi::block_alignment);
   }
 
   // Knowing the group size, ptxas picks a register count with which such a group can be launched.
@@ -184,7 +184,7 @@ void optimize_thread(Function& entry, const Variant& variant) {
   constexpr Unrolling unrolling{
       .for_speed = {1000, 6000}, .for_registers = {16'000, 60'000}, .register_bytes = 1024};
   const int level = variant.request.options.opt_level;
-  lower_matrices(entry);
+  lower_matrices(entry, generation_of(variant.target).architecture);
   // Unrolling an outer loop can give the loops inside it constant trip counts.
   int rounds = 0;
   do {

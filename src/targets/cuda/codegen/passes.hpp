@@ -7,7 +7,7 @@
 namespace ingot::compiler {
 
 /// Turns the matrix primitives into instructions.
-void lower_matrices(llvm::Function& function);
+void lower_matrices(llvm::Function& function, int generation);
 
 /// Needs: failures that return.
 void batch_checks(llvm::Function& function);
