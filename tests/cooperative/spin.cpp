@@ -65,6 +65,26 @@ TEST(Spin, AWaiterComesBeforeTheWriterInTheCode) {
   EXPECT_EQ(got[0], 42);
 }
 
+TEST(Spin, AWaitMayEndInSeveralWays) {
+  const auto flag = zeros<int>(1);
+  const auto got = per_thread(32, [=](int t) {
+    if (t == 31) publish(flag[0], 1);
+    for (;;) {
+      switch (atomic_load_explicit(flag.data(), std::memory_order_acquire)) {
+        case 0:
+          continue;
+        case 1:
+          return t;
+        case 2:
+          return simd_sum(t);
+        default:
+          __builtin_unreachable();
+      }
+    }
+  });
+  EXPECT_EQ(got, tabulate(32, [](int t) { return t; }));
+}
+
 TEST(Spin, EachGroupWaitsForTheOneBefore) {
   constexpr int groups = 500;
   const auto ready = zeros<int>(groups);

@@ -60,10 +60,13 @@ class Dependents {
   }
 
  private:
+  /// A check fails or goes on one way. Clang's switch out of a scope, whose default is unreachable
+  /// too, goes on in several.
   static bool is_a_check(const BasicBlock& block) {
-    return any_of(successors(&block), [](const BasicBlock* next) {
-      return isa<UnreachableInst>(next->getTerminator());
-    });
+    const auto goes_on = [](const BasicBlock* next) {
+      return !isa<UnreachableInst>(next->getTerminator());
+    };
+    return succ_size(&block) > 1 && count_if(successors(&block), goes_on) <= 1;
   }
 
   void add(const Instruction& instruction) {
