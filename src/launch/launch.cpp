@@ -9,6 +9,8 @@
 #include "launch/checks.hpp"
 #include "launch/facts.hpp"
 #include "launch/listing.hpp"
+#include "launch/via_metal.hpp"
+#include "runtime/settings.hpp"
 #include "runtime/text.hpp"
 
 namespace ingot {
@@ -122,6 +124,8 @@ void launch(const detail::Call& call, const Launch& config, const Compiled* comp
     if (config.groups.count() == 0) return;
     observe_groups(facts, config.groups, config.threads);
   }
+
+  if (runtime::settings().via_metal && launch_via_metal(call, config, options, dispatch)) return;
 
   const Binding binding(*program, call, device, config.resources);
   observe_arguments(facts, program->analysis(), binding, device.is_gpu());

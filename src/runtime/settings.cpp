@@ -55,6 +55,15 @@ std::optional<bool> choice(const char* name, const std::string& yes, const std::
   return value == yes;
 }
 
+std::optional<Version> metal_version(const char* name) {
+  const std::string value = text(name);
+  if (value.empty()) return std::nullopt;
+  for (const char* known : {"3.0", "3.1", "3.2", "4.0", "4.1"}) {
+    if (value == known) return Version{known[0] - '0', known[2] - '0'};
+  }
+  refuse(name, "3.0, 3.1, 3.2, 4.0 or 4.1");
+}
+
 std::string cache_dir() {
   if (std::string dir = text("INGOT_CACHE_DIR"); !dir.empty()) return dir;
   if (const std::string dir = text("XDG_CACHE_HOME"); !dir.empty()) return dir + "/ingot";
@@ -68,6 +77,7 @@ Settings read_settings() {
   s.cache_bytes = bytes("INGOT_CACHE_SIZE").value_or(s.cache_bytes);
   s.dump_dir = text("INGOT_DUMP");
   s.dump_target = text("INGOT_DUMP_TARGET");
+  s.via_metal = metal_version("INGOT_VIA_METAL");
   s.resumable = choice("INGOT_CPU_PATH", "resumable", "auto").value_or(false);
   s.gpu_generation = number("INGOT_GPU_GENERATION", 70, 999, 0);
   s.libdevice = text("INGOT_LIBDEVICE");

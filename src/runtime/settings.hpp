@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include <ingot/core/version.hpp>
 #include <ingot/runtime/queue.hpp>
 
 namespace ingot::runtime {
@@ -18,6 +19,7 @@ struct Settings {
   std::size_t cache_bytes = std::size_t{256} << 20U;
   std::string dump_dir;
   std::string dump_target;
+  std::optional<Version> via_metal;
   bool resumable = false;
   int gpu_generation = 0;
   std::string libdevice;

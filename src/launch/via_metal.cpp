@@ -1,0 +1,169 @@
+#include "launch/via_metal.hpp"
+
+#include <cstdio>
+#include <map>
+#include <mutex>
+
+#include <ingot/array/create.hpp>
+
+#include "launch/binding.hpp"
+#include "launch/disk_cache.hpp"
+#include "launch/facts.hpp"
+#include "launch/library.hpp"
+#include "launch/listing.hpp"
+#include "launch/serialize.hpp"
+#include "runtime/command.hpp"
+#include "runtime/inbox.hpp"
+#include "runtime/recording.hpp"
+#include "runtime/settings.hpp"
+#include "targets/apple/bindings.hpp"
+
+namespace ingot::launcher {
+namespace {
+
+using detail::CallArgument;
+
+struct ReadBack {
+  apple::Bindings bindings;
+  std::shared_ptr<const LoadedFunction> function;
+};
+
+/// One line of a refusal, after its "cannot compile kernel 'name':".
+std::string first_reason(const std::string& refusal, const std::string& name) {
+  const std::size_t start =
+      refusal.find_first_not_of(" \n-", refusal.find(name + "':") + name.size() + 2);
+  return refusal.substr(start, refusal.find('\n', start) - start);
+}
+
+void warn(const std::string& name, const std::string& reason) {
+  std::fprintf(stderr, "ingot: warning: kernel '%s' does not run via Metal: %s\n", name.c_str(),
+               reason.c_str());
+}
+
+std::optional<ReadBack> export_and_read(const Program& program, const compiler::Facts& facts,
+                                        Device device, const std::string& key) {
+  const compiler::Request& request = program.request();
+  const compiler::Target target = target_for(device, request.options);
+  dump(program, facts, target, cache_key(key));
+  std::string source;
+  try {
+    source = compiler::build(request, program.analysis(), facts, target, {}).code;
+  } catch (const CompileError& refusal) {
+    warn(program.name(), first_reason(refusal.what(), program.name()));
+    return std::nullopt;
+  }
+  const LoadedFunctions functions =
+      load_metal_source(source, "exported.metal", {.fastmath = request.options.fastmath});
+  return ReadBack{apple::read_bindings(source), functions.at(0)->with_constants({})};
+}
+
+/// Kept for good, like the result of a refusal, since this is a mode for tests.
+const std::optional<ReadBack>& read_back(const Program& program, const Binding& binding,
+                                         Device device) {
+  static constinit std::mutex mutex;
+  static auto* const known = new std::map<std::string, std::optional<ReadBack>>;
+  compiler::Facts observed;
+  observe_arguments(observed, program.analysis(), binding, false);
+  compiler::Facts facts;
+  facts.pointers = observed.pointers;
+  const std::string key = program.key() + to_bytes(facts);
+  const std::scoped_lock lock(mutex);
+  if (!known->contains(key)) known->emplace(key, export_and_read(program, facts, device, key));
+  return known->at(key);
+}
+
+Launch geometry_of(const runtime::Dispatch& shape, int rank, Device device) {
+  if (rank == 0) return {.groups = shape.groups, .threads = shape.threads};
+  compiler::Facts facts;
+  observe_range(facts, shape.range, rank, device.is_gpu());
+  const auto along = [&](int axis) { return ceil_div(shape.range[axis], facts.threads[axis]); };
+  return {.groups = {along(0), along(1), along(2)}, .threads = facts.threads};
+}
+
+bool fits_one_grid(const Launch& config, Device device) {
+  const auto fits = [&](int axis) {
+    return config.groups[axis] <= device.limits().max_groups[axis] &&
+           config.groups[axis] * config.threads[axis] <= Index{UINT32_MAX};
+  };
+  return fits(0) && fits(1) && fits(2);
+}
+
+CallArgument buffer(const void* address, bool written) {
+  return {CallArgument::Kind::pointer, sizeof(address), address, 0, written};
+}
+
+void throw_failure(const apple::FailureRecord& record, const Program& program, Device device) {
+  if (record.failed == 0) return;
+  const auto info = std::make_shared<const compiler::KernelInfo>(program.analysis().info);
+  const auto [x, y, z] = record.position;
+  runtime::Inbox inbox;
+  inbox.add_failure(
+      {runtime::register_kernel(info), record.site, record.index, record.extent, {x, y, z}}, device,
+      runtime::Inbox::any_serial);
+  runtime::Errors errors;
+  inbox.deliver(runtime::Inbox::any_serial, errors);
+  runtime::throw_any(errors);
+}
+
+void run(const ReadBack& kernel, const Program& program, const Binding& binding, Launch config,
+         const ThreadgroupMemory& slots) {
+  const apple::Bindings& bindings = kernel.bindings;
+  const Device device = runtime::launch_device(config);
+  std::vector<std::byte> block(binding.block().begin(), binding.block().end());
+  block.resize(bindings.argument_bytes);
+  const Array<apple::FailureRecord> failure = to_device({apple::FailureRecord{}}, device);
+  std::vector<CallArgument> arguments{{CallArgument::Kind::structure, block.size(), block.data()},
+                                      buffer(failure.data(), true)};
+  for (const apple::ArrayBinding& array : bindings.arrays) {
+    const auto* address = binding.read<const void*>(array.offset);
+    if (!array.buffer) continue;
+    arguments.push_back(buffer(address, array.written));
+    // An application would not write it, so the kernel must not need it.
+    std::fill_n(block.begin() + array.offset, sizeof(address), std::byte{});
+  }
+  for (std::size_t i = 0; i < binding.targets().size(); ++i) {
+    if (binding.targets()[i] == nullptr) continue;
+    config.resources.emplace_back(binding.read<const void*>(program.analysis().pointers[i].offset));
+  }
+
+  apple::LaunchRecord launch{program.analysis().info.uses_seed ? runtime::next_seed() : 0, {}};
+  config.threadgroup_memory.slots = bindings.threadgroup_slots;
+  for (std::size_t slot = 0; slot < bindings.threadgroup_slots; ++slot) {
+    launch.slot_bytes[slot] = static_cast<std::uint32_t>(slots.bytes[slot]);
+    config.threadgroup_memory.bytes[slot] = ceil_div(slots.bytes[slot], 16) * 16;
+  }
+  if (bindings.launch_buffer) {
+    arguments.push_back({CallArgument::Kind::structure, sizeof(launch), &launch});
+  }
+  kernel.function->launch(config, arguments);
+  if (!bindings.sites.empty()) throw_failure(failure.to_vector()[0], program, device);
+}
+
+}  // namespace
+
+bool launch_via_metal(const detail::Call& call, const Launch& config, CompileOptions options,
+                      const runtime::Dispatch& shape) {
+  // A call with no parts is Metal code already, and a recorded launch cannot be waited for.
+  if (call.parts == nullptr || !std::holds_alternative<std::monostate>(options.target) ||
+      runtime::current_recording() != nullptr) {
+    return false;
+  }
+  const Device device = runtime::launch_device(config);
+  options.target = AppleTarget{.metal = *runtime::settings().via_metal};
+  const std::shared_ptr<Program> program = find_program(call, options, device);
+  Launch changed = geometry_of(shape, call.rank, device);
+  if (!fits_one_grid(changed, device)) {
+    warn(program->name(), "its range does not fit one grid");
+    return false;
+  }
+  const Binding binding(*program, call, device, config.resources);
+  const std::optional<ReadBack>& kernel = read_back(*program, binding, device);
+  if (!kernel) return false;
+  changed.queue = config.queue;
+  changed.submit = config.submit;
+  changed.resources = config.resources;
+  run(*kernel, *program, binding, std::move(changed), config.threadgroup_memory);
+  return true;
+}
+
+}  // namespace ingot::launcher
