@@ -12,15 +12,16 @@ namespace {
 constexpr unsigned threads = 256;
 constexpr std::size_t scratch_bytes = 16 << 20;
 
-struct alignas(16) Halves {
-  __half2 pairs[4];
-};
-
 __device__ float4 plus(float4 x, float4 y) { return {x.x + y.x, x.y + y.y, x.z + y.z, x.w + y.w}; }
 
-__device__ Halves plus(Halves x, Halves y) {
-  for (int i = 0; i < 4; ++i) x.pairs[i] += y.pairs[i];
-  return x;
+__device__ unsigned plus_pairs(unsigned x, unsigned y) {
+  const __half2 sum = reinterpret_cast<__half2&>(x) + reinterpret_cast<__half2&>(y);
+  return reinterpret_cast<const unsigned&>(sum);
+}
+
+/// Eight halves. nvcc would load a struct of `__half2`s four bytes at a time.
+__device__ uint4 plus(uint4 x, uint4 y) {
+  return {plus_pairs(x.x, y.x), plus_pairs(x.y, y.y), plus_pairs(x.z, y.z), plus_pairs(x.w, y.w)};
 }
 
 template <class V>
@@ -60,7 +61,7 @@ void add_floats(float* out, const float* a, const float* b, std::int64_t count) 
 }
 
 void add_halves(void* out, const void* a, const void* b, std::int64_t count) {
-  add<Halves>(out, a, b, count / 8);
+  add<uint4>(out, a, b, count / 8);
 }
 
 void copy(float* out, const float* a, std::int64_t count) {
