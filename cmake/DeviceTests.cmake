@@ -14,7 +14,7 @@ function(ingot_add_device_test name target)
 
   if(INGOT_PTXAS)
     set_property(TEST ${name}.cpu APPEND PROPERTY ENVIRONMENT
-      INGOT_DUMP=${folder}.cpu/dump INGOT_DUMP_TARGET=sm_90)
+      INGOT_DUMP=${folder}.cpu/dump INGOT_DUMP_TARGET=sm_90 INGOT_DUMP_STAGES=off)
     set_tests_properties(${name}.cpu PROPERTIES FIXTURES_SETUP ${name}.dump)
     add_test(NAME ${name}.ptx COMMAND ${support}/assemble-ptx ${INGOT_PTXAS} sm_90 ${folder}.cpu/dump)
     set_tests_properties(${name}.ptx PROPERTIES FIXTURES_REQUIRED ${name}.dump SKIP_RETURN_CODE 77)

@@ -94,7 +94,7 @@ void dump(const Program& program, const compiler::Facts& facts, const compiler::
           const std::string& key) {
   const runtime::Settings& settings = runtime::settings();
   if (settings.dump_dir.empty()) return;
-  write_files(list_code(program.request(), facts, target), key, target);
+  if (settings.dump_stages) write_files(list_code(program.request(), facts, target), key, target);
   const bool apple = settings.dump_target == "apple";
   if (settings.dump_target.empty() || (apple ? target.apple.has_value() : target.architecture != 0))
     return;

@@ -78,6 +78,7 @@ Settings read_settings() {
   s.dump_dir = text("INGOT_DUMP");
   s.dump_target = text("INGOT_DUMP_TARGET");
   s.via_metal = metal_version("INGOT_VIA_METAL");
+  s.dump_stages = choice("INGOT_DUMP_STAGES", "on", "off").value_or(true);
   s.resumable = choice("INGOT_CPU_PATH", "resumable", "auto").value_or(false);
   s.gpu_generation = number("INGOT_GPU_GENERATION", 70, 999, 0);
   s.libdevice = text("INGOT_LIBDEVICE");

@@ -20,6 +20,7 @@ struct Settings {
   std::string dump_dir;
   std::string dump_target;
   std::optional<Version> via_metal;
+  bool dump_stages = true;
   bool resumable = false;
   int gpu_generation = 0;
   std::string libdevice;

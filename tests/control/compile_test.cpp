@@ -319,8 +319,8 @@ TEST(Names, OddOnesStayInTheDumpFolder) {
   const TemporaryFolder folder;
   const Outcome outcome =
       run({sibling("test_control"), "--gtest_filter=Names.OddOnesRun*:Inspect.Capture*"},
-          {"INGOT_DUMP=" + folder / "dump", "INGOT_DUMP_TARGET", "GTEST_TOTAL_SHARDS",
-           "GTEST_SHARD_INDEX"});
+          {"INGOT_DUMP=" + folder / "dump", "INGOT_DUMP_TARGET", "INGOT_DUMP_STAGES",
+           "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"});
   ASSERT_EQ(outcome.status, 0) << outcome.output;
   Strings files;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder.path())) {

@@ -110,8 +110,9 @@ TEST(Matmul, EpiloguesSeeValuesAndPlaces) {
     return fmax(sum + bias[column], 0.0f) + static_cast<float>((100 * matrix) + (10 * row));
   });
   EXPECT_EQ(c.to_vector(), tabulate(30, [](Index i) {
-              return static_cast<float>(std::max<Index>((i % 5) - 2, 0) + (i / 15 * 100) +
-                                        (i / 5 % 3 * 10));
+              const Index whole =
+                  (std::max<Index>((i % 5) - 2, 0) + (i / 15 * 100) + (i / 5 % 3 * 10));
+              return static_cast<float>(whole);
             }));
 
   const Array<float, 2> by_columns(3, 5, Layout::column_major);

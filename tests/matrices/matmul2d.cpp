@@ -103,7 +103,7 @@ TEST(Matmul2D, LoopsOverDepthAConstantNumberOfTimesThroughThreadgroupMemory) {
 }
 
 constexpr auto small_product = [](Tensor<float> c, Tensor<float> a, Tensor<float> b, Index absent) {
-  if (thread_index_in_threadgroup() != absent) Matmul2D<{16, 16}, 2>{}(a, b, c);
+  if (Index{thread_index_in_threadgroup()} != absent) Matmul2D<{16, 16}, 2>{}(a, b, c);
 };
 
 TEST(Matmul2D, WritesOneTileOfAMatrixFromOthers) {

@@ -44,13 +44,11 @@ struct Matrix {
     const auto elements = array.to_vector();
     values.assign(elements.begin(), elements.end());
   }
-  double operator()(Index row, Index column) const {
-    return values.data()[(row * columns) + column];
-  }
+  double operator()(Index row, Index column) const { return values[(row * columns) + column]; }
 };
 
 template <class T>
-constexpr double rounding = static_cast<double>(std::numeric_limits<T>::epsilon()) / 2;
+constexpr double rounding = std::numeric_limits<T>::epsilon() / 2.0;
 
 /// The manual's bound: `cut` is what relaxed precision may lose of each product.
 struct Bound {

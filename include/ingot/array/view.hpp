@@ -201,6 +201,7 @@ class View {
   friend class View;
 
   static constexpr Index checked(Index dim) {
+    // NOLINTNEXTLINE(misc-redundant-expression): only at rank 0, which has no dimension.
     if (dim < 0 || dim >= N) [[unlikely]] {
       if (ingot_in_kernel()) ingot_fail_bounds(dim, N);
       detail::refuse_dimension(dim, N);

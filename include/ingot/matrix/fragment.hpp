@@ -87,34 +87,41 @@ void read_rows(SumOf<T>* to, const Panel<T>& panel, unsigned row, unsigned k) {
   }
 }
 
+/// Adds `depth` steps to one row of a thread's sums. A GPU keeps an operand that repeats, and reads
+/// neighbouring columns from different banks of registers. So the columns come innermost, there and
+/// back.
+template <int depth, class Sum>
+void add_to_row(Sum* row, const Sum* a, const Sum* b, int columns) {
+  for (int d = 0; d < depth; ++d) {
+    for (int step = 0; step < columns; ++step) {
+      const int c = d % 2 == 0 ? step : columns - 1 - step;
+      Sum& sum = row[(c / 2 * 4) + (c % 2)];
+      sum = multiply_add(a[d], b[(c * depth) + d], sum);
+    }
+  }
+}
+
 /// `read_left(to, band, half, k)` gives `plain_depth` elements of one of this thread's rows.
 template <class T, class ReadLeft>
 void add_plainly(SumOf<T>* sums, const Blocking& blocking, ReadLeft read_left,
                  const Panel<T>& right) {
   constexpr int depth = plain_depth<T>;
   const unsigned thread = ingot_thread_index();
+  const int own_columns = blocking.share() / 4;
   for (int k = 0; k < right.shape.depth; k += depth) {
     SumOf<T> a[16 * depth];
     for (int r = 0; r < 2 * blocking.bands(); ++r) read_left(a + (r * depth), r / 2, r % 2, k);
-    // A GPU keeps an operand that repeats, and reads neighbouring columns from different banks of
-    // registers. So the columns come innermost, there and back.
-    for (int first = 0; first < blocking.share() / 8; first += 8) {
-      const int blocks = lesser((blocking.share() / 8) - first, 8);
+    for (int first = 0; first < own_columns; first += 16) {
+      const int columns = lesser(own_columns - first, 16);
       SumOf<T> b[16 * depth];
-      for (int c = 0; c < 2 * blocks; c += blocking.run) {
-        const unsigned column = blocking.column_of(thread, 0) + (8 * first) + (4 * c);
+      for (int c = 0; c < columns; c += blocking.run) {
+        const unsigned column = blocking.column_of(thread, 0) + (4 * (first + c));
         if (blocking.run == 2) read_rows<2>(b + (c * depth), right, column, k);
         if (blocking.run == 4) read_rows<4>(b + (c * depth), right, column, k);
       }
       for (int r = 0; r < 2 * blocking.bands(); ++r) {
-        for (int d = 0; d < depth; ++d) {
-          SumOf<T>* row = sums + (r / 2 * blocking.share() / 2) + (4 * first) + (r % 2 * 2);
-          for (int step = 0; step < 2 * blocks; ++step) {
-            const int c = d % 2 == 0 ? step : (2 * blocks) - 1 - step;
-            SumOf<T>& sum = row[(c / 2 * 4) + (c % 2)];
-            sum = multiply_add(a[(r * depth) + d], b[(c * depth) + d], sum);
-          }
-        }
+        add_to_row<depth>(sums + (r / 2 * 2 * own_columns) + (2 * first) + (r % 2 * 2),
+                          a + (r * depth), b, columns);
       }
     }
   }

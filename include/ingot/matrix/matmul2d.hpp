@@ -93,7 +93,7 @@ bool overlaps(const Operand<T>& input, const View<Out, 2>& out) {
 
 /// A barrier that fails unless the group's first `simdgroups` are all there, since a matrix unit
 /// would wait for ever for one that is missing.
-inline void roll_call(int simdgroups, std::uint32_t* present) {
+inline void roll_call(std::uint32_t simdgroups, std::uint32_t* present) {
   const std::uint32_t lane = thread_index_in_simdgroup();
   ingot_barrier();
   __atomic_store_n(present + lane, 0, __ATOMIC_RELAXED);
@@ -102,11 +102,10 @@ inline void roll_call(int simdgroups, std::uint32_t* present) {
     present[simdgroup_index_in_threadgroup()] = 1;
   }
   ingot_barrier();
-  const bool missing = static_cast<int>(lane) < simdgroups && present[lane] == 0;
+  const bool missing = lane < simdgroups && present[lane] == 0;
   const std::uint32_t lanes = ingot_simd_active();
   if (ingot_simd_ballot(lanes, missing) != 0 ||
-      (lanes != detail::all_lanes &&
-       static_cast<int>(simdgroup_index_in_threadgroup()) < simdgroups)) {
+      (lanes != detail::all_lanes && simdgroup_index_in_threadgroup() < simdgroups)) {
     ingot_fail("some threads of a Matmul2D's SIMD-groups did not reach it. Let them all call it");
   }
 }

@@ -158,7 +158,7 @@ struct StreamBlocks {
     const Stage start{schedule,
                       static_cast<std::byte*>(ingot_threadgroup_scratch(schedule.stream_bytes()))};
     const unsigned thread = ingot_thread_index();
-    if (static_cast<int>(thread) < schedule.stages) {
+    if (Index{thread} < schedule.stages) {
       const Stage own{schedule, start.scratch, static_cast<int>(thread)};
       ingot_signal_reset(own.filled(), 1);
       ingot_signal_reset(own.emptied(), multipliers / 32);

@@ -53,10 +53,10 @@ class Tensor : public View<T, R> {
       ingot_fail("a Tensor with its own extents needs a contiguous array. Use tile() for a part");
     }
     Index last = 0;
-    for (std::size_t d = 0; d < R; ++d) {
+    for (std::size_t d = 0; d < std::size_t{R}; ++d) {
       if (extents.along[d] == 0) return;
     }
-    for (std::size_t d = 0; d < R; ++d) {
+    for (std::size_t d = 0; d < std::size_t{R}; ++d) {
       Index reach = 0;
       if (strides.along[d] < 0 ||
           __builtin_mul_overflow(extents.along[d] - 1, strides.along[d], &reach) ||
@@ -72,7 +72,7 @@ class Tensor : public View<T, R> {
     Index offset = 0;
     Shape<R> extents = this->extents();
     const Shape<R> strides = this->strides();
-    for (std::size_t d = 0; d < R; ++d) {
+    for (std::size_t d = 0; d < std::size_t{R}; ++d) {
       const Index first = origin.along[d];
       if (first < 0 || first > extents[d]) ingot_fail_bounds(first, extents[d]);
       extents[d] = size.along[d] < extents[d] - first ? size.along[d] : extents[d] - first;
