@@ -110,7 +110,6 @@ TEST(MetalErrors, WhatMetalForbidsIsRefused) {
                       {":1:24: error", "thread_postion_in_grid"}));
   EXPECT_TRUE(refused("kernel void a() {}\n[[host_name(\"a\")]] kernel void b() {}",
                       {":2:32: error", "two kernels named 'a'"}));
-  EXPECT_TRUE(refused("uint i [[thread_position_in_grid]];", {":1:10: error", "parameter"}));
   EXPECT_TRUE(refused("", {"the define", "NAME=value"}, {.defines = {"A=1\n#include <x>"}}));
   EXPECT_TRUE(refused(std::string(100'000, '('), {"nest"}));
   EXPECT_TRUE(throws<CompileError>([] { Library::from_metal("\xFF\xFEk"); }, {"UTF-16"}));

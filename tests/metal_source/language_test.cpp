@@ -220,6 +220,18 @@ TEST(MetalKernels, GetEveryPosition) {
   EXPECT_EQ(out.to_vector(), expected);
 }
 
+TEST(MetalKernels, PositionsCanBeAtProgramScope) {
+  const Library library = metal(R"(
+    ushort2 place [[thread_position_in_grid]];
+    namespace own { const uint lane [[thread_index_in_simdgroup]]; }
+    int code() { return 100 * place.y + own::lane; }
+    kernel void k(device int* out) { out[place.y * 20 + (place * 1).x] = code(); })");
+  const auto out = zeros<int>(40);
+  call(library.function("k"), {.groups = 1, .threads = {20, 2}}, out);
+  EXPECT_EQ(out.to_vector(),
+            tabulate(40, [](Index i) { return static_cast<int>(i / 20 * 100 + i % 32); }));
+}
+
 TEST(MetalKernels, FunctionConstantsReachDerivedConstantsAndParameters) {
   const Library library = metal(R"(
     #define BASE 10

@@ -41,12 +41,7 @@ class Outliner {
       read_definition(declaration);
     } else if (refusal_.empty()) {
       read_constant(declaration);
-      for (const Attribute& attribute : attributes_in(tokens_, declaration.all)) {
-        if (!is_position(tokens_, attribute.name)) continue;
-        tokens_.complain(
-            attribute.name,
-            "Ingot has no positions at program scope; make this a parameter of the kernel");
-      }
+      read_position(declaration);
     }
   }
 
@@ -204,7 +199,31 @@ class Outliner {
     tokens_.erase(declaration.all);
   }
 
-  /// `constant int n [[function_constant(0)]];` becomes a variable that is defined elsewhere.
+  void define_elsewhere(Range variable, const std::string& symbol) {
+    for (std::size_t i = variable.begin; i < variable.end; ++i) {
+      if (tokens_.is_any(i, {"static", "constexpr", "inline"})) tokens_.erase({i, i + 1});
+    }
+    tokens_.prepend(variable.begin, "extern const");
+    tokens_.prepend(variable.end, "__asm__(" + quote(symbol) + ")");
+  }
+
+  /// `uint i [[thread_position_in_grid]];` gets a function that computes it, from one of those in
+  /// metal/builtins.
+  void read_position(const Declaration& declaration) {
+    const Range all{declaration.head, declaration.body};
+    const std::optional<std::size_t> name = declared_name(tokens_, all);
+    const std::vector<Attribute> attributes = attributes_in(tokens_, all);
+    if (!name || attributes.empty() || !is_position(tokens_, attributes[0].name)) return;
+    const std::string symbol = "__ingot_position_" + std::to_string(*name);
+    const std::string builtin = "metal_" + std::string(tokens_[attributes[0].name].text);
+    const std::string type = "__ingot::plain<decltype(" + tokens_.edited({*name, *name + 1}) + ")>";
+    define_elsewhere(all, symbol);
+    tokens_.append(all.end, "extern \"C\" uint " + builtin + "(int); extern \"C\" void " + symbol +
+                                "_compute(" + type + "* to) { __ingot::set_position<" + builtin +
+                                ">(*to); }");
+  }
+
+  /// `constant int n [[function_constant(0)]];`
   void read_constant(const Declaration& declaration) {
     const Range all{declaration.head, declaration.body};
     const auto attribute = find_attribute(tokens_, all, "function_constant");
@@ -214,13 +233,9 @@ class Outliner {
     const FunctionConstant constant{.name = std::string(tokens_[*name].text),
                                     .symbol = "__ingot_value_" + number,
                                     .defined_symbol = "__ingot_has_value_" + number};
-    for (std::size_t i = all.begin; i < all.end; ++i) {
-      if (tokens_.is_any(i, {"static", "constexpr", "inline"})) tokens_.erase({i, i + 1});
-    }
+    define_elsewhere(all, constant.symbol);
     const std::string variable(tokens_.edited(*name));
     const std::string defined = "__ingot_defined_" + constant.name;
-    tokens_.prepend(all.begin, "extern");
-    tokens_.prepend(all.end, "__asm__(" + quote(constant.symbol) + ")");
     tokens_.append(all.end,
                    "extern const bool " + defined + " __asm__(" + quote(constant.defined_symbol) +
                        "); extern \"C\" constexpr __ingot::constant_facts<decltype(" + variable +

@@ -1,7 +1,6 @@
 #include "metal/source/ir/read_module.hpp"
 
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 
 #include <set>
@@ -9,6 +8,7 @@
 #include "compiler/bitcode.hpp"
 #include "compiler/session.hpp"
 #include "metal/source/diagnostics.hpp"
+#include "metal/source/ir/rules.hpp"
 
 namespace ingot::metal {
 namespace {
@@ -124,36 +124,6 @@ Constant* take(llvm::Module& module, const std::string& prefix, std::size_t numb
   return value;
 }
 
-/// NaN becomes 0, and what is out of range becomes the nearest integer, as on Apple's GPUs.
-void saturate_conversion(llvm::Instruction& conversion) {
-  const auto id = llvm::isa<llvm::FPToSIInst>(conversion) ? llvm::Intrinsic::fptosi_sat
-                                                          : llvm::Intrinsic::fptoui_sat;
-  llvm::IRBuilder<> builder(&conversion);
-  llvm::Value* value = builder.CreateFPExt(conversion.getOperand(0), builder.getFloatTy());
-  conversion.replaceAllUsesWith(builder.CreateIntrinsic(conversion.getType(), id, {value}));
-  conversion.eraseFromParent();
-}
-
-void apply_metal_rules(llvm::Instruction& instruction, bool fastmath) {
-  if (!fastmath && llvm::isa<llvm::FPToSIInst, llvm::FPToUIInst>(instruction) &&
-      instruction.getType()->isIntegerTy() &&
-      instruction.getOperand(0)->getType()->getScalarSizeInBits() <= 32) {
-    saturate_conversion(instruction);
-    return;
-  }
-  if (instruction.isShift()) {
-    const unsigned bits = instruction.getType()->getScalarSizeInBits();
-    instruction.setOperand(
-        1, llvm::IRBuilder<>(&instruction).CreateAnd(instruction.getOperand(1), bits - 1));
-  }
-  // Infinities and NaNs stay meaningful, since kernels built with fast math still count on them.
-  if (llvm::isa<llvm::FPMathOperator>(instruction) && instruction.hasAllowReassoc()) {
-    instruction.setFast(true);
-    instruction.setHasNoInfs(false);
-    instruction.setHasNoNaNs(false);
-  }
-}
-
 }  // namespace
 
 Module read_module(std::string_view bitcode, const Outline& outline, const Source& source) {
@@ -177,11 +147,7 @@ Module read_module(std::string_view bitcode, const Outline& outline, const Sourc
       result.constants[i].index = static_cast<std::uint32_t>(number_in(*facts, 0));
       result.constants[i].type = read_type(pointee(facts->getAggregateElement(3U)));
     }
-    for (llvm::Function& function : *module) {
-      for (llvm::Instruction& instruction : make_early_inc_range(instructions(function))) {
-        apply_metal_rules(instruction, source.options.fastmath);
-      }
-    }
+    apply_metal_rules(*module, source.options.fastmath);
     result.bitcode = compiler::write_bitcode(*module);
   });
   return result;

@@ -108,6 +108,12 @@ struct passed<__metal::vec<T, N, packed>> {
   }
 };
 
+template <uint (*along)(int), class T>
+void set_position(T& position) {
+  auto [... axis] = counting<shape<T>::width>();
+  position = T(along(axis)...);
+}
+
 template <class Signature>
 struct signature {
   static_assert(false, "a kernel must return void");

@@ -87,6 +87,30 @@ constexpr V insert_bits(V base, __ingot::exactly<V> insert, uint offset, uint bi
   return V((base & T(~mask)) | (insert << offset & mask));
 }
 
+template <__ingot::integer T>
+constexpr auto interleave(T even, T odd) {
+  __ingot::choose<sizeof(T) == 1, ushort, __ingot::choose<sizeof(T) == 2, uint, ulong>> both = 0;
+  for (int i = 0; i < __ingot::bits_of<T>; ++i) {
+    both |= ((even >> i & 1UL) | (odd >> i & 1UL) << 1) << 2 * i;
+  }
+  return both;
+}
+
+template <class T>
+constexpr auto interleave(vec<T, 2> pair) {
+  return interleave(pair.x, pair.y);
+}
+
+template <__ingot::integer T>
+constexpr auto deinterleave(T both) {
+  vec<__ingot::choose<sizeof(T) == 2, uchar, __ingot::choose<sizeof(T) == 4, ushort, uint>>, 2>
+      pair(0);
+  for (int i = 0; i < __ingot::bits_of<T> / 2; ++i) {
+    pair |= (decltype(pair)(both >> 2 * i, both >> (2 * i + 1)) & 1) << i;
+  }
+  return pair;
+}
+
 __INGOT_PREDICATE(isnan, 1, __builtin_isnan(float(x)))
 __INGOT_PREDICATE(isinf, 1, __builtin_fabsf(x) == __builtin_inff())
 __INGOT_PREDICATE(isfinite, 1, __builtin_fabsf(x) < __builtin_inff())

@@ -1,6 +1,6 @@
 // <metal_math>, <metal_common> and <metal_geometric>.
 //
-// Leave to reassociate stands for all of fast math: ir/read_module.cpp gives the other flags to the
+// Leave to reassociate stands for all of fast math: ir/rules.cpp gives the other flags to the
 // instructions that have it.
 
 #pragma clang fp reassociate(off)
@@ -239,7 +239,7 @@ constexpr auto faceforward(A normal, B incident, C reference) {
 
 template <__ingot::vector A, __ingot::vector B>
 constexpr auto reflect(A incident, B normal) {
-  return incident - 2 * dot(normal, incident) * normal;
+  return incident - 2 * dot(normal, incident) / length_squared(normal) * normal;
 }
 
 template <__ingot::vector A, __ingot::vector B>
