@@ -52,7 +52,8 @@ BENCH_CPU(path_tracer) {
   const auto with_openmp = [&, film = p.film.data()] {
 #pragma omp parallel for schedule(dynamic, 64)
     for (int i = 0; i < p.width * p.height; ++i) {
-      film[i] = film[i] + scene::trace_pixel(p.on_host, i / p.width, i % p.width, 0, p.paths);
+      film[i] =
+          film[i] + scene::trace_pixel(p.on_host, i / p.width, i % p.width, 0, Picture::paths);
     }
   };
   p.measure({"OpenMP", 0.95, with_openmp});
@@ -60,8 +61,9 @@ BENCH_CPU(path_tracer) {
 
 BENCH_GPU(path_tracer) {
   const Picture p;
-  p.measure({"nvcc, annotated", 0.95,
-             [&] { nvcc::expose(p.film.data(), p.width, p.height, &p.on_device, 0, p.paths); }});
+  p.measure({"nvcc, annotated", 0.95, [&] {
+               nvcc::expose(p.film.data(), p.width, p.height, &p.on_device, 0, Picture::paths);
+             }});
 }
 
 /// After two steps from rest only the three top rows move, and away from the corners each as one.

@@ -263,7 +263,11 @@ void either_or_else(View<int> a) {
   const Index i = position();
   const int own = a[i];
   int divided = 0;
-  if (own % 3 == 0 || (divided = 1000 / own) % 2 == 0) {
+  const auto divides_evenly = [&] {
+    divided = 1000 / own;
+    return divided % 2 == 0;
+  };
+  if (own % 3 == 0 || divides_evenly()) {
     a[i] = -own;
   } else {
     a[i + 64] = divided;

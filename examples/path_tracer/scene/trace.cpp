@@ -73,8 +73,8 @@ float distance_to(const Ball& ball, const Ray& ray) {
 }
 
 std::optional<Hit> first_hit(const Scene& scene, const Ray& ray) {
-  float least = ray.direction.y < 0 ? -ray.origin.y / ray.direction.y : horizon;
-  if (least > horizon) least = horizon;
+  const float to_floor = -ray.origin.y / ray.direction.y;
+  float least = ray.direction.y < 0 && to_floor < horizon ? to_floor : horizon;
   const Ball* struck = nullptr;
   for (const Ball& ball : scene.balls) {
     const float distance = distance_to(ball, ray);
