@@ -39,11 +39,21 @@ void collect(const DiagnosticInfo* diagnostic, void* log) {
   stream << '\n';
 }
 
+/// Options are private to libingot, which has its own copy of LLVM.
+void set_option(const char* name, const char* value) {
+  cl::getRegisteredOptions().lookup(name)->addOccurrence(0, name, value);
+}
+
 /// LLVM would turn a loop's check `i + k < n` into `k != max(n - i, 0)`. The first is one scalar
 /// comparison for all the lanes of a vector, and can be merged with its neighbours; the second is
-/// neither. The option is private to libingot, which has its own copy of LLVM.
-void keep_exit_tests() {
-  cl::getRegisteredOptions().lookup("disable-lftr")->addOccurrence(0, "disable-lftr", "true");
+/// neither.
+void keep_exit_tests() { set_option("disable-lftr", "true"); }
+
+/// A large kernel, once vectorised, has thousands of blocks and of memory accesses. Splitting live
+/// ranges and scheduling are quadratic in those, so they give up sooner than LLVM would.
+void bound_code_generation() {
+  set_option("grow-region-complexity-budget", "1000");
+  set_option("dag-maps-huge-region", "250");
 }
 
 }  // namespace
@@ -52,6 +62,7 @@ void with_llvm(const std::string& kernel, function_ref<void(LLVMContext&)> work)
   static std::once_flag once;
   std::call_once(once, [] {
     keep_exit_tests();
+    bound_code_generation();
     install_fatal_error_handler(
         [](void* /*data*/, const char* reason, bool /*crash*/) { throw FatalError{reason}; });
   });

@@ -156,6 +156,15 @@ TEST(MetalLibrary, FastMathIsOnUnlessTurnedOff) {
   EXPECT_THAT(ptx(false), Not(HasSubstr("sin.approx")));
 }
 
+TEST(MetalLibrary, AScaledReciprocalRootStaysOneInstruction) {
+  const Library library = Library::from_metal(
+      "#include <metal_stdlib>\nkernel void k(device float* x) { x[0] *= metal::rsqrt(x[1]); }");
+  const std::string ptx =
+      library.function("k").compile({.target = CudaTarget{}}).code(Stage::native);
+  EXPECT_THAT(ptx, HasSubstr("rsqrt.approx"));
+  EXPECT_THAT(ptx, Not(HasSubstr("div.")));
+}
+
 TEST(MetalTool, ChecksEachKernel) {
   const TemporaryFolder folder;
   const std::string file = folder / "two $(kernels).metal";

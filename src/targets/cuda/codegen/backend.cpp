@@ -195,6 +195,7 @@ void optimize_thread(Function& entry, const Variant& variant) {
 Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   Module& module = *entry.getParent();
   const Facts& facts = variant.facts;
+  use_reciprocal_roots(entry);
   const int rank = variant.request.rank;
   const int level = variant.request.options.opt_level;
   const std::int64_t steps = rank == 0 ? 1 : steps_for(entry, variant, binary);

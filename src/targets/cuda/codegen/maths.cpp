@@ -1,6 +1,8 @@
 #include "targets/cuda/codegen/maths.hpp"
 
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "compiler/bitcode.hpp"
 #include "compiler/ir.hpp"
@@ -29,6 +31,21 @@ void call_libdevice(Function& function, bool fastmath) {
 }
 
 }  // namespace
+
+void use_reciprocal_roots(Function& function) {
+  for (BinaryOperator* division : all_of_kind<BinaryOperator>(function)) {
+    const auto* root = dyn_cast<IntrinsicInst>(division->getOperand(1));
+    if (division->getOpcode() != Instruction::FDiv || !division->getType()->isFloatTy() ||
+        !division->hasAllowReciprocal() || root == nullptr ||
+        root->getIntrinsicID() != Intrinsic::sqrt || !root->hasApproxFunc()) {
+      continue;
+    }
+    IRBuilder<> builder(division);
+    Value* reciprocal =
+        builder.CreateIntrinsic(Intrinsic::nvvm_rsqrt_approx_f, root->getArgOperand(0));
+    replace(*division, builder.CreateFMulFMF(division->getOperand(0), reciprocal, division));
+  }
+}
 
 void link_libdevice(Module& module, const Variant& variant) {
   std::string wanted;
