@@ -57,8 +57,9 @@ BENCH(product) {
         sample,
         [&](Index i) {
           double sum = 0;
-          for (Index k = 0; k < n; ++k)
-            sum += double{noise((i * step / n * n) + k, 1)} * noise((k * n) + (i * step % n), 2);
+          for (unsigned k = 0; k < n; ++k)
+            sum += double{noise((i * step / n * n) + k, 1)} *
+                   noise((Index{k} * n) + (i * step % n), 2);
           return sum;
         },
         1e-5);
@@ -94,7 +95,7 @@ BENCH(potential) {
 BENCH(histogram) {
   const unsigned n = on_gpu() ? 1U << 27U : 1U << 24U;
   std::vector<unsigned> expected(256);
-  for (Index i = 0; i < n; ++i) ++expected[kernels::bin_of(noise(i, 1))];
+  for (unsigned i = 0; i < n; ++i) ++expected[kernels::bin_of(noise(i, 1))];
   const Array<unsigned> bins(256);
   measure<kernels::histogram>(
       "histogram", items(n), {.groups = 4096, .threads = 256},

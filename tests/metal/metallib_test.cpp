@@ -183,7 +183,7 @@ std::string mutated(std::string bytes, std::mt19937_64& random) {
 TEST(Metallib, SurvivesFuzzing) {
   const std::string whole = make_metallib({scale(), with_constants()});
   const std::string signature = Library::from_metallib(whole).function("scale").signature();
-  std::mt19937_64 random(20);
+  std::mt19937_64 random(20);  // NOLINT(bugprone-random-generator-seed)
   int refused = 0;
   int intact = 0;
   for (int round = 0; round < 20'000; ++round) {

@@ -74,7 +74,8 @@ class Ready {
     const ThreadgroupMemory slots = arguments_.by_slot(config.threadgroup_memory);
     if (config.options == CompileOptions() && slots.slots == config.threadgroup_memory.slots &&
         slots.bytes == config.threadgroup_memory.bytes) {
-      return launcher::launch(call, config, &usual_);
+      launcher::launch(call, config, &usual_);
+      return;
     }
     Launch changed = config;
     changed.options = compiled_with(config.options).options;

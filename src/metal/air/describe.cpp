@@ -150,7 +150,9 @@ void describe(const llvm::Module& air, Module& module) {
   }
   Kernel& kernel = module.kernels.front();
   for (const Node& node : nodes_of(air, "air.kernel")) {
-    if (node.symbol(0) == kernel.name) return describe_kernel(node, kernel);
+    if (node.symbol(0) != kernel.name) continue;
+    describe_kernel(node, kernel);
+    return;
   }
   throw Refusal{"the library is damaged: the module for this name has no such kernel"};
 }

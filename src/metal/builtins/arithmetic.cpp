@@ -3,11 +3,10 @@
 
 #include <bit>
 #include <cstdint>
+#include <numbers>
 #include <type_traits>
 
 namespace {
-
-constexpr float pi = 3.14159265358979323846F;
 
 template <class T>
 using Bits = std::make_unsigned_t<T>;
@@ -87,7 +86,7 @@ float sine_of_half_turns(float x, unsigned quarters) {
   const float within_turn = x - (2 * __builtin_rintf(x / 2));
   if (__builtin_isnan(within_turn)) return within_turn;
   const float nearest = __builtin_rintf(within_turn * 2);
-  const float angle = (within_turn - (nearest / 2)) * pi;
+  const float angle = (within_turn - (nearest / 2)) * std::numbers::pi_v<float>;
   const unsigned quarter = static_cast<unsigned>(static_cast<int>(nearest)) + quarters;
   const float value = quarter % 2 == 0 ? __builtin_sinf(angle) : __builtin_cosf(angle);
   return quarter % 4 < 2 ? value : 0 - value;
