@@ -15,9 +15,10 @@ using namespace llvm;
 Role role_of(StringRef name) {
   if (!name.consume_front("ingot_")) return Role::none;
   return StringSwitch<Role>(name)
-      .Cases({"header", "launch_seed", "thread_rank", "thread_state", "read_only",
-              "threadgroup_base", "frame", "lane", "first_lanes", "known", "in_device_memory"},
-             Role::constant)
+      .Cases(
+          {"header", "launch_seed", "thread_rank", "thread_state", "read_only", "threadgroup_base",
+           "frame", "lane", "first_lanes", "known", "threadgroup_taken", "in_device_memory"},
+          Role::constant)
       .Case("range_index", Role::range)
       .Cases({"thread_position", "thread_index", "group_position", "group_size", "group_count",
               "dynamic_memory_size"},

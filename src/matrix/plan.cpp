@@ -64,12 +64,11 @@ double cycles_of(const Problem& problem, const GpuPlan& plan, Index cores) {
   return cycles + launch_cycles + (partials * 16 / (bytes_per_cycle * static_cast<double>(cores)));
 }
 
-/// The copy engine counts in 32 bits, and tiny matrices would leave a warpgroup mostly idle.
+/// The copy engine counts in 32 bits, as a launch does its threads. Tiny matrices would leave a
+/// warpgroup mostly idle.
 bool can_stream(const Problem& problem) {
-  constexpr Index most = Index{1} << 30U;
   const Index blocks = ceil_div(problem.rows, 64) * ceil_div(problem.columns, 16) * problem.batches;
-  return problem.depth > 0 &&
-         std::max({problem.rows, problem.columns, problem.depth, blocks}) < most &&
+  return problem.depth > 0 && problem.depth < Index{1} << 30U && blocks < Index{1} << 23U &&
          (problem.rows * problem.columns >= Index{64} * 64 || problem.depth >= 512);
 }
 

@@ -40,6 +40,7 @@ int ingot_target_trait(ingot::detail::TargetTrait /*trait*/) noexcept { return 0
 bool ingot_known(bool /*condition*/) noexcept { return false; }
 void* ingot_threadgroup_scratch(std::size_t /*bytes*/) { no_memory(); }
 
+int ingot_threadgroup_taken() { no_memory(); }
 bool ingot_in_device_memory(const void* /*pointer*/) { return false; }
 void ingot_copy_async(void* /*to*/, const void* /*from*/, uint32_t /*bytes*/) { no_unit(); }
 void ingot_copy_commit() { no_unit(); }

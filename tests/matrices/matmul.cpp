@@ -70,6 +70,19 @@ TEST(Matmul, Vectors) {
                          x.expand_dims(1), bound<float>));
 }
 
+TEST(Matmul, LongSumsKeepTheirSmallTerms) {
+  constexpr Index depth = 17'000'000;
+  const auto one = ones<float>(1, 2);
+  const auto sums = matmul(one.slice(1, 0, 1).broadcast(1, depth), one.broadcast(depth, 2));
+  EXPECT_EQ(sums.to_vector(), std::vector<float>(2, depth));
+}
+
+TEST(Matmul, TakesExpressionsAndOptions) {
+  const auto a = ones<float>(5, 6);
+  EXPECT_EQ(matmul(a * 2.0f, a.transpose() + 2.0f, {.alpha = 2}).to_vector(),
+            std::vector(25, 72.0f));
+}
+
 TEST(Matmul, BatchesBroadcast) {
   const auto a = random_array<half, 4>({2, 1, 70, 40});
   const auto b = random_array<half, 3>({3, 40, 72});
@@ -94,7 +107,7 @@ TEST(Matmul, AnEpilogueMayFail) {
   const auto b = ones<half>(8, 3200);
   const Array<half, 2> c(1500, 3200);
   const auto add = [&](const Array<float>& bias) {
-    matmul(c, a, b, {}, [=](float sum, Index, Index column) { return sum + bias[column]; });
+    matmul(c, a, b, [=](float sum, Index, Index column) { return sum + bias[column]; });
   };
   EXPECT_TRUE(throws<KernelException>([&] { add(ones<float>(13)); }, {"extent 13"}));
   add(ones<float>(3200));

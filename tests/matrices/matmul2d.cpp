@@ -65,6 +65,7 @@ TEST(Matmul2D, TakesDoublesAndMixedTypes) {
 
 TEST(Matmul2D, TakesSeveralBlocksAndLeavesSpareSimdgroupsIdle) {
   check<{200, 136}, 2, half, float>(128);
+  check<{64, 128}, 4, half>(1024);
 }
 
 TEST(Matmul2D, RunsOnOneSimdgroup) {
@@ -131,11 +132,48 @@ TEST(Matmul2D, RefusesWrongShapesAndMissingThreads) {
   EXPECT_TRUE(throws<KernelException>(run(64, 6, 5, 40), {"did not reach it"}));
 }
 
+TEST(Matmul2D, FitsBesideTheKernelsOwnMemory) {
+  const auto kernel = [](Tensor<half> a, View<float> out) {
+    const auto sums = threadgroup_array<float, 128, 128>();
+    Matmul2D<{128, 128}, 4>{}(a, a, sums);
+    out[thread_index_in_threadgroup()] = sums(thread_index_in_threadgroup(), 0);
+  };
+  const auto small =
+      compile({.target = CudaTarget{86}}, kernel, zeros<half>(128, 128), zeros<float>(1));
+  EXPECT_GT(small.threadgroup_memory(), 64 * 1024);
+  EXPECT_LE(small.threadgroup_memory(), 99 * 1024);
+}
+
+/// What the primitives and the plain code need of a schedule.
+bool is_sound(const panels::Schedule& s, int simdgroups, int limit) {
+  const panels::Blocking& b = s.blocking;
+  return s.scratch_bytes() <= limit && s.depth * s.element_bytes >= 32 && s.depth >= 8 &&
+         b.threads() <= 32 * simdgroups && b.bands() >= 1 && b.bands() <= 8 &&
+         b.share() % 16 == 0 && b.count() * std::max(s.element_bytes, 4) <= 512;
+}
+
+TEST(Matmul2D, EveryDescriptorHasASoundSchedule) {
+  for (int round = 0; round < 5000; ++round) {
+    const auto size = [] { return static_cast<int>(1 + (dice()() % 300)); };
+    const panels::Wish wish{static_cast<panels::MatrixElement>(round % 4),
+                            size(),
+                            size(),
+                            round % 5 == 0 ? -1 : size(),
+                            1 + (size() % 32),
+                            size() > 150,
+                            size() > 200};
+    const int limit = 1024 * panels::Schedules::kibibytes[size() % 6];
+    const auto schedule = schedule_for(wish, static_cast<panels::MatrixUnit>(round % 3), limit);
+    ASSERT_TRUE(is_sound(schedule, wish.simdgroups, limit)) << "round " << round;
+  }
+}
+
 TEST(Tensor, FollowsItsArraysLayoutAndStaysInside) {
   float numbers[24] = {};
   const View<float, 2> by_columns(numbers, {4, 6}, Layout::column_major);
   EXPECT_EQ(Tensor(by_columns, {3, 8}).strides(), (Shape<2>{1, 3}));
   EXPECT_EQ(Tensor(View(numbers, 24), {3, 8}).strides(), (Shape<2>{8, 1}));
+  EXPECT_EQ(&Tensor(View(numbers, 24), Shape<3>{2, 3, 4}).select(1)(2, 1), numbers + 21);
   const Tensor strided(View(numbers, 24), {3, 4}, {7, 3});
   const auto corner = strided.tile({1, 2}, {8, 8});
   EXPECT_EQ(corner.extents(), (Shape<2>{2, 2}));

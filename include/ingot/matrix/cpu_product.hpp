@@ -148,39 +148,52 @@ struct MultiplyStrips {
   }
 };
 
-/// A matrix times a vector reads each element once, so packing would only cost time.
+/// With only a few vectors on one side, strips would be mostly padding, and packing would only cost
+/// time. A group takes 32 rows of the matrix and one vector.
 template <class T, class Result>
-struct MultiplyVector {
+struct MultiplyVectors {
   using Sum = SumOf<T>;
+  static constexpr Index most = 4;
   static constexpr Index rows = 32;
   Stack<T> matrix;
-  Stack<T> vector;
+  Stack<T> vectors;
   Result result;
   Specialized<bool> transposed;
 
-  void operator()(fused::Place group) const {
-    const Operand<T> a = matrix[group.z].from(group.x * rows, 0);
-    const Operand<T> x = vector[group.z];
-    const Index lane = thread_index_in_simdgroup();
-    const auto dot = [&](Index row, Index first, Index step) {
-      Sum sum = 0;
-      Index k = 0;
-      for (; k + step <= a.depth; k += step)
-        sum = multiply_add(Sum(a(row, k + first)), Sum(x(0, k + first)), sum);
-      return k + first < a.depth ? multiply_add(Sum(a(row, k + first)), Sum(x(0, k + first)), sum)
-                                 : sum;
+  /// Of every `step`th element from `first` on. Short runs keep a long sum from swamping its terms.
+  static Sum dot(const Operand<T>& a, const Operand<T>& x, Index first, Index step) {
+    const Index whole = a.depth / step * step;
+    const auto add = [&](Index k, Sum sum) {
+      return multiply_add(Sum(a(0, k)), Sum(x(0, k)), sum);
     };
+    Sum total = whole + first < a.depth ? add(whole + first, 0) : 0;
+    for (Index k = 0; k < whole;) {
+      Sum sum = 0;
+      for (const Index last = lesser(k + (CpuPlan::block_depth * step), whole); k < last;
+           k += step) {
+        sum = add(k + first, sum);
+      }
+      total += sum;
+    }
+    return total;
+  }
+
+  void operator()(fused::Place group) const {
+    const Operand<T> a = matrix[group.z].from(group.y * rows, 0);
+    const Operand<T> x = vectors[group.z].from(group.x, 0);
+    const Index lane = thread_index_in_simdgroup();
     Sum own = 0;
-    if (matrix.direction == Direction::rows) {
-      if (lane < a.rows) own = dot(lane, 0, 1);
+    if (matrix.direction == Direction::rows || a.depth < rows) {
+      if (lane < a.rows) own = dot(a.from(lane, 0), x, 0, 1);
     } else {
       for (Index row = 0; row < lesser(a.rows, rows); ++row) {
-        const Sum sum = simd_sum(dot(row, lane, rows));
+        const Sum sum = simd_sum(dot(a.from(row, 0), x, lane, rows));
         own = lane == row ? sum : own;
       }
     }
-    const Index row = (group.x * rows) + lane;
-    if (lane < a.rows) result.write(own, group.z, transposed ? 0 : row, transposed ? row : 0);
+    const Index row = (group.y * rows) + lane;
+    if (lane >= a.rows) return;
+    result.write(own, group.z, transposed ? group.x : row, transposed ? row : group.x);
   }
 };
 
@@ -188,14 +201,15 @@ template <class T, class Result>
 void multiply_on_cpu(const Problem& problem, const Stack<T>& left, const Stack<T>& right,
                      const Result& result) {
   using Sum = SumOf<T>;
-  if ((problem.rows == 1 || problem.columns == 1) && !problem.left_overlaps &&
+  using Thin = MultiplyVectors<T, Result>;
+  if (lesser(problem.rows, problem.columns) <= Thin::most && !problem.left_overlaps &&
       !problem.right_overlaps) {
-    using Kernel = MultiplyVector<T, Result>;
-    const bool transposed = problem.columns > 1;
-    const Stack<T>& matrix = transposed ? right : left;
-    fused::launch_groups("matmul", Device(),
-                         {ceil_div(matrix.rows, Kernel::rows), 1, problem.batches}, Kernel::rows,
-                         Kernel{matrix, transposed ? left : right, result, {transposed}});
+    const bool transposed = problem.columns > problem.rows;
+    const Thin kernel{transposed ? right : left, transposed ? left : right, result, {transposed}};
+    fused::launch_groups(
+        "matmul", Device(),
+        {kernel.vectors.rows, ceil_div(kernel.matrix.rows, Thin::rows), problem.batches},
+        Thin::rows, kernel);
     return;
   }
   using Kernel = MultiplyStrips<Sum, Result>;

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include <ingot/array/copy.hpp>
+#include <ingot/expression/assign.hpp>
 #include <ingot/matrix/cpu_product.hpp>
 #include <ingot/matrix/gpu_product.hpp>
 
@@ -99,9 +100,15 @@ void matmul(const C& c, const A& a, const B& b, const MatmulOptions& options = {
   }
 }
 
+template <detail::ArrayOrView C, detail::ArrayOrView A, detail::ArrayOrView B, class F>
+  requires panels::Epilogue<F, panels::SumOf<typename A::value_type>>
+void matmul(const C& c, const A& a, const B& b, const F& epilogue) {
+  ingot::matmul(c, a, b, MatmulOptions{}, epilogue);
+}
+
 /// A new row-major array on the operands' device.
 template <detail::ArrayOrView A, detail::ArrayOrView B>
-auto matmul(const A& a, const B& b) {
+auto matmul(const A& a, const B& b, MatmulOptions options = {}) {
   constexpr int rank = panels::greater(panels::product_rank(A::rank, B::rank), 0);
   Shape<rank> extents{};
   if constexpr (panels::can_multiply<A, B>()) {
@@ -109,8 +116,20 @@ auto matmul(const A& a, const B& b) {
                           extents.data());
   }
   Array<typename A::value_type, rank> c(extents, panels::device_of(a, b));
-  ingot::matmul(c, a, b);
+  options.beta = 0;  // There are no old elements.
+  ingot::matmul(c, a, b, options);
   return c;
+}
+
+/// An operand that is an expression is evaluated first.
+template <fused::ArrayLike A, fused::ArrayLike B>
+  requires(!detail::ArrayOrView<A> || !detail::ArrayOrView<B>)
+auto matmul(const A& a, const B& b, const MatmulOptions& options = {}) {
+  if constexpr (detail::ArrayOrView<A>) {
+    return ingot::matmul(a, ingot::eval(b), options);
+  } else {
+    return ingot::matmul(ingot::eval(a), b, options);
+  }
 }
 
 }  // namespace ingot

@@ -31,18 +31,28 @@ using matmul2d_descriptor = Matmul2DDescriptor;
 
 namespace panels {
 
-/// Worked out by the C++ compiler for each kind of GPU, so that the JIT finds constants.
-template <class T, Matmul2DDescriptor d, int simdgroups>
-Schedule target_schedule() {
-  constexpr Wish wish{element_of<T>(), d.m, d.n, d.k, simdgroups, d.relaxed_precision};
-  constexpr Schedule hopper = schedule_for(wish, MatrixUnit::warpgroup, 227 * 1024);
-  constexpr Schedule large = schedule_for(wish, MatrixUnit::simdgroup, 163 * 1024);
-  constexpr Schedule small = schedule_for(wish, MatrixUnit::simdgroup, 99 * 1024);
-  constexpr Schedule old = schedule_for(wish, MatrixUnit::none, 64 * 1024);
-  if (detail::matrix_unit() == MatrixUnit::warpgroup) return hopper;
-  if (detail::matrix_unit() == MatrixUnit::none) return old;
-  return detail::threadgroup_limit() >= 163 * 1024 ? large : small;
-}
+/// Worked out by the C++ compiler for every case, so that the JIT finds constants.
+struct Schedules {
+  static constexpr int units = 3;
+  static constexpr int sizes = 6;
+  static constexpr int kibibytes[sizes] = {16, 32, 64, 99, 163, 227};
+  Schedule table[units][sizes]{};
+
+  constexpr explicit Schedules(const Wish& wish) {
+    for (int i = 0; i < units * sizes; ++i) {
+      table[i / sizes][i % sizes] =
+          schedule_for(wish, static_cast<MatrixUnit>(i / sizes), kibibytes[i % sizes] * 1024);
+    }
+  }
+
+  /// For this target, and the memory that the kernel's own arrays leave.
+  [[nodiscard]] Schedule choose() const {
+    const int room = detail::threadgroup_limit() - ingot_threadgroup_taken();
+    int size = 0;
+    for (int larger = 1; larger < sizes; ++larger) size += kibibytes[larger] * 1024 <= room ? 1 : 0;
+    return table[static_cast<int>(detail::matrix_unit())][size];
+  }
+};
 
 template <class T>
 Operand<T> cut(Operand<T> operand, bool transpose, Index rows, Index depth) {
@@ -201,8 +211,20 @@ class Matmul2D {
   template <class T, class A, class B, class Out, class Finish>
   static void run_in_blocks(const panels::Operand<A>& a, const panels::Operand<B>& b,
                             const View<Out, 2>& c, Finish finish) {
-    const panels::Schedule schedule = panels::target_schedule<T, descriptor, simdgroups>();
-    auto* scratch = static_cast<std::byte*>(ingot_threadgroup_scratch(schedule.scratch_bytes()));
+    constexpr auto wish = [](bool crowded) {
+      return panels::Wish{
+          panels::element_of<T>(),      descriptor.m, descriptor.n, descriptor.k, simdgroups,
+          descriptor.relaxed_precision, crowded};
+    };
+    static constexpr panels::Schedules when_alone(wish(false));
+    static constexpr panels::Schedules when_crowded(wish(true));
+    const panels::Schedule alone = when_alone.choose();
+    const panels::Schedule crowded = when_crowded.choose();
+    auto* scratch = static_cast<std::byte*>(
+        ingot_threadgroup_scratch(panels::greater(alone.scratch_bytes(), crowded.scratch_bytes())));
+    constexpr std::uint32_t roomy = panels::greater(simdgroups, 8) * detail::simd_width;
+    const panels::Schedule schedule =
+        ingot_known(detail::group_threads() > roomy) ? crowded : alone;
     const int rows = schedule.blocking.rows;
     const int columns = schedule.blocking.columns;
     for (int top = 0; top < descriptor.m && top < a.rows; top += rows) {

@@ -84,6 +84,10 @@ extern "C" {
 /// `~(rows << 32 | columns)`.
 [[noreturn]] INGOT_API void ingot_fail_shapes(const char* literal, std::int64_t a, std::int64_t b);
 
+/// The bytes of the kernel's static threadgroup arrays, on every target. A constant, in time for
+/// `ingot_threadgroup_scratch`.
+[[gnu::const]] INGOT_API int ingot_threadgroup_taken();
+
 /// Whether `ingot_copy_async` can read there. A constant, after validation.
 [[gnu::const]] INGOT_API bool ingot_in_device_memory(const void* pointer);
 /// Starts to copy `bytes`, and then zeros, to 16 bytes of threadgroup memory. Both are aligned.

@@ -44,6 +44,7 @@ struct Wish {
   int depth;  ///< -1 if it is not known.
   int simdgroups;
   bool relaxed;
+  bool crowded = false;  ///< The group has other SIMD-groups too, which take registers.
 };
 
 /// The first power of two from 16 to `most` that reaches `wanted`.
@@ -65,30 +66,36 @@ constexpr void spread(Blocking& blocking, int simdgroups, MatrixUnit unit) {
   }
 }
 
+/// The smallest schedule for blocks of this size.
+constexpr Schedule least_schedule(const Wish& wish, MatrixUnit best, int rows, int columns,
+                                  int team) {
+  const int bytes = bytes_of(wish.element);
+  Blocking blocking{rows, columns, 1, 1};
+  const Blocking widest{rows, columns, lesser(team, rows / 16), 1};
+  spread(blocking, team, choose_unit(best, wish.element, widest, wish.relaxed));
+  const MatrixUnit unit = choose_unit(best, wish.element, blocking, wish.relaxed);
+  if (unit == MatrixUnit::none && bytes < 8) blocking.run = 4;
+  return {blocking, unit, bytes, bytes == 2 ? 16 : 8, 3};
+}
+
 /// For a GPU with the unit `best`, and `limit` bytes of threadgroup memory, of which it leaves
 /// some.
 constexpr Schedule schedule_for(const Wish& wish, MatrixUnit best, int limit) {
   const int bytes = bytes_of(wish.element);
   const int budget = limit / 8 * 7;
-  Schedule schedule{{covering(wish.rows, 256), covering(wish.columns, 256), 1, 1},
-                    MatrixUnit::none,
-                    bytes,
-                    covering(wish.depth > 0 ? wish.depth : 64, 128 / bytes),
-                    3};
-  Blocking& blocking = schedule.blocking;
-  // Sums may take half of a thread's registers, and the largest groups have only 64 of those.
   int team = 1;
   while (2 * team <= wish.simdgroups) team *= 2;
-  const int registers = wish.simdgroups > 8 ? 16'384 : 128 * 32 * team;
-  while (blocking.rows * blocking.columns * greater(bytes, 4) > 4 * registers ||
-         schedule.sum_bytes() > budget) {
-    (blocking.rows >= blocking.columns ? blocking.rows : blocking.columns) /= 2;
+  // Sums may take half of a thread's registers, and the largest groups have only 64 of those.
+  const int each = lesser(wish.crowded ? 32 : 128, wish.simdgroups > 8 ? 512 / team : 128);
+  int rows = covering(wish.rows, lesser(128 * team, 256));
+  int columns = covering(wish.columns, 256);
+  while (rows * columns * greater(bytes, 4) > 4 * each * 32 * team ||
+         least_schedule(wish, best, rows, columns, team).scratch_bytes() > budget) {
+    (rows >= columns ? rows : columns) /= 2;
   }
-  const Blocking widest{blocking.rows, blocking.columns, lesser(team, blocking.rows / 16), 1};
-  spread(blocking, team, choose_unit(best, wish.element, widest, wish.relaxed));
-  schedule.unit = choose_unit(best, wish.element, blocking, wish.relaxed);
-  if (schedule.unit == MatrixUnit::none && bytes < 8) blocking.run = 4;
 
+  Schedule schedule = least_schedule(wish, best, rows, columns, team);
+  schedule.depth = covering(wish.depth > 0 ? wish.depth : 64, 128 / bytes);
   while (schedule.scratch_bytes() > budget) schedule.depth /= 2;
   const bool deep = wish.depth < 0 || wish.depth > 3 * schedule.depth;
   if (deep && 4 * schedule.stage_bytes() <= budget) schedule.stages = 4;

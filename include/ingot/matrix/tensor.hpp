@@ -80,6 +80,21 @@ class Tensor : public View<T, R> {
     }
     return View<T, R>(this->data() + offset, extents, strides);
   }
+
+  /// Element `index` of the first dimension, such as one matrix of a batch.
+  [[nodiscard]] auto select(Index index) const
+    requires(R > 1)
+  {
+    detail::check_index(index, this->extent(0));
+    Shape<R - 1> extents{};
+    Shape<R - 1> strides{};
+    for (int d = 1; d < R; ++d) {
+      extents[static_cast<std::size_t>(d - 1)] = this->extent(d);
+      strides[static_cast<std::size_t>(d - 1)] = this->stride(d);
+    }
+    return Tensor<T, R - 1>(
+        View<T, R - 1>(this->data() + (index * this->stride(0)), extents, strides));
+  }
 };
 
 template <class A>
@@ -88,6 +103,9 @@ template <class A, std::size_t R>
 Tensor(const A&, const Index (&)[R]) -> Tensor<typename A::element_type, static_cast<int>(R)>;
 template <class A, std::size_t R>
 Tensor(const A&, const Index (&)[R], const Index (&)[R])
+    -> Tensor<typename A::element_type, static_cast<int>(R)>;
+template <class A, std::size_t R, class... Strides>
+Tensor(const A&, const std::array<Index, R>&, const Strides&...)
     -> Tensor<typename A::element_type, static_cast<int>(R)>;
 
 }  // namespace ingot

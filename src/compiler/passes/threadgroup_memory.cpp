@@ -6,6 +6,7 @@
 
 #include "compiler/abi.hpp"
 #include "compiler/ir.hpp"
+#include "compiler/optimize.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/source_place.hpp"
 
@@ -53,6 +54,13 @@ GlobalVariable* scratch_of_at_least(Module& module, std::uint64_t bytes) {
 
 /// Comes after simplification, so that a request in a dead branch takes no room.
 void name_scratch(Job& job) {
+  const auto questions = calls_to(*job.module, "ingot_threadgroup_taken");
+  for (CallInst* call : questions) {
+    replace(*call, ConstantInt::get(
+                       call->getType(),
+                       std::min<std::uint64_t>(place_threadgroup_memory(*job.entry), INT32_MAX)));
+  }
+  if (!questions.empty()) simplify(*job.module);
   for (CallInst* call : calls_to(*job.module, "ingot_threadgroup_scratch")) {
     const auto bytes = constant_argument(*call, 0);
     if (bytes && job.request.rank == 0)
