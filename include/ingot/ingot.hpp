@@ -48,6 +48,10 @@
 #include <ingot/runtime/device.hpp>
 #include <ingot/runtime/profile.hpp>
 #include <ingot/runtime/queue.hpp>
+#include <ingot/tile/atomic.hpp>
+#include <ingot/tile/launch.hpp>
+#include <ingot/tile/mma.hpp>
+#include <ingot/tile/reduce.hpp>
 
 #if __FINITE_MATH_ONLY__ && __clang_major__ >= 18
 #pragma clang diagnostic pop

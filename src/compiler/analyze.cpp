@@ -10,6 +10,7 @@
 #include "compiler/bitcode.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
+#include "compiler/passes/choose_threads.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/session.hpp"
@@ -157,6 +158,7 @@ void run(Job& job, const Observer& observer) {
   if (observer) observer(Stage::extracted, to_text(*job.module));
 
   link_units(job);
+  choose_threads(job);
   mark_block(*job.entry);
   flatten_kernel(job);
   if (!job.result.complete()) return;

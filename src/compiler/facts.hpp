@@ -18,9 +18,13 @@ struct Facts {
   struct Extent {
     std::uint16_t equals;  ///< The first extent with the same value.
     bool narrow;           ///< Below 2^31.
+    bool round = false;    ///< A multiple of `grain`.
     friend bool operator==(const Extent&, const Extent&) = default;
   };
-  enum class Stride : std::uint8_t { any, zero, one, narrow };
+  /// A `round` stride is narrow too.
+  enum class Stride : std::uint8_t { any, zero, one, narrow, round };
+  /// Only a tile kernel on a GPU is told what is round, since it then moves 16 bytes at a time.
+  static constexpr Index grain = 8;
   static constexpr std::uint16_t unknown = 0xffff;
 
   /// The group size, with x = 0 if it varies. For a `parallel_for`, a group that suits its shape.

@@ -33,7 +33,7 @@ Role role_of(StringRef name) {
              Role::matrix)
       .Cases({"failure", "failure_at"}, Role::failure)
       .Cases({"fence", "refuse", "require_constant", "print", "printf", "print_reserve",
-              "record_failure", "launch_failed", "yield"},
+              "record_failure", "launch_failed", "yield", "choose_threads"},
              Role::other)
       .Default(Role::none);
 }

@@ -26,10 +26,15 @@ bool overlaps_another(const Allocation& own, std::span<const Allocation* const> 
   });
 }
 
-Facts::Stride kind_of(Index stride) {
+bool wants_round(const compiler::Analysis& analysis, bool gpu) {
+  return gpu && analysis.chosen_threads != 0;
+}
+
+Facts::Stride kind_of(Index stride, bool rounds) {
   if (stride == 0) return Facts::Stride::zero;
   if (stride == 1) return Facts::Stride::one;
-  return is_narrow(stride) ? Facts::Stride::narrow : Facts::Stride::any;
+  if (!is_narrow(stride)) return Facts::Stride::any;
+  return rounds && stride % Facts::grain == 0 ? Facts::Stride::round : Facts::Stride::narrow;
 }
 
 }  // namespace
@@ -77,15 +82,18 @@ void observe_arguments(Facts& facts, const compiler::Analysis& analysis, const B
                ? Facts::unknown
                : static_cast<std::uint16_t>(found - analysis.extents.begin());
   };
+  const bool rounds = wants_round(analysis, gpu);
   facts.extents.resize(analysis.extents.size());
   std::ranges::transform(analysis.extents, facts.extents.begin(), [&](std::uint32_t offset) {
     const auto extent = binding.read<Index>(offset);
-    return Facts::Extent{first_extent(extent), is_narrow(extent)};
+    return Facts::Extent{first_extent(extent), is_narrow(extent),
+                         rounds && extent % Facts::grain == 0};
   });
   facts.strides.resize(analysis.strides.size());
-  std::ranges::transform(
-      analysis.strides, facts.strides.begin(),
-      [&](const compiler::StrideSlot& slot) { return kind_of(binding.read<Index>(slot.offset)); });
+  std::ranges::transform(analysis.strides, facts.strides.begin(),
+                         [&](const compiler::StrideSlot& slot) {
+                           return kind_of(binding.read<Index>(slot.offset), rounds);
+                         });
   facts.counts.resize(analysis.counts.size());
   std::ranges::transform(analysis.counts, facts.counts.begin(), [&](const compiler::Span& span) {
     return first_extent(span.size == 4 ? binding.read<std::int32_t>(span.offset)
@@ -98,11 +106,12 @@ void assume_plain_arguments(Facts& facts, const compiler::Analysis& analysis, bo
     facts.pointers.push_back(
         {i < most_allocations ? static_cast<std::uint16_t>(i) : Facts::unknown, gpu});
   }
+  const bool rounds = wants_round(analysis, gpu);
   for (std::size_t i = 0; i < analysis.extents.size(); ++i) {
-    facts.extents.push_back({static_cast<std::uint16_t>(i), true});
+    facts.extents.push_back({static_cast<std::uint16_t>(i), true, rounds});
   }
   for (const compiler::StrideSlot& slot : analysis.strides) {
-    facts.strides.push_back(slot.last ? Facts::Stride::one : Facts::Stride::narrow);
+    facts.strides.push_back(kind_of(slot.last ? 1 : Facts::grain, rounds));
   }
   facts.counts.assign(analysis.counts.size(), Facts::unknown);
 }
@@ -111,7 +120,7 @@ Facts facts_for_gpu(const Facts& facts, const compiler::Analysis& from,
                     const compiler::Analysis& to) {
   if (from.bitcode == to.bitcode) return facts;
   Facts moved;
-  moved.threads = facts.threads;
+  moved.threads = to.chosen_threads != 0 ? to.chosen_threads : facts.threads;
   moved.narrow_grid = facts.narrow_grid;
   assume_plain_arguments(moved, to, true);
   for (std::size_t i = 0; i < to.strides.size(); ++i) {
@@ -126,7 +135,7 @@ Facts facts_for_gpu(const Facts& facts, const compiler::Analysis& from,
 Facts coarsened(Facts facts) {
   for (Facts::Pointer& pointer : facts.pointers) pointer.aligned = false;
   std::uint16_t index = 0;
-  for (Facts::Extent& extent : facts.extents) extent.equals = index++;
+  for (Facts::Extent& extent : facts.extents) extent = {index++, extent.narrow, false};
   std::ranges::fill(facts.counts, Facts::unknown);
   return facts;
 }
@@ -145,7 +154,8 @@ bool satisfies(const Facts& actual, const Facts& assumed) {
   }
   for (std::size_t i = 0; i < actual.extents.size(); ++i) {
     holds &= same_extent(static_cast<std::uint16_t>(i), assumed.extents[i].equals) &&
-             implies(assumed.extents[i].narrow, actual.extents[i].narrow);
+             implies(assumed.extents[i].narrow, actual.extents[i].narrow) &&
+             implies(assumed.extents[i].round, actual.extents[i].round);
   }
   for (std::size_t i = 0; i < actual.counts.size(); ++i) {
     holds &=
@@ -180,6 +190,8 @@ std::vector<std::string> describe(const Facts& facts) {
             facts.extents.size(), "extents equal another");
   add_share(std::ranges::count(facts.extents, true, &Facts::Extent::narrow), facts.extents.size(),
             "extents fit 32 bits");
+  add_share(std::ranges::count(facts.extents, true, &Facts::Extent::round), facts.extents.size(),
+            "extents are multiples of 8");
   add_share(facts.counts.size() -
                 static_cast<std::size_t>(std::ranges::count(facts.counts, Facts::unknown)),
             facts.counts.size(), "integer limits equal an extent");

@@ -73,7 +73,7 @@ CompiledKernel::CompiledKernel(const detail::Call& call, const CompileOptions& o
 
   const bool gpu = launcher::target_for(on, options).architecture != 0;
   compiler::Facts facts;
-  facts.threads = options.required_threads.value_or(Dim3(0));
+  facts.threads = options.required_threads.value_or(Dim3(program->analysis().chosen_threads));
   facts.narrow_grid = true;
   if (!known_bytes) {
     observe_arguments(facts, program->analysis(), launcher::Binding(*program, call, on, {}), gpu);

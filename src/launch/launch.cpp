@@ -83,14 +83,24 @@ class MemoLoan {
   Memo* memo_;
 };
 
-void check_variant(const Program& program, const Variant& variant, const Launch& config) {
+Dim3 threads_for(const Program& program, const Launch& config, const CompileOptions& options) {
+  const std::uint32_t chosen = program.analysis().chosen_threads;
+  if (chosen == 0 || options.required_threads) return config.threads;
+  if (config.threads != Dim3()) {
+    refuse_launch(program.name(),
+                  "it uses tiles, so the compiler chooses its threads. Use tile::launch.");
+  }
+  return chosen;
+}
+
+void check_variant(const Program& program, const Variant& variant, Dim3 threads) {
   if (variant.executable == nullptr) {
     refuse_launch(program.name(), "it is compiled for " + describe(variant.target) +
                                       ", and would run on " + runtime::describe(variant.device) +
                                       ". Leave out CompileOptions::target to launch it.");
   }
-  if (config.threads.count() > variant.max_threads) {
-    refuse_launch(program.name(), "a group has " + std::to_string(config.threads.count()) +
+  if (threads.count() > variant.max_threads) {
+    refuse_launch(program.name(), "a group has " + std::to_string(threads.count()) +
                                       " threads, but the kernel's registers limit it to " +
                                       std::to_string(variant.max_threads) +
                                       ". Use fewer threads, or compile it with max_threads.");
@@ -117,12 +127,12 @@ void launch(const detail::Call& call, const Launch& config, const Compiled* comp
   } else {
     check_geometry(name, config, options, device);
     dispatch.groups = config.groups;
-    dispatch.threads = config.threads;
+    dispatch.threads = threads_for(*program, config, options);
     dispatch.slots = config.threadgroup_memory;
     dispatch.threadgroup_bytes =
         checked_threadgroup_bytes(name, program->analysis(), dispatch.slots, device);
     if (config.groups.count() == 0) return;
-    observe_groups(facts, config.groups, config.threads);
+    observe_groups(facts, config.groups, dispatch.threads);
   }
 
   if (runtime::settings().via_metal && launch_via_metal(call, config, options, dispatch)) return;
@@ -138,7 +148,7 @@ void launch(const detail::Call& call, const Launch& config, const Compiled* comp
   }
   const Variant* variant = ready ? compiled->variant.get() : recent.variant.get();
   capture(*program, variant->facts, variant->target);
-  check_variant(*program, *variant, config);
+  check_variant(*program, *variant, dispatch.threads);
 
   dispatch.executable = variant->executable;
   dispatch.block = binding.block();

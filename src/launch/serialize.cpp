@@ -44,7 +44,7 @@ void members(auto& io, Is<Binary> auto& binary) {
      linear, spins, cost, notes);
 }
 void members(auto& io, const Facts::Pointer& fact) { io(fact.allocation, fact.aligned); }
-void members(auto& io, const Facts::Extent& fact) { io(fact.equals, fact.narrow); }
+void members(auto& io, const Facts::Extent& fact) { io(fact.equals, fact.narrow, fact.round); }
 void members(auto& io, const Facts& facts) {
   const auto& [threads, narrow, large, visible, pointers, extents, strides, counts] = facts;
   io(threads, narrow, large, visible, pointers, extents, strides, counts);

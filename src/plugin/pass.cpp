@@ -7,6 +7,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include "plugin/embed.hpp"
 #include "plugin/unit.hpp"
@@ -31,6 +32,16 @@ SmallVector<CallBase*> calls_to(const Module& module, StringRef name) {
 void replace(CallBase* call, Value* value) {
   call->replaceAllUsesWith(value);
   call->eraseFromParent();
+}
+
+/// Even without optimisation, since the host may be unable to link what only a kernel does.
+void drop_kernel_branches(Module& module) {
+  SetVector<Function*> callers;
+  for (CallBase* call : calls_to(module, "ingot_in_kernel")) {
+    callers.insert(call->getFunction());
+    replace(call, ConstantInt::getFalse(module.getContext()));
+  }
+  for (Function* caller : callers) removeUnreachableBlocks(*caller);
 }
 
 struct EmbedKernels : PassInfoMixin<EmbedKernels> {
@@ -62,9 +73,7 @@ struct EmbedKernels : PassInfoMixin<EmbedKernels> {
         module.getComdatSymbolTable().erase(group->getName());
       }
     }
-    for (CallBase* call : calls_to(module, "ingot_in_kernel")) {
-      replace(call, ConstantInt::getFalse(module.getContext()));
-    }
+    drop_kernel_branches(module);
     return PreservedAnalyses::none();
   }
 };

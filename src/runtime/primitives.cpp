@@ -11,6 +11,7 @@
 #include <ingot/kernel/primitives.hpp>
 #include <ingot/kernel/traits.hpp>
 #include <ingot/matrix/primitives.hpp>
+#include <ingot/tile/block.hpp>
 
 #include "runtime/format.hpp"
 
@@ -38,6 +39,9 @@ extern "C" {
 bool ingot_in_kernel() noexcept { return false; }
 int ingot_target_trait(ingot::detail::TargetTrait /*trait*/) noexcept { return 0; }
 bool ingot_known(bool /*condition*/) noexcept { return false; }
+uint32_t ingot_choose_threads(uint32_t /*wanted*/, uint32_t /*most*/) {
+  kernel_only("tiles exist");
+}
 void* ingot_threadgroup_scratch(std::size_t /*bytes*/) { no_memory(); }
 
 int ingot_threadgroup_taken() { no_memory(); }

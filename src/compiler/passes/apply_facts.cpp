@@ -79,14 +79,15 @@ class Integers {
     SmallVector<Value*> extents;
     for (const auto [offset, fact] : zip(analysis.extents, facts.extents)) {
       extents.push_back(fact.equals < extents.size() ? extents[fact.equals]
-                                                     : load(offset, fact.narrow));
+                                                     : load(offset, fact.narrow, fact.round));
       set({offset, 8}, extents.back());
     }
     for (const auto [slot, stride] : zip(analysis.strides, facts.strides)) {
       const std::uint32_t offset = slot.offset;
       if (stride == Facts::Stride::zero) set({offset, 8}, builder_.getInt64(0));
       if (stride == Facts::Stride::one) set({offset, 8}, builder_.getInt64(1));
-      if (stride == Facts::Stride::narrow) set({offset, 8}, load(offset, true));
+      if (stride == Facts::Stride::narrow) set({offset, 8}, load(offset, true, false));
+      if (stride == Facts::Stride::round) set({offset, 8}, load(offset, true, true));
     }
     for (const auto [span, extent] : zip(analysis.counts, facts.counts)) {
       if (extent != Facts::unknown) set(span, extents[extent]);
@@ -103,7 +104,7 @@ class Integers {
 
  private:
   /// An integer that is not negative.
-  Value* load(std::uint32_t offset, bool narrow) {
+  Value* load(std::uint32_t offset, bool narrow, bool round) {
     const unsigned bits = narrow ? 32 : 64;
     LoadInst* value = builder_.CreateLoad(
         builder_.getIntNTy(bits), builder_.CreateInBoundsPtrAdd(block_, builder_.getInt64(offset)));
@@ -111,7 +112,8 @@ class Integers {
         LLVMContext::MD_range,
         MDBuilder(value->getContext()).createRange(APInt(bits, 0), APInt::getSignedMinValue(bits)));
     value->setMetadata(LLVMContext::MD_noundef, MDNode::get(value->getContext(), {}));
-    return builder_.CreateZExt(value, builder_.getInt64Ty());
+    Value* wide = builder_.CreateZExt(value, builder_.getInt64Ty());
+    return round ? builder_.CreateAnd(wide, -Facts::grain) : wide;
   }
 
   void set(Span span, Value* value) {

@@ -2,8 +2,13 @@
 // its own. Two kinds of call stay: those that close a cycle, for `unroll_recursion`, and those of
 // `noinline` functions that only compute numbers from numbers.
 
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PassInstrumentation.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -30,6 +35,27 @@ void tidy(Function& function) {
   }
 }
 
+void fold_constants(Function& function) {
+  for (bool changed = true; changed;) {
+    for (BasicBlock& block : function) SimplifyInstructionsInBlock(&block);
+    changed = removeUnreachableBlocks(function);
+  }
+  for (BasicBlock& block : make_early_inc_range(function)) MergeBlockIntoPredecessor(&block);
+}
+
+/// Dearer than `tidy`, and copies no call either. It pays in a tile kernel, each of whose
+/// operations has code for every layout, and keeps a tenth of it.
+void shrink(Function& function) {
+  FunctionAnalysisManager analyses;
+  analyses.registerPass([] { return AssumptionAnalysis(); });
+  analyses.registerPass([] { return DominatorTreeAnalysis(); });
+  analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+  analyses.registerPass([] { return TargetIRAnalysis(); });
+  fold_constants(function);
+  SROAPass(SROAOptions::PreserveCFG).run(function, analyses);
+  fold_constants(function);
+}
+
 bool is_number(const Type* type) { return type->isIntegerTy() || type->isFloatingPointTy(); }
 
 bool only_computes(Function& function) {
@@ -48,7 +74,7 @@ bool only_computes(Function& function) {
 
 class Inliner {
  public:
-  explicit Inliner(Job& job) : job_(job) {}
+  explicit Inliner(Job& job) : job_(job), shrinks_(job.result.chosen_threads != 0) {}
 
   void visit(Function& function) {
     if (function.isDeclaration() || !seen_.insert(&function).second) return;
@@ -63,7 +89,7 @@ class Inliner {
       if (open_.contains(callee)) recursive_.insert(callee);
       // A function with one caller moves there as it is, or a chain of wrappers would copy the
       // finished code once for each.
-      const bool moves = callee->hasOneUse() && !seen_.contains(callee) &&
+      const bool moves = !shrinks_ && callee->hasOneUse() && !seen_.contains(callee) &&
                          !callee->hasFnAttribute(Attribute::NoInline) &&
                          !is_contained(job_.pinned, callee);
       if (moves) {
@@ -86,7 +112,7 @@ class Inliner {
       append_range(calls, info.InlinedCallSites);
       callee->deleteBody();
     }
-    tidy(function);
+    shrinks_ ? shrink(function) : tidy(function);
     if (job_.request.options.always_inline || !only_computes(function)) {
       function.removeFnAttr(Attribute::NoInline);
     } else if (function.hasFnAttribute(Attribute::NoInline)) {
@@ -98,6 +124,7 @@ class Inliner {
 
  private:
   Job& job_;
+  bool shrinks_;
   SmallPtrSet<Function*, 32> seen_;
   SmallPtrSet<Function*, 32> open_;
   SmallPtrSet<Function*, 4> recursive_;

@@ -19,7 +19,9 @@
 #include "compiler/passes/mark_loops.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
+#include "targets/cuda/codegen/copy_shared_operands.hpp"
 #include "targets/cuda/codegen/maths.hpp"
+#include "targets/cuda/codegen/merge_atomic_adds.hpp"
 #include "targets/cuda/codegen/passes.hpp"
 #include "targets/cuda/libdevice.hpp"
 
@@ -37,9 +39,9 @@ struct Generation {
   int ptx_version;  ///< The oldest that has all that is used of it.
   int threadgroup_kibibytes;
 };
-constexpr Generation generations[] = {{70, 77, 96},  {75, 77, 64},   {80, 78, 163},
-                                      {86, 78, 99},  {87, 78, 163},  {89, 78, 99},
-                                      {90, 80, 227}, {100, 86, 227}, {120, 87, 99}};
+constexpr Generation generations[] = {{70, 77, 96},   {75, 77, 64}, {80, 78, 163}, {86, 78, 99},
+                                      {87, 78, 163},  {89, 78, 99}, {90, 80, 227}, {90, 81, 227},
+                                      {100, 86, 227}, {120, 87, 99}};
 
 /// A newer GPU runs the PTX of the newest generation before it.
 Generation generation_of(const Target& target) {
@@ -184,12 +186,16 @@ void optimize_thread(Function& entry, const Variant& variant) {
   constexpr Unrolling unrolling{
       .for_speed = {1000, 6000}, .for_registers = {16'000, 60'000}, .register_bytes = 1024};
   const int level = variant.request.options.opt_level;
-  lower_matrices(entry, generation_of(variant.target).architecture);
+  const Generation generation = generation_of(variant.target);
+  lower_matrices(entry, generation.architecture);
+  fuse_flushed_exp2(entry);
+  if (generation.architecture >= 90 && generation.ptx_version >= 81) merge_atomic_adds(entry);
   // Unrolling an outer loop can give the loops inside it constant trip counts.
   int rounds = 0;
   do {
     optimize(*entry.getParent(), level, variant.machine);
   } while (level >= 2 && ++rounds <= 3 && mark_short_loops(entry, unrolling));
+  copy_shared_operands(entry);
 }
 
 Function& lower(Function& entry, const Variant& variant, Binary& binary) {

@@ -1,8 +1,10 @@
 #include "targets/cuda/codegen/maths.hpp"
 
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "compiler/bitcode.hpp"
 #include "compiler/ir.hpp"
@@ -44,6 +46,24 @@ void use_reciprocal_roots(Function& function) {
     Value* reciprocal =
         builder.CreateIntrinsic(Intrinsic::nvvm_rsqrt_approx_f, root->getArgOperand(0));
     replace(*division, builder.CreateFMulFMF(division->getOperand(0), reciprocal, division));
+  }
+}
+
+void fuse_flushed_exp2(Function& function) {
+  using namespace PatternMatch;
+  for (SelectInst* select : all_of_kind<SelectInst>(function)) {
+    Value* x = nullptr;
+    const auto underflows = m_SpecificFCmp(FCmpInst::FCMP_OLT, m_Value(x), m_SpecificFP(-126));
+    if (!select->getType()->isFloatTy() ||
+        !match(select,
+               m_Select(underflows, m_PosZeroFP(), m_Intrinsic<Intrinsic::exp2>(m_Deferred(x))))) {
+      continue;
+    }
+    FunctionType* type = FunctionType::get(x->getType(), {x->getType()}, false);
+    CallInst* power = IRBuilder<>(select).CreateCall(
+        InlineAsm::get(type, "ex2.approx.ftz.f32 $0, $1;", "=f,f", false), x);
+    power->setDoesNotAccessMemory();
+    replace(*select, power);
   }
 }
 

@@ -1,0 +1,216 @@
+#pragma once
+
+// Element-wise operations on tiles and numbers. Shapes broadcast as in NumPy, and each element has
+// the type that C++ gives it.
+
+#include <type_traits>
+
+#include <ingot/kernel/combine.hpp>
+#include <ingot/kernel/half_math.hpp>
+#include <ingot/kernel/math.hpp>
+#include <ingot/tile/rearrange.hpp>
+
+namespace ingot::tile {
+namespace impl {
+
+template <class... Xs>
+concept Operands = (is_tile<Xs> || ...) && (Operand<Xs> && ...);
+
+template <class... Xs>
+inline constexpr Outline common_outline = (Outline{} | ... | outline_of<Xs>);
+
+template <class Result, class F, class... Sources>
+Result map_slots(const F& function, const Sources&... sources) {
+  return generate<Result>([&](unsigned slot) { return function(sources.slot(slot)...); });
+}
+
+/// `detail::Greater` or `detail::Lesser`, as the one instruction that a GPU has for it.
+template <bool greater>
+struct Extreme {
+  template <class A, class B, class T = std::common_type_t<A, B>>
+  T operator()(A first, B second) const {
+    const auto a = static_cast<T>(first);
+    const auto b = static_cast<T>(second);
+#if __clang_major__ >= 20
+    if constexpr (std::is_floating_point_v<T>) {
+      return greater ? __builtin_elementwise_maximum(a, b) : __builtin_elementwise_minimum(a, b);
+    }
+#endif
+    return greater ? detail::Greater{}(a, b) : detail::Lesser{}(a, b);
+  }
+};
+
+}  // namespace impl
+
+/// `function` of the elements of `operands`. It may run more than once for an element.
+template <class F, class... Xs>
+  requires impl::Operands<Xs...>
+auto map(const F& function, const Xs&... operands) {
+  constexpr impl::Outline outline = impl::common_outline<Xs...>;
+  constexpr bool applies = std::is_invocable_v<const F&, impl::Element<Xs>...>;
+  static_assert(applies, "this operation cannot be applied to these types of element");
+  if constexpr (applies) {
+    using T = std::remove_cvref_t<std::invoke_result_t<const F&, impl::Element<Xs>...>>;
+    return impl::map_slots<impl::TileOf<T, outline>>(function,
+                                                     impl::stretched<outline>(operands)...);
+  } else {
+    return impl::TileOf<int, outline>();
+  }
+}
+
+/// `static_cast<T>` of each element.
+template <class T, class From, Index... dims>
+Tile<T, dims...> cast(const Tile<From, dims...>& x) {
+  return impl::generate<Tile<T, dims...>>([&](unsigned slot) { return x.slot(slot); });
+}
+
+/// `a` where `condition` is true and `b` elsewhere.
+template <class C, class A, class B>
+  requires impl::Operands<C, A, B>
+auto where(const C& condition, const A& a, const B& b) {
+  using T = std::common_type_t<impl::Element<A>, impl::Element<B>>;
+  return tile::map([](bool first, T x, T y) { return first ? x : y; }, condition, a, b);
+}
+
+/// The greater of each pair of elements. A NaN wins, as it does not in `fmax`.
+template <class A, class B>
+  requires impl::Operands<A, B>
+auto max(const A& a, const B& b) {
+  return tile::map(impl::Extreme<true>{}, a, b);
+}
+
+template <class A, class B>
+  requires impl::Operands<A, B>
+auto min(const A& a, const B& b) {
+  return tile::map(impl::Extreme<false>{}, a, b);
+}
+
+// These two are closer matches than `std::max` and `std::min`.
+template <class T, Index... dims>
+Tile<T, dims...> max(const Tile<T, dims...>& a, const Tile<T, dims...>& b) {
+  return tile::map(impl::Extreme<true>{}, a, b);
+}
+
+template <class T, Index... dims>
+Tile<T, dims...> min(const Tile<T, dims...>& a, const Tile<T, dims...>& b) {
+  return tile::map(impl::Extreme<false>{}, a, b);
+}
+
+/// One over the square root.
+template <impl::AnyTile X>
+auto rsqrt(const X& x) {
+  return tile::map([](auto value) { return 1 / ingot::sqrt(value); }, x);
+}
+
+/// `exp2`, but 0 where that is too small to be a normal number. A GPU has an instruction for it.
+template <Index... dims>
+Tile<float, dims...> flushed_exp2(const Tile<float, dims...>& x) {
+  const auto power = [](float exponent) {
+#ifdef __clang__
+    const float exact = __builtin_elementwise_exp2(exponent);
+#else
+    const float exact = std::exp2(exponent);
+#endif
+    return exponent < -126 ? 0 : exact;
+  };
+  return tile::map(power, x);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INGOT_TILE_UNARY(op)                                                        \
+  template <impl::AnyTile X>                                                        \
+  auto operator op(const X& x) {                                                    \
+    return tile::map([](auto value) -> decltype(op value) { return op value; }, x); \
+  }
+#define INGOT_TILE_BINARY(op)                                                          \
+  template <class A, class B>                                                          \
+    requires impl::Operands<A, B>                                                      \
+  auto operator op(const A& a, const B& b) {                                           \
+    return tile::map([](auto x, auto y) -> decltype(x op y) { return x op y; }, a, b); \
+  }
+#define INGOT_TILE_COMPOUND(op)                                                                   \
+  INGOT_TILE_BINARY(op)                                                                           \
+  template <class T, Index... dims, impl::Operand B>                                              \
+  Tile<T, dims...>& operator op## = (Tile<T, dims...> & a, const B& b) {                          \
+    const auto& other = impl::stretched<impl::outline_from<dims...>>(b);                          \
+    a.for_each_slot(                                                                              \
+        [&](unsigned slot) { a.slot(slot) = static_cast<T>(a.slot(slot) op other.slot(slot)); }); \
+    return a;                                                                                     \
+  }
+#define INGOT_TILE_FUNCTION(name)                                                                \
+  template <class... Xs>                                                                         \
+    requires impl::Operands<Xs...>                                                               \
+  auto name(const Xs&... xs) {                                                                   \
+    return tile::map([](auto... x) -> decltype(ingot::name(x...)) { return ingot::name(x...); }, \
+                     xs...);                                                                     \
+  }
+INGOT_TILE_UNARY(+)
+INGOT_TILE_UNARY(-)
+INGOT_TILE_UNARY(!)
+INGOT_TILE_UNARY(~)
+INGOT_TILE_BINARY(==)
+INGOT_TILE_BINARY(!=)
+INGOT_TILE_BINARY(<)
+INGOT_TILE_BINARY(<=)
+INGOT_TILE_BINARY(>)
+INGOT_TILE_BINARY(>=)
+INGOT_TILE_BINARY(&&)
+INGOT_TILE_BINARY(||)
+INGOT_TILE_COMPOUND(+)
+INGOT_TILE_COMPOUND(-)
+INGOT_TILE_COMPOUND(*)
+INGOT_TILE_COMPOUND(/)
+INGOT_TILE_COMPOUND(%)
+INGOT_TILE_COMPOUND(&)
+INGOT_TILE_COMPOUND(|)
+INGOT_TILE_COMPOUND(^)
+INGOT_TILE_COMPOUND(<<)
+INGOT_TILE_COMPOUND(>>)
+INGOT_TILE_FUNCTION(abs)
+INGOT_TILE_FUNCTION(acos)
+INGOT_TILE_FUNCTION(acosh)
+INGOT_TILE_FUNCTION(asin)
+INGOT_TILE_FUNCTION(asinh)
+INGOT_TILE_FUNCTION(atan)
+INGOT_TILE_FUNCTION(atan2)
+INGOT_TILE_FUNCTION(atanh)
+INGOT_TILE_FUNCTION(cbrt)
+INGOT_TILE_FUNCTION(ceil)
+INGOT_TILE_FUNCTION(copysign)
+INGOT_TILE_FUNCTION(cos)
+INGOT_TILE_FUNCTION(cosh)
+INGOT_TILE_FUNCTION(erf)
+INGOT_TILE_FUNCTION(erfc)
+INGOT_TILE_FUNCTION(exp)
+INGOT_TILE_FUNCTION(exp2)
+INGOT_TILE_FUNCTION(expm1)
+INGOT_TILE_FUNCTION(floor)
+INGOT_TILE_FUNCTION(fma)
+INGOT_TILE_FUNCTION(fmax)
+INGOT_TILE_FUNCTION(fmin)
+INGOT_TILE_FUNCTION(fmod)
+INGOT_TILE_FUNCTION(hypot)
+INGOT_TILE_FUNCTION(isfinite)
+INGOT_TILE_FUNCTION(isinf)
+INGOT_TILE_FUNCTION(isnan)
+INGOT_TILE_FUNCTION(log)
+INGOT_TILE_FUNCTION(log10)
+INGOT_TILE_FUNCTION(log1p)
+INGOT_TILE_FUNCTION(log2)
+INGOT_TILE_FUNCTION(pow)
+INGOT_TILE_FUNCTION(rint)
+INGOT_TILE_FUNCTION(round)
+INGOT_TILE_FUNCTION(signbit)
+INGOT_TILE_FUNCTION(sin)
+INGOT_TILE_FUNCTION(sinh)
+INGOT_TILE_FUNCTION(sqrt)
+INGOT_TILE_FUNCTION(tan)
+INGOT_TILE_FUNCTION(tanh)
+INGOT_TILE_FUNCTION(trunc)
+#undef INGOT_TILE_UNARY
+#undef INGOT_TILE_BINARY
+#undef INGOT_TILE_COMPOUND
+#undef INGOT_TILE_FUNCTION
+// NOLINTEND(bugprone-macro-parentheses)
+
+}  // namespace ingot::tile

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <concepts>
+
+#include <ingot/launch/launch.hpp>
+
+namespace ingot::tile {
+namespace impl {
+
+/// Layouts depend on the number of threads, so the compiler has to know it.
+inline Launch with_threads_required(Launch config) {
+  if (config.threads != Dim3()) config.options.required_threads = config.threads;
+  config.threads = config.options.required_threads.value_or(Dim3());
+  return config;
+}
+
+}  // namespace impl
+
+/// Queues the function `f` to run once for each block, and returns. The compiler picks the threads.
+template <auto f, class... Args>
+void launch(Dim3 blocks, const Args&... args) {
+  ingot::launch<f>({.groups = blocks}, args...);
+}
+
+/// The same for a lambda, function object or function pointer.
+template <class F, class... Args>
+void launch(Dim3 blocks, const F& callable, const Args&... args) {
+  ingot::launch({.groups = blocks}, callable, args...);
+}
+
+// These take a `Launch`, written with its type's name. Its `groups` are the blocks, and `threads`
+// may overrule the compiler's choice with a power of two from 32 to 1,024.
+
+template <auto f, class... Args>
+void launch(const std::same_as<Launch> auto& config, const Args&... args) {
+  ingot::launch<f>(impl::with_threads_required(config), args...);
+}
+
+template <class F, class... Args>
+void launch(const std::same_as<Launch> auto& config, const F& callable, const Args&... args) {
+  ingot::launch(impl::with_threads_required(config), callable, args...);
+}
+
+}  // namespace ingot::tile

@@ -1,0 +1,247 @@
+#pragma once
+
+// Reductions and scans of a tile. With an axis, which counts from the end if negative, a reduction
+// leaves extent 1 there, so that its result broadcasts back. Without one it gives a number.
+
+#include <limits>
+#include <type_traits>
+
+#include <ingot/kernel/combine.hpp>
+#include <ingot/kernel/shuffle.hpp>
+#include <ingot/tile/elementwise.hpp>
+
+namespace ingot::tile {
+namespace impl {
+
+/// How to combine the elements whose numbers differ only in bits `first` to `end`: each thread its
+/// own slots, then the lanes of each SIMD-group, and then the SIMD-groups' *parts*.
+struct Reduction {
+  int inner_bits = 0;   ///< Of a slot, below those that are reduced.
+  int folded_bits = 0;  ///< Of a slot, reduced.
+  unsigned lanes = 0;   ///< The lane bits that are reduced.
+  unsigned parts = 1;
+  BitMap part_of_thread;
+  Spread partial;        ///< Of one part.
+  bool settled = false;  ///< There is one part, and it lies as the result should.
+
+  constexpr Reduction() = default;
+  constexpr Reduction(const Outline& from, const Outline& to, int first, int end, Crew crew) {
+    const Holders source = holders_of(from.row_bits(), from.column_bits(), crew);
+    Holders kept;
+    unsigned part_bits = 0;
+    for (int bit = 0; bit < source.bits; ++bit) {
+      const int holder = source.of[bit];
+      if (bit < first || bit >= end) {
+        kept.of[kept.bits++] = holder;
+      } else if (holder >= lane_bits) {
+        part_of_thread.send(holder, std::countr_zero(parts));
+        part_bits |= 1U << holder;
+        parts *= 2;
+      } else if (holder != Holders::in_slot) {
+        lanes |= 1U << holder;
+      }
+    }
+    inner_bits = source.slot_bit(first);
+    folded_bits = source.slot_bit(end) - inner_bits;
+    partial = Spread(kept, to.column_bits(), crew);
+    partial.spare &= ~part_bits;
+    settled = parts == 1 && kept == holders_of(to.row_bits(), to.column_bits(), crew);
+  }
+
+  /// The result of this thread's SIMD-group for one slot of its part.
+  template <class T, class X, class Op>
+  [[nodiscard]] T within_simdgroup(const X& x, unsigned slot, const Op& op) const {
+    const unsigned inner = slot & ((1U << inner_bits) - 1);
+    const unsigned start = ((slot - inner) << folded_bits) + inner;
+    auto value = static_cast<T>(x.slot(start));
+    repeat((1U << folded_bits) - 1, [&](unsigned i) {
+      value = op(value, static_cast<T>(x.slot(start + ((i + 1) << inner_bits))));
+    });
+    unrolled(lane_bits, [&](unsigned bit) {
+      if (((lanes >> bit) & 1U) == 0) return;
+      value = op(value, detail::exchange<detail::ShuffleMode::butterfly>(detail::all_lanes, value,
+                                                                         1U << bit));
+    });
+    return value;
+  }
+};
+
+template <Outline from, Outline to, int first, int end>
+inline constexpr auto reductions =
+    for_every_crew([](Crew crew) { return Reduction(from, to, first, end, crew); });
+
+/// `x` reduced to the shape `to`, whose elements are `T`s.
+template <class T, Outline to, int first, int end, class X, class Op>
+TileOf<T, to> reduced(const X& x, const Op& op) {
+  using Result = TileOf<T, to>;
+  const Reduction& plan = *(reductions<X::outline, to, first, end>.data() + crew_index<0>());
+  const auto partial = [&](unsigned slot) { return plan.within_simdgroup<T>(x, slot, op); };
+  if (plan.settled) return generate<Result>(partial);
+
+  T* parts = scratch<T>(Result::size() * plan.parts);
+  T* mine = parts + (plan.partial.first() * plan.parts) + plan.part_of_thread(ingot_thread_index());
+  sync();
+  repeat(plan.partial.slots, [&](unsigned slot) {
+    const T value = partial(slot);
+    if (plan.partial.owns()) mine[plan.partial.of_slot(slot) * plan.parts] = value;
+  });
+  sync();
+  const Spread& spread = Result::spread();
+  return generate<Result>([&](unsigned slot) {
+    const T* own = parts + (spread.first() * plan.parts) + (spread.of_slot(slot) * plan.parts);
+    T value = own[0];
+    unrolled(plan.parts - 1, [&](unsigned part) { value = op(value, own[part + 1]); });
+    return value;
+  });
+}
+
+inline constexpr int all_axes = std::numeric_limits<int>::min();
+
+/// Combines in the type `Wide`, and gives `T`s.
+template <int axis, class T, class Wide = T, class X, class Op>
+auto reduce_as(const X& x, const Op& op) {
+  constexpr Outline from = X::outline;
+  if constexpr (axis == all_axes) {
+    return static_cast<T>(reduced<Wide, Outline{}, 0, from.bits()>(x, op).item());
+  } else {
+    static_assert(from.has_axis(axis), "the tile has no such axis");
+    constexpr int along = from.padded(axis);
+    return cast<T>(reduced<Wide, from.with_extent(along, 1), from.first_bit_of(along),
+                           from.first_bit_of(along - 1)>(x, op));
+  }
+}
+
+/// Sklansky's scan. In the step for a bit, the elements that have it take in the last one before
+/// them that has not, which that step leaves alone.
+template <int axis, class T, class Wide = T, class X, class Op>
+TileOf<T, X::outline> scan_as(const X& x, const Op& op) {
+  constexpr Outline outline = X::outline;
+  static_assert(outline.has_axis(axis), "the tile has no such axis");
+  constexpr unsigned lowest = 1U << outline.first_bit_of(outline.padded(axis));
+  constexpr unsigned end = 1U << outline.first_bit_of(outline.padded(axis) - 1);
+  const Spread& spread = X::spread();
+  const Parked<Wide, outline> parked;
+  sync();
+  parked.write(x);
+  for (unsigned bit = lowest; bit < end; bit *= 2) {
+    sync();
+    for (unsigned slot = 0; slot < spread.slots; ++slot) {
+      const unsigned number = spread.first() | spread.of_slot(slot);
+      if ((number & bit) == 0 || !spread.owns()) continue;
+      Wide& element = parked.at(number, 0);
+      element = op(parked.at((number ^ bit) | (bit - lowest), 0), element);
+    }
+  }
+  sync();
+  return parked.template read<TileOf<T, outline>>();
+}
+
+/// The type of a sum or product, and the one that it is computed in.
+template <class X>
+using Total = std::conditional_t<std::is_same_v<Element<X>, bool>, int, Element<X>>;
+template <class X>
+using WideTotal = std::conditional_t<is_float16<Element<X>>, float, Total<X>>;
+
+/// Integers wrap around.
+struct Multiply {
+  template <class T>
+  T operator()(T a, T b) const {
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
+    } else {
+      return a * b;
+    }
+  }
+};
+
+template <int axis, bool greatest, class X>
+auto extreme_index(const X& x) {
+  using T = Element<X>;
+  const auto candidates = [&](const auto& places) {
+    const auto choose = [](T value, T extreme, int place) {
+      // NOLINTNEXTLINE(misc-redundant-expression): a NaN is the extreme, if there is one.
+      return value == extreme || value != value ? place : std::numeric_limits<int>::max();
+    };
+    return tile::map(choose, x, reduce_as<axis, T>(x, Extreme<greatest>{}), places);
+  };
+  const auto numbers = [] {
+    if constexpr (axis == all_axes) {
+      return generate<TileOf<int, X::outline>>(
+          [](unsigned slot) { return X::spread().first() | X::spread().of_slot(slot); });
+    } else {
+      return positions<int, X::outline, X::outline.padded(axis)>();
+    }
+  };
+  return reduce_as<axis, int>(candidates(numbers()), Extreme<false>{});
+}
+
+}  // namespace impl
+
+/// The elements combined by `op`, which must be associative and commutative.
+template <int axis = impl::all_axes, impl::AnyTile X, class Op>
+auto reduce(const X& x, const Op& op) {
+  using T = impl::Element<X>;
+  return impl::reduce_as<axis, T>(x, [&](T a, T b) { return static_cast<T>(op(a, b)); });
+}
+
+/// Integers wrap around, `bool`s are counted, and 16-bit reals are added up in `float`.
+template <int axis = impl::all_axes, impl::AnyTile X>
+auto sum(const X& x) {
+  return impl::reduce_as<axis, impl::Total<X>, impl::WideTotal<X>>(x, detail::Add{});
+}
+
+template <int axis = impl::all_axes, impl::AnyTile X>
+auto product(const X& x) {
+  return impl::reduce_as<axis, impl::Total<X>, impl::WideTotal<X>>(x, impl::Multiply{});
+}
+
+/// A NaN wins.
+template <int axis = impl::all_axes, impl::AnyTile X>
+auto maximum(const X& x) {
+  return impl::reduce_as<axis, impl::Element<X>, impl::WideTotal<X>>(x, impl::Extreme<true>{});
+}
+
+template <int axis = impl::all_axes, impl::AnyTile X>
+auto minimum(const X& x) {
+  return impl::reduce_as<axis, impl::Element<X>, impl::WideTotal<X>>(x, impl::Extreme<false>{});
+}
+
+/// The position of the first NaN, or else of the first maximum, as an `int`.
+template <int axis = impl::all_axes, impl::AnyTile X>
+auto argmax(const X& x) {
+  return impl::extreme_index<axis, true>(x);
+}
+
+template <int axis = impl::all_axes, impl::AnyTile X>
+auto argmin(const X& x) {
+  return impl::extreme_index<axis, false>(x);
+}
+
+template <int axis = impl::all_axes, impl::AnyTile X>
+auto any(const X& x) {
+  return impl::reduce_as<axis, bool>(x, [](bool a, bool b) { return a || b; });
+}
+
+template <int axis = impl::all_axes, impl::AnyTile X>
+auto all(const X& x) {
+  return impl::reduce_as<axis, bool>(x, [](bool a, bool b) { return a && b; });
+}
+
+/// Each element combined with those before it along `axis` by `op`, which must be associative.
+template <int axis = -1, impl::AnyTile X, class Op>
+X inclusive_scan(const X& x, const Op& op) {
+  using T = impl::Element<X>;
+  return impl::scan_as<axis, T>(x, [&](T a, T b) { return static_cast<T>(op(a, b)); });
+}
+
+template <int axis = -1, impl::AnyTile X>
+auto cumsum(const X& x) {
+  return impl::scan_as<axis, impl::Total<X>, impl::WideTotal<X>>(x, detail::Add{});
+}
+
+template <int axis = -1, impl::AnyTile X>
+auto cumprod(const X& x) {
+  return impl::scan_as<axis, impl::Total<X>, impl::WideTotal<X>>(x, impl::Multiply{});
+}
+
+}  // namespace ingot::tile

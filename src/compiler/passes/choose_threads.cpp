@@ -1,0 +1,50 @@
+// A tile kernel leaves the size of its groups to the compiler. Each tile states a wish, and the
+// answer is a constant, from which the tiles' layouts and loops then fold.
+
+#include "compiler/passes/choose_threads.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <ingot/kernel/primitives.hpp>
+
+#include "compiler/abi.hpp"
+#include "compiler/ir.hpp"
+
+namespace ingot::compiler {
+namespace {
+
+using namespace llvm;
+
+std::uint64_t grant(ArrayRef<CallInst*> wishes, const Request& request) {
+  if (request.options.required_threads) return request.options.required_threads->count();
+  if (Traits(request.traits)[detail::TargetTrait::gpu] == 0) return detail::simd_width;
+  std::uint64_t wanted = detail::simd_width;
+  std::uint64_t most = request.options.max_threads.value_or(abi::most_threads);
+  for (const CallInst* wish : wishes) {
+    wanted = std::max(wanted, constant_argument(*wish, 0).value_or(wanted));
+    most = std::min(most, constant_argument(*wish, 1).value_or(most));
+  }
+  return std::bit_floor(std::min(wanted, most));
+}
+
+}  // namespace
+
+void choose_threads(Job& job) {
+  const SmallVector<CallInst*> wishes = calls_to(*job.module, "ingot_choose_threads");
+  if (wishes.empty()) return;
+  const auto threads = static_cast<std::uint32_t>(grant(wishes, job.request));
+  if (job.request.rank > 0) {
+    job.refuse(*wishes.front(), "it uses tiles, which belong to a block\nUse tile::launch.");
+  } else if (threads < detail::simd_width || !std::has_single_bit(threads) ||
+             job.request.options.required_threads.value_or(threads) != Dim3(threads)) {
+    job.refuse(*wishes.front(),
+               "it uses tiles, which need 32, 64, 128, 256, 512 or 1024 threads along x\nGive one "
+               "of those, or leave the threads out.");
+  }
+  job.stop_if_refused();
+  job.result.chosen_threads = threads;
+  for (CallInst* wish : wishes) replace(*wish, ConstantInt::get(wish->getType(), threads));
+}
+
+}  // namespace ingot::compiler
