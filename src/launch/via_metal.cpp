@@ -88,6 +88,15 @@ bool fits_one_grid(const Launch& config, Device device) {
   return fits(0) && fits(1) && fits(2);
 }
 
+/// Only a kernel that is compiled for such a pointer fails where it uses it.
+bool may_reach_the_host(const Program& program, const Binding& binding) {
+  for (std::size_t i = 0; i < binding.targets().size(); ++i) {
+    const auto* pointer = binding.read<const void*>(program.analysis().pointers[i].offset);
+    if (pointer != nullptr && binding.targets()[i] == nullptr) return true;
+  }
+  return false;
+}
+
 CallArgument buffer(const void* address, bool written) {
   return {CallArgument::Kind::pointer, sizeof(address), address, 0, written};
 }
@@ -157,6 +166,10 @@ bool launch_via_metal(const detail::Call& call, const Launch& config, CompileOpt
     return false;
   }
   const Binding binding(*program, call, device, config.resources);
+  if (may_reach_the_host(*program, binding)) {
+    warn(program->name(), "a union among its arguments may point into host memory");
+    return false;
+  }
   const std::optional<ReadBack>& kernel = read_back(*program, binding, device);
   if (!kernel) return false;
   changed.queue = config.queue;

@@ -129,6 +129,20 @@ TEST(RoundTrip, LongExtremesAndSharedFloatSums) {
   EXPECT_EQ(total.to_vector()[0], -2400);
 }
 
+TEST(RoundTrip, LongSumsCarry) {
+  const auto sums = zeros<uint64_t>(2);
+  parallel_for(5000, [=](Index i) {
+    atomic(sums[0]) += sample(i);
+    atomic(sums[1]) -= static_cast<uint32_t>(sample(i));
+  });
+  std::vector<uint64_t> expected(2);
+  for (Index i = 0; i < 5000; ++i) {
+    expected[0] += sample(i);
+    expected[1] -= static_cast<uint32_t>(sample(i));
+  }
+  EXPECT_EQ(sums.to_vector(), expected);
+}
+
 TEST(RoundTrip, PackedFieldsAndCopies) {
   expect_as_on_host([](uint64_t a, uint64_t b) {
     struct [[gnu::packed]] Packed {

@@ -126,11 +126,16 @@ TEST(AppleRefusal, LargeGroups) {
 
 constexpr int long_line = __LINE__ + 1;
 void long_max(std::uint64_t* cell) { atomic_max_explicit(cell, 5); }
-void long_add(std::uint64_t* cell) { atomic_fetch_add_explicit(cell, 5); }
+void long_add(std::uint64_t* cell) { cell[1] = atomic_fetch_add_explicit(cell, 5); }
+void long_both(std::uint64_t* cell) {
+  atomic(*cell) += 1;
+  long_max(cell);
+}
 
 TEST(AppleRefusal, LongAtomics) {
   EXPECT_THAT(exported<long_max>({.family = 8}),
               HasSubstr("atomic_max_explicit((device atomic_ulong*)"));
+  EXPECT_TRUE(refused<long_both>({}, {"together with", at_line(long_line + 3)}));
   EXPECT_TRUE(refused<long_max>({.family = 7}, {"64-bit atomic", "Apple8", at_line(long_line)}));
   EXPECT_TRUE(refused<long_add>({}, {"64-bit atomic", "no Apple target", at_line(long_line + 1)}));
 }
@@ -160,7 +165,16 @@ void pointer_table(View<float> x, int which) {
   x[1] = *places[which];
 }
 
+constexpr int share_line = __LINE__ + 3;
+void share_pointer(View<float> x) {
+  const auto shared = threadgroup_array<float*, 1>();
+  shared[0] = threadgroup_array<float, 4>().data();
+  threadgroup_barrier(mem_flags::threadgroup);
+  x[0] = *shared[0];
+}
+
 TEST(AppleRefusal, PointersOfUnknownKind) {
+  EXPECT_TRUE(refused<share_pointer>({}, {"different kinds of memory", at_line(share_line)}));
   EXPECT_TRUE(refused<pointer_table>({}, {"different kinds of memory", at_line(table_line + 1)}));
 }
 

@@ -193,8 +193,7 @@ std::string list(const Range& entries, Write write) {
   return lines.empty() ? "[]" : "[\n   " + join(lines, ",\n   ") + "]";
 }
 
-std::string write_threads(const CompileOptions& options) {
-  const auto& size = options.required_threads;
+std::string write_threads(std::optional<Dim3> size, const CompileOptions& options) {
   return object(
       {{"required",
         size ? "[" + number(size->x) + ", " + number(size->y) + ", " + number(size->z) + "]"
@@ -277,7 +276,7 @@ std::string write_bindings(const Export& state) {
                           {"family", number(state.target.family)}})},
        {"math_mode", quoted(request.options.fastmath ? "fast" : "safe")},
        {"range_rank", number(request.rank)},
-       {"threads", write_threads(request.options)},
+       {"threads", write_threads(state.threads, request.options)},
        {"threadgroup_memory", object({{"static_bytes", number(state.analysis.threadgroup_bytes)},
                                       {"slots", number(bindings.threadgroup_slots)}})},
        {"arguments",

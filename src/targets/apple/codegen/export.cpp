@@ -6,6 +6,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/IR/ReplaceConstant.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -178,10 +179,16 @@ void specialize(Export& state) {
   describe_primitives(module);
   name_grid_positions(entry);
   Facts facts;
-  facts.threads = request.options.required_threads.value_or(Dim3(0));
+  facts.threads = state.threads.value_or(Dim3(0));
   apply_facts(entry, state.analysis, facts);
   answer_known(module);
   resolve_convergence(entry, facts);
+}
+
+/// Source lines need not be whole debug information, so only the code counts.
+void verify(const Module& module) {
+  bool broken_lines = false;
+  if (verifyModule(module, nullptr, &broken_lines)) report_fatal_error("the export broke the code");
 }
 
 void legalize(Export& state) {
@@ -211,6 +218,7 @@ void legalize(Export& state) {
   bind_arguments(state);
   run_passes(module, "adce,fix-irreducible,loop-simplify");
   keep_only(module, {&entry});
+  verify(module);
 }
 
 /// What an application asks its library for: the kernel's name, if Metal takes that.
@@ -282,6 +290,8 @@ Binary export_kernel(const Request& request, const Analysis& analysis, const Fac
     Job job{.request = request, .module = read_with_lines(analysis, context)};
     job.entry = job.module->getFunction(entry_name);
     Export state{job, *job.entry, analysis, facts, target};
+    state.threads = request.options.required_threads;
+    if (!state.threads && analysis.chosen_threads != 0) state.threads = analysis.chosen_threads;
     state.bindings.function = binary.symbol = function_name(symbol_for(request.name));
     specialize(state);
     if (observer) observer(Stage::specialized, to_text(*job.module));

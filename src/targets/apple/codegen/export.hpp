@@ -28,6 +28,7 @@ struct Export {
   const compiler::Analysis& analysis;
   const compiler::Facts& facts;
   AppleTarget target;
+  std::optional<Dim3> threads{};  ///< The only group size, if there is one.
   Bindings bindings{};
   std::vector<Member> members{};
 

@@ -26,6 +26,8 @@ struct Text {
   }
 };
 
+/// The bits of the type that holds a number.
+unsigned room_for(const llvm::Type* type);
 /// For a number. An integer is unsigned, and one of an odd width has zeros above it.
 std::string type_name(const llvm::Type* type);
 /// The same, for memory: a type that may alias any other.
@@ -33,8 +35,8 @@ std::string element_name(const llvm::Type* type);
 std::string float_literal(float value);
 std::optional<std::uint32_t> dynamic_slot_of(const llvm::GlobalVariable& array);
 
-/// Spells a function's values in Metal: expressions.cpp has the arithmetic and the memory accesses,
-/// and library_calls.cpp what <metal_stdlib> does.
+/// Spells a function's values in Metal. expressions.cpp has the arithmetic, memory_accesses.cpp the
+/// pointers, and library_calls.cpp what <metal_stdlib> does.
 class Expressions {
  public:
   explicit Expressions(const Export& state);
@@ -53,6 +55,7 @@ class Expressions {
   Text compute(const llvm::Instruction& instruction);
 
  private:
+  [[nodiscard]] bool needs_coherence() const;
   void choose_inlined(const llvm::BasicBlock& block);
   [[nodiscard]] std::string pointer_type(const Pointee& pointee, const std::string& element) const;
   Text signed_text(const llvm::Value* value);
@@ -84,5 +87,8 @@ class Expressions {
 
 /// `name(arguments)`, which is also how a number is converted.
 Text applied(const std::string& name, llvm::ArrayRef<Text> arguments);
+Text infix(const Text& left, llvm::StringRef symbol, const Text& right);
+Text prefix(llvm::StringRef symbol, const Text& operand);
+Text integer_literal(std::uint64_t value, const llvm::Type* type);
 
 }  // namespace ingot::apple

@@ -194,10 +194,10 @@ Text Expressions::atomic(const Instruction& access) {
   const bool is_signed = update != nullptr && is_contained({AtomicRMWInst::Min, AtomicRMWInst::Max},
                                                            update->getOperation());
   const Value* address = address_of(access);
-  const std::string space = pointees_.of(address).space == Space::device ? "device" : "threadgroup";
+  const Pointee cell{.space = pointees_.of(address).space, .written = true};
   const std::string type = is_signed ? "int" : type_name(accessed_type(access));
-  SmallVector<Text> arguments{
-      {"(" + space + " atomic_" + type + "*)" + text(address).within(Text::Level::primary)}};
+  SmallVector<Text> arguments{{"(" + pointer_type(cell, "atomic_" + type) + ")" +
+                               text(address).within(Text::Level::primary)}};
   for (const Value* operand : access.operand_values()) {
     if (operand != address) arguments.push_back(is_signed ? signed_text(operand) : text(operand));
   }

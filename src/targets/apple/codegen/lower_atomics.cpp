@@ -1,6 +1,7 @@
 // Metal's atomics are 32 bits wide, and relaxed before Metal 4.1. Fences stand in for the orders,
 // and a compare-exchange loop on the enclosing word for narrower types and missing operations.
 
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "compiler/ir.hpp"
@@ -56,14 +57,52 @@ bool is_native(const Export& state, const Instruction& access, Space space) {
          is_contained({Xchg, Add, Sub, And, Or, Xor, Max, Min, UMax, UMin}, update->getOperation());
 }
 
-void check_long_atomic(const Export& state, const Instruction& access, Space space) {
+bool is_long(const Instruction& access) {
+  return access.getDataLayout().getTypeStoreSize(accessed_type(access)) == 8;
+}
+
+/// Whether it is a 64-bit update by one of these operations, whose result nothing reads.
+bool only_updates(const Instruction& access, ArrayRef<AtomicRMWInst::BinOp> operations) {
   const auto* update = dyn_cast<AtomicRMWInst>(&access);
-  if (update == nullptr || !update->use_empty() || space != Space::device ||
-      !is_contained({AtomicRMWInst::UMin, AtomicRMWInst::UMax}, update->getOperation())) {
-    state.refuse(access,
-                 "a 64-bit atomic other than atomic_min_explicit and atomic_max_explicit on a "
-                 "std::uint64_t in device memory",
-                 "Use a 32-bit type.");
+  return update != nullptr && is_long(access) && update->use_empty() &&
+         is_contained(operations, update->getOperation());
+}
+
+bool is_long_extreme(const Instruction& access) {
+  return only_updates(access, {AtomicRMWInst::UMin, AtomicRMWInst::UMax});
+}
+
+/// Each thread passes on the carry that it causes. The sum is right once all have, and before that
+/// nothing can read it, since there is no 64-bit atomic load.
+void add_by_halves(Instruction& access) {
+  IRBuilder<> builder(&access);
+  const auto add = [&](Value* address, Value* half) {
+    return builder.CreateAtomicRMW(AtomicRMWInst::Add, address, half, Align(4), relaxed);
+  };
+  Value* term = access.getOperand(1);
+  if (only_updates(access, AtomicRMWInst::Sub)) term = builder.CreateNeg(term);
+  Type* half = builder.getInt32Ty();
+  Value* low = builder.CreateTrunc(term, half);
+  Value* carry = builder.CreateICmpULT(builder.CreateAdd(add(address_of(access), low), low), low);
+  Value* high = builder.CreateAdd(builder.CreateTrunc(builder.CreateLShr(term, 32), half),
+                                  builder.CreateZExt(carry, half));
+  builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateIsNotNull(high), &access, false));
+  add(builder.CreateInBoundsPtrAdd(address_of(access), builder.getInt64(4)), high);
+  access.eraseFromParent();
+}
+
+void lower_long(const Export& state, Instruction& access, Space space) {
+  if (only_updates(access, {AtomicRMWInst::Add, AtomicRMWInst::Sub})) {
+    if (none_of(instructions(state.entry), is_long_extreme)) {
+      add_by_halves(access);
+    } else {
+      state.refuse(access, "a 64-bit atomic sum together with a 64-bit minimum or maximum",
+                   "Put them in separate kernels.");
+    }
+  } else if (!is_long_extreme(access) || space != Space::device) {
+    state.refuse(access, "this 64-bit atomic",
+                 "Use a 32-bit type. Where the old value is not used, 64-bit integers can be added "
+                 "to, and a std::uint64_t in device memory takes a minimum or maximum.");
   } else if (state.target.family < family_with_long_atomics) {
     state.job.refuse(
         access,
@@ -174,8 +213,8 @@ void lower(const Export& state, Instruction& access, Space space) {
   if (!native || exchange != nullptr || state.target.metal < metal_with_orders) {
     order_by_fences(state, access, space);
   }
-  if (access.getDataLayout().getTypeStoreSize(accessed_type(access)) == 8) {
-    check_long_atomic(state, access, space);
+  if (is_long(access)) {
+    lower_long(state, access, space);
   } else if (!native) {
     emulate(access);
   } else if (exchange != nullptr) {

@@ -92,12 +92,26 @@ class Separator {
     return value->getType()->isPointerTy() && spaces_.candidates(value).size() > 1;
   }
 
-  /// What is read from memory that other threads can see is taken to point into device memory.
+  /// A pointer that is read from memory that other threads can see is taken to point into device
+  /// memory, which is wrong if the kernel has put any other there.
   void check_escapes() const {
-    for (const Origins::Access& access : spaces_.origins().accesses()) {
-      const auto elsewhere = [](Space space) { return space != Space::device; };
-      if (access.escapes && access.pointer->getType()->isPointerTy() &&
-          any_of(spaces_.candidates(access.pointer), elsewhere)) {
+    using enum Origins::Kind;
+    const Origins& origins = spaces_.origins();
+    const auto may_be = [&](const Origins::Access& access, ArrayRef<Origins::Kind> kinds) {
+      return any_of(origins.of(access.pointer), [&](const Origins::Object& object) {
+        return is_contained(kinds, object.kind);
+      });
+    };
+    if (none_of(origins.accesses(), [&](const Origins::Access& access) {
+          return !access.escapes && may_be(access, unknown);
+        })) {
+      return;
+    }
+    for (const Origins::Access& access : origins.accesses()) {
+      // Any copy of a constant counts as one that may hold a pointer to another.
+      const bool plain = access.pointer->getType()->isPointerTy();
+      if (access.escapes &&
+          (may_be(access, {threadgroup, local, holder}) || (plain && may_be(access, constant)))) {
         refuse_stored_pointer(state_, *access.instruction);
       }
     }

@@ -40,6 +40,12 @@ std::string comment(std::string text) {
   return "// " + text;
 }
 
+/// Of a constant, or else of the one that holds its address.
+const Instruction& first_use(const Value& value) {
+  const User* user = *value.user_begin();
+  return isa<Instruction>(user) ? *cast<Instruction>(user) : first_use(*user);
+}
+
 /// The statements of a function.
 class Body {
  public:
@@ -227,7 +233,7 @@ class Frame {
   std::string write(const std::string& body) {
     const CompileOptions& options = state_.job.request.options;
     std::string text = write_arguments() + "\n" + tables_;
-    const auto size = options.required_threads;
+    const auto size = state_.threads;
     if (size && state_.target.metal >= Version{4, 0}) {
       text += "[[required_threads_per_threadgroup(" + std::to_string(size->x) + ", " +
               std::to_string(size->y) + ", " + std::to_string(size->z) + ")]]\n";
@@ -287,7 +293,7 @@ class Frame {
     Constant* contents = table.getInitializer();
     if (contents->needsRelocation()) {
       state_.job.refuse(
-          state_.entry.back().back(),
+          first_use(table),
           "it reads the constant '" + readable(original_name(table)) +
               "', which holds addresses, and Metal's constants cannot\nHold indices instead.");
       return "";
