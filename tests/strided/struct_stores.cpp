@@ -53,6 +53,14 @@ TEST(StructStores, LeaveGapsAlone) {
   });
 }
 
+TEST(StructStores, OfNarrowFieldsThatSomeThreadsLoad) {
+  const auto write = [](auto* row, Index i) {
+    if (i % 5 < 2) row[0] = row[2] + i % 100;
+  };
+  check<std::int8_t, 3>(write);
+  check<std::int16_t, 4>(write);
+}
+
 TEST(StructStores, AreSeenByALoadBetweenThem) {
   check<int, 2>([](int* row, Index i) {
     row[0] = i;

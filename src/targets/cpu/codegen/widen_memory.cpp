@@ -111,19 +111,23 @@ Value* Widener::access_run(Instruction& access, std::int64_t step, Value* stored
     return nullptr;
   };
   Value* full = Constant::getAllOnesValue(mask_->getType());
-  Value* run = nullptr;
+  const auto lanes_of = [&](Value* run) {
+    return run == nullptr || step == 1 ? run : builder_.CreateShuffleVector(run, place_of);
+  };
   if (stored == nullptr &&
       callee_name(*getUnderlyingObject(pointer, 0)) == "ingot_threadgroup_base") {
     // Threadgroup memory has a margin, so inactive lanes may read too.
-    run = builder_.CreateFreeze(like(access, builder_.CreateAlignedLoad(type, start, alignment)));
-  } else if (cpu::host().has_masks && step == 1) {
-    run = under(mask_);
-  } else {
-    run = choose(
-        builder_.CreateICmpEQ(mask_, full), [&] { return under(full); },
-        [&] { return under(mask_); });
+    return lanes_of(
+        builder_.CreateFreeze(like(access, builder_.CreateAlignedLoad(type, start, alignment))));
   }
-  return run == nullptr || step == 1 ? run : builder_.CreateShuffleVector(run, place_of);
+  if (cpu::host().has_masks && step == 1) return under(mask_);
+  // Without mask registers, LLVM masks narrow elements by a branch for each, around the whole run.
+  // That can take minutes to compile.
+  const bool by_lane =
+      !cpu::host().has_masks && spread > 1 && access.getDataLayout().getTypeStoreSize(element) < 4;
+  return choose(
+      builder_.CreateICmpEQ(mask_, full), [&] { return lanes_of(under(full)); },
+      [&] { return by_lane ? emit_per_lane(access) : lanes_of(under(mask_)); });
 }
 
 /// A gather or a scatter. Under a mask, one takes a branch for every lane unless the processor has
