@@ -131,7 +131,8 @@ Value* Widener::access_run(Instruction& access, std::int64_t step, Value* stored
 }
 
 /// A gather or a scatter. Under a mask, one takes a branch for every lane unless the processor has
-/// mask registers, which is slow to compile and no faster than a loop.
+/// mask registers and the elements have 32 bits or more. That is slow to compile, and no faster
+/// than a loop.
 Value* Widener::access_apart(Instruction& access) {
   ++distant_accesses_;
   Value* pointer = getLoadStorePointerOperand(&access);
@@ -147,7 +148,8 @@ Value* Widener::access_apart(Instruction& access) {
                                               recompute(pointer), alignment, to_booleans(mask)));
     return nullptr;
   };
-  if (cpu::host().has_masks) return under(mask_);
+  const bool words = access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access)) >= 4;
+  if (cpu::host().has_masks && words) return under(mask_);
 
   Value* full = Constant::getAllOnesValue(mask_->getType());
   const LaneShape shape = plan_.shape(pointer);
