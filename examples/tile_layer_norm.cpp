@@ -52,7 +52,7 @@ int main() {
   const Array<float> mean(rows);
   const Array<float> scale(rows);
   const Moments moments{mean.view(), scale.view()};
-  tile::launch<layer_norm_long_row<128>>(rows, y_in_pieces, moments, x, weight, bias);
+  tile::launch<layer_norm_long_row<64>>(rows, y_in_pieces, moments, x, weight, bias);
   tile::launch<layer_norm_row<512>>(rows, y, moments, x, weight, bias);
 
   const auto dx = similar(x);

@@ -47,13 +47,14 @@ void layer_norm_long_row(View<float, 2> y, Moments moments, View<const float, 2>
   tile::Tile<float, width> squares;
   for (Index i = 0; i < xs.extent(1); ++i) {
     const auto centred = xs(row, i).load(mean) - mean;
-    squares += centred * centred;
+    squares = tile::fma(centred, centred, squares);
   }
   const float scale = 1 / sqrt((tile::sum(squares) / count) + epsilon);
 
   for (Index i = 0; i < xs.extent(1); ++i) {
     const auto normal = (xs(row, i).load() - mean) * scale;
-    tile::store(y, {row, i}, (normal * tile::load<width>(weight, i)) + tile::load<width>(bias, i));
+    tile::store(y, {row, i},
+                tile::fma(normal, tile::load<width>(weight, i), tile::load<width>(bias, i)));
   }
   tile::store(moments.mean, row, mean);
   tile::store(moments.scale, row, scale);

@@ -13,7 +13,7 @@ int main() {
   const auto whole = similar(x);
   const auto in_pieces = similar(x);
   tile::launch<softmax_row<1024>>(rows, whole, x);
-  tile::launch<softmax_long_row<128>>(rows, in_pieces, x);
+  tile::launch<softmax_long_row<64>>(rows, in_pieces, x);
 
   const std::vector<float> xs = x.to_vector();
   std::vector<double> expected(xs.size());

@@ -5,7 +5,7 @@ namespace ingot::bench {
 namespace {
 
 constexpr Index elements = Index{1} << 24;
-constexpr Index width = 128;
+constexpr Index width = 64;
 
 BENCH_CPU(rows) {
   for (const Index columns : {1024, 4096, 16384}) {

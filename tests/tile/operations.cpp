@@ -41,10 +41,24 @@ TEST(TileElements, BroadcastAndKeepTheTypesOfCpp) {
   });
 }
 
-TEST(TileElements, FlushedExp2GivesZeroBelowTheNormalNumbers) {
-  const auto x = to_device(std::vector{3.0F, -126.0F, -126.5F, -INFINITY});
-  tile::launch(1, [=] { tile::store(x, 0, tile::flushed_exp2(tile::load<4>(x, 0))); });
-  EXPECT_EQ(x.to_vector(), (std::vector{8.0F, 0x1p-126F, 0.0F, 0.0F}));
+TEST(TileElements, FlushedExp2IsCloseOrZero) {
+  const auto powers = [](const std::vector<float>& exponents) {
+    const auto x = to_device(exponents);
+    tile::launch(ceil_div(x.size(), 64), [=] {
+      tile::store(x, tile::block_index(),
+                  tile::flushed_exp2(tile::load<64>(x, tile::block_index())));
+    });
+    return x.to_vector();
+  };
+  EXPECT_EQ(powers({3, -126, -126.5F, -INFINITY, 128, INFINITY}),
+            (std::vector<float>{8, 0x1p-126F, 0, 0, INFINITY, INFINITY}));
+  EXPECT_TRUE(std::isnan(powers({NAN})[0]));
+  const auto exponents = tabulate(25'390, [](Index i) { return -125.99F + (0.010003F * i); });
+  const std::vector<float> found = powers(exponents);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const double exact = std::exp2(double{exponents[i]});
+    ASSERT_NEAR(found[i], exact, std::ldexp(3, std::ilogb(exact) - 23)) << exponents[i];
+  }
 }
 
 TEST(TileShapes, ReshapeTransposeAndPermute) {

@@ -3,6 +3,8 @@
 // Element-wise operations on tiles and numbers. Shapes broadcast as in NumPy, and each element has
 // the type that C++ gives it.
 
+#include <bit>
+#include <cstdint>
 #include <type_traits>
 
 #include <ingot/kernel/combine.hpp>
@@ -39,6 +41,30 @@ struct Extreme {
     return greater ? detail::Greater{}(a, b) : detail::Lesser{}(a, b);
   }
 };
+
+/// 2 to the `x`, from -126 up. In line, it spares the CPU a call that would spill every register.
+inline float exp2_by_polynomial(float x) {
+  const float bounded = x > 128 ? 128 : x;
+  const float whole = std::floor(bounded);
+  const float f = bounded - whole;
+  // Interpolates (2^f - 1) / f near the Chebyshev nodes.
+  const float slope =
+      0.69315229F +
+      (f * (0.24015457F + (f * (0.055830601F + (f * (0.00897972181F + (f * 0.00188269339F)))))));
+  // The sum has the biased exponent in its lowest bits.
+  const auto scale = std::bit_cast<std::uint32_t>(whole + (0x1p23F + 127)) << 23U;
+  return (1 + (f * slope)) * std::bit_cast<float>(scale);
+}
+
+/// A GPU's back end makes one instruction of this.
+inline float flushed_exp2(float x) {
+#if __clang_major__ >= 17
+  const float power = detail::on_gpu() ? __builtin_elementwise_exp2(x) : exp2_by_polynomial(x);
+#else
+  const float power = exp2_by_polynomial(x);
+#endif
+  return x < -126 ? 0 : power;
+}
 
 }  // namespace impl
 
@@ -102,18 +128,10 @@ auto rsqrt(const X& x) {
   return tile::map([](auto value) { return 1 / ingot::sqrt(value); }, x);
 }
 
-/// `exp2`, but 0 where that is too small to be a normal number. A GPU has an instruction for it.
+/// A faster `exp2`, within 3 ulp, that gives 0 where the result is too small to be a normal number.
 template <Index... dims>
 Tile<float, dims...> flushed_exp2(const Tile<float, dims...>& x) {
-  const auto power = [](float exponent) {
-#ifdef __clang__
-    const float exact = __builtin_elementwise_exp2(exponent);
-#else
-    const float exact = std::exp2(exponent);
-#endif
-    return exponent < -126 ? 0 : exact;
-  };
-  return tile::map(power, x);
+  return tile::map([](float exponent) { return impl::flushed_exp2(exponent); }, x);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

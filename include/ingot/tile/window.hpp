@@ -59,6 +59,13 @@ void write_run(T* to, const Source& source, unsigned slot, unsigned count) {
   if (count == 1) *to = value(0);
 }
 
+/// Ends the accesses to a tile at an array's edge. LLVM would otherwise merge the last of them with
+/// that of a whole tile, which would then need a mask too. A barrier that waits for no lane is
+/// free.
+inline void end_edge_path() {
+  if (!detail::on_gpu()) ingot_simd_barrier(0);
+}
+
 }  // namespace impl
 
 /// One tile's place in an array, clipped to the array's edges.
@@ -123,6 +130,7 @@ class Window {
         const unsigned rest = spread.of_slot(i);
         tile.slot(i) = holds(first, rest) ? mine[offset(rest)] : padding;
       });
+      impl::end_edge_path();
     }
     return tile;
   }
@@ -166,6 +174,7 @@ class Window {
       in_runs(spread.run, spread.run == 1);
     } else {
       in_runs(1, false);
+      impl::end_edge_path();
     }
   }
 

@@ -40,6 +40,24 @@ bool LanePlan::is_failure(const BasicBlock& block) {
   });
 }
 
+unsigned LanePlan::first_loss(Leaving leaving) const {
+  const auto leaves = [&](const BasicBlock* block) {
+    return leaving == Leaving::by_returning ? isa<ReturnInst>(block->getTerminator())
+                                            : succ_empty(block);
+  };
+  unsigned first = ~0U;
+  for (const BasicBlock* block : order_) {
+    const bool loses = leaves(block) || any_of(successors(block), [&](const BasicBlock* next) {
+                         return is_exit(next) && leaves(next);
+                       });
+    if (!loses || (!diverges(block) && waiting(block).none())) continue;
+    const Loop* loop = loops_.getLoopFor(block);
+    first = std::min(
+        first, loop == nullptr ? rank(block) + 1 : rank(loop->getOutermostLoop()->getHeader()));
+  }
+  return first;
+}
+
 bool LanePlan::is_reducible(Function& function) {
   const DominatorTree dominators(function);
   ReversePostOrderTraversal<const Function*> order(&function);

@@ -36,6 +36,9 @@ class LanePlan {
   [[nodiscard]] bool leads_to_collective(const llvm::BasicBlock* block) const {
     return collective_ahead_.contains(block);
   }
+  enum class Leaving : std::uint8_t { by_returning, in_any_way };
+  /// The first rank at which some lanes may have left while others go on.
+  [[nodiscard]] unsigned first_loss(Leaving leaving) const;
   [[nodiscard]] LaneShape shape(const llvm::Value* value) const;
   [[nodiscard]] const LaneModel& model() const { return model_; }
   [[nodiscard]] const llvm::LoopInfo& loops() const { return loops_; }

@@ -15,23 +15,6 @@ using namespace llvm;
 
 constexpr std::uint32_t all_lanes = ~0U;
 
-/// The first rank after which a SIMD-group may lack lanes that have returned. Lanes that have
-/// failed do not count, since the launch then has no result.
-unsigned first_loss(const LanePlan& plan) {
-  unsigned first = ~0U;
-  for (const BasicBlock* block : plan.order()) {
-    const bool returns = isa<ReturnInst>(block->getTerminator()) ||
-                         any_of(successors(block), [&](const BasicBlock* next) {
-                           return plan.is_exit(next) && isa<ReturnInst>(next->getTerminator());
-                         });
-    if (!returns || (!plan.diverges(block) && plan.waiting(block).none())) continue;
-    const Loop* loop = plan.loops().getLoopFor(block);
-    first = std::min(first, loop == nullptr ? plan.rank(block) + 1
-                                            : plan.rank(loop->getOutermostLoop()->getHeader()));
-  }
-  return first;
-}
-
 Value* emit_converge(Instruction* at, std::uint32_t rank) {
   IRBuilder<> builder(at);
   return emit_call(builder, primitive::converge, builder.getInt32Ty(), builder.getInt32(rank));
@@ -51,8 +34,10 @@ void resolve_convergence(Function& entry, const Facts& facts) {
         return any_of(plan.waiting(call->getParent()).set_bits(),
                       [&](unsigned rank) { return plan.leads_to_collective(plan.order()[rank]); });
       });
-  const unsigned whole_until =
-      facts.knows_threads() && facts.threads.count() % 32 == 0 ? first_loss(plan) : 0;
+  // Lanes that have failed do not count, since the launch then has no result.
+  const unsigned whole_until = facts.knows_threads() && facts.threads.count() % 32 == 0
+                                   ? plan.first_loss(LanePlan::Leaving::by_returning)
+                                   : 0;
 
   std::uint32_t point = 0;
   SmallPtrSet<const Loop*, 8> loops;

@@ -60,8 +60,7 @@ class Vectorizer {
     }
     end_ = widener_.new_block();
     IRBuilder<>(end_).CreateRetVoid();
-    Value* first = emit_call(builder_, "ingot_first_lanes", builder_.getInt32Ty());
-    builder_.CreateStore(builder_.CreateTrunc(first, none_->getType()), stops_.front().lanes);
+    builder_.CreateStore(first_lanes(), stops_.front().lanes);
     builder_.CreateBr(stops_.front().body);
     for (BasicBlock* block : plan_.order()) emit_block(*block);
     EliminateUnreachableBlocks(vector_);
@@ -92,6 +91,11 @@ class Vectorizer {
             "a barrier lies in a branch or loop whose condition may differ between threads"};
       }
     }
+  }
+
+  Value* first_lanes() {
+    return builder_.CreateTrunc(emit_call(builder_, "ingot_first_lanes", builder_.getInt32Ty()),
+                                none_->getType());
   }
 
   Value* load(AllocaInst* variable) {
@@ -269,7 +273,9 @@ class Vectorizer {
     builder_.CreateBr(earliest(plan_.waiting(&block)));
 
     builder_.SetInsertPoint(stop.body);
-    Value* mask = load(stop.lanes);
+    // LLVM cannot tell that the lanes of a branch's two sides add up to all of them again.
+    const bool whole = plan_.rank(&block) < first_loss_ && plan_.waiting(&block).none();
+    Value* mask = whole ? first_lanes() : load(stop.lanes);
     builder_.CreateStore(none_, stop.lanes);
     emit_instructions(block, mask);
     emit_branch(block, mask);
@@ -280,6 +286,7 @@ class Vectorizer {
   IRBuilder<> builder_;
   Widener widener_;
   Constant* none_;
+  unsigned first_loss_ = plan_.first_loss(LanePlan::Leaving::in_any_way);
   std::vector<Stop> stops_;
   BasicBlock* end_ = nullptr;
   DenseMap<const PHINode*, PhiVariables> phis_;
