@@ -198,8 +198,10 @@ BENCH_GPU(triton) {
   calls.reserve(cases.size());
   for (const Timed& timed : cases) calls.push_back(timed.python);
   const auto theirs = triton_seconds(calls);
-  if (!theirs)
-    return skip("tiles beside Triton", "it needs a python3 with Triton and PyTorch for CUDA");
+  if (!theirs) {
+    skip("tiles beside Triton", "it needs a python3 with Triton and PyTorch for CUDA");
+    return;
+  }
 
   Row mean{"softmax and layer norm, mean", "Triton", 1, 1, "GB/s", Row::Goal::at_least, 1};
   for (std::size_t i = 0; i < cases.size(); ++i) {

@@ -138,8 +138,8 @@ std::optional<std::vector<double>> triton_seconds(const std::vector<std::string>
   // Triton reads its kernels' source, so that has to be a file.
   const test::TemporaryFolder folder;
   std::ofstream(folder / "peers.py") << script;
-  test::Strings command{"python3", "-u", folder / "peers.py", std::to_string(rounds),
-                        std::to_string(runs)};
+  test::Strings command{
+      "env", "python3", "-u", folder / "peers.py", std::to_string(rounds), std::to_string(runs)};
   command.insert(command.end(), calls.begin(), calls.end());
   const test::Outcome outcome = test::run(command);
   if (outcome.output.find("started\n") == std::string::npos) return std::nullopt;

@@ -147,18 +147,15 @@ TYPED_TEST(TileAtomics, ContendedStoresStopAtTheEdge) {
     const auto value = [&](Index i) { return operand<T>(std::integral<T> ? rarely(i) : i); };
     tile::launch<store_all<T>>(blocks, whole.slice(2, 0, width),
                                to_device(tabulate(blocks * 48, value)).reshape(blocks, 48));
-    EXPECT_TRUE(whole.to_vector() ==
-                tabulate(whole.size(),
-                         [&](Index i) {
-                           const auto op = static_cast<Op>(i / (4 * 48));
-                           const bool used = op == Op::add || (std::integral<T> && op >= Op::max);
-                           T cell{1};
-                           if (!used || i / 48 % 4 == 1 || i % 48 >= width) return cell;
-                           for (Index b = 0; b < blocks; ++b)
-                             cell = combined(op, cell, value((b * 48) + (i % 48)));
-                           return cell;
-                         }))
-        << width;
+    const auto expected = tabulate(whole.size(), [&](Index i) {
+      const auto op = static_cast<Op>(i / (4 * 48));
+      const bool used = op == Op::add || (std::integral<T> && op >= Op::max);
+      T cell{1};
+      if (!used || i / 48 % 4 == 1 || i % 48 >= width) return cell;
+      for (Index b = 0; b < blocks; ++b) cell = combined(op, cell, value((b * 48) + (i % 48)));
+      return cell;
+    });
+    EXPECT_TRUE(whole.to_vector() == expected) << width;
   }
 }
 

@@ -153,13 +153,8 @@ TEST(TileReductions, OfAWholeTile) {
             (std::vector<double>{512, 250, 40320, 256, 1, 99, 1, 1, 0, 7, 20, 33}));
 }
 
-/// `c = 1 + a b`, where `b` is stored transposed if `turned`. Small integers make every sum exact.
-template <class T, Index m, Index n, Index k, bool prefetch, bool turned = false>
-void check_product(Index depth, Layout layout = Layout::row_major) {
-  SCOPED_TRACE(testing::PrintToString(Shape<4>{m, n, k, depth}));
-  constexpr Index rows = m + 8;
-  constexpr Index columns = n + 8;
-  const auto expected = tabulate(rows * columns, [&](Index i) {
+std::vector<float> product_on_host(Index rows, Index columns, Index depth, bool turned) {
+  return tabulate(rows * columns, [&](Index i) {
     int sum = 1;
     for (Index j = 0; j < depth; ++j) {
       const Index place = turned ? (i % columns * depth) + j : (j * columns) + (i % columns);
@@ -167,6 +162,15 @@ void check_product(Index depth, Layout layout = Layout::row_major) {
     }
     return static_cast<float>(sum);
   });
+}
+
+/// `c = 1 + a b`, where `b` is stored transposed if `turned`. Small integers make every sum exact.
+template <class T, Index m, Index n, Index k, bool prefetch, bool turned = false>
+void check_product(Index depth, Layout layout = Layout::row_major) {
+  SCOPED_TRACE(testing::PrintToString(Shape<4>{m, n, k, depth}));
+  constexpr Index rows = m + 8;
+  constexpr Index columns = n + 8;
+  const std::vector<float> expected = product_on_host(rows, columns, depth, turned);
   const Array<T, 2> a(rows, depth, layout);
   copy(scrambled_array<T>(4, rows, depth), a);
   const auto b = scrambled_array<T>(3, turned ? columns : depth, turned ? depth : columns);

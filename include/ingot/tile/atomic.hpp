@@ -6,6 +6,7 @@
 #include <atomic>
 #include <string>  // Declares std::plus, and costs less than <functional>.
 #include <type_traits>
+#include <utility>
 
 #include <ingot/kernel/atomic_element.hpp>
 #include <ingot/tile/update.hpp>
@@ -95,9 +96,11 @@ INGOT_TILE_ATOMIC_STORE(atomic_store_xor, impl::Bitwise<'^'>)
 template <class Locate>
 class [[nodiscard]] AtomicTarget {
  public:
-  AtomicTarget(const Locate& locate, impl::Order of_statements, impl::Order of_values,
-               thread_scope scope)
-      : locate_(locate), of_statements_(of_statements), of_values_(of_values), scope_(scope) {}
+  AtomicTarget(Locate locate, impl::Order of_statements, impl::Order of_values, thread_scope scope)
+      : locate_(std::move(locate)),
+        of_statements_(of_statements),
+        of_values_(of_values),
+        scope_(scope) {}
 
   void operator+=(const impl::Operand auto& x) const { apply<impl::Add>(x); }
   void operator-=(const impl::Operand auto& x) const { apply<impl::Subtract>(x); }

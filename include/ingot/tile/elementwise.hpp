@@ -49,7 +49,7 @@ inline float exp2_by_polynomial(float x) {
   const float f = bounded - whole;
   // Interpolates (2^f - 1) / f near the Chebyshev nodes.
   const float slope =
-      0.69315229F +
+      0.69315229F +  // NOLINT(modernize-use-std-numbers)
       (f * (0.24015457F + (f * (0.055830601F + (f * (0.00897972181F + (f * 0.00188269339F)))))));
   // The sum has the biased exponent in its lowest bits.
   const auto scale = std::bit_cast<std::uint32_t>(whole + (0x1p23F + 127)) << 23U;

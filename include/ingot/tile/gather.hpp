@@ -57,9 +57,10 @@ class Selection {
   void narrow(const X& indices, Index extent, Index stride) {
     static_assert(detail::Integer<impl::Element<X>>, "indices are integers, or tiles of them");
     const auto& along = stretched<shape>(indices);
+    const auto limit = static_cast<std::uint64_t>(extent);
     Value::for_each_slot([&](unsigned slot) {
       const auto index = static_cast<std::uint64_t>(static_cast<Index>(along.slot(slot)));
-      chosen_.slot(slot) &= index < static_cast<std::uint64_t>(extent);
+      chosen_.slot(slot) &= index < limit;
       offsets_.slot(slot) += index * static_cast<std::uint64_t>(stride);
     });
   }

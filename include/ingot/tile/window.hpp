@@ -94,8 +94,9 @@ class Window {
           start < extent;
       exists &= inside;
       first_ += inside ? static_cast<Index>(start) * view.stride(dim) : 0;
-      regular &= dim == N - 1 ? view.stride(dim) == 1 && extent % 8 == 0 && steps[dim] % 8 == 0
-                              : view.stride(dim) % 8 == 0;
+      regular &= dim == unsigned{N - 1}
+                     ? view.stride(dim) == 1 && extent % 8 == 0 && steps[dim] % 8 == 0
+                     : view.stride(dim) % 8 == 0;
       const int axis = static_cast<int>(dim) + impl::most_rank - N;
       if (axis < 0) return;
       const auto whole = static_cast<std::uint64_t>(shape.extents[axis]);
