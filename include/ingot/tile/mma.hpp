@@ -91,7 +91,8 @@ Sums multiply_panels(const A& a, const B& b, const Sums& start) {
   const int right_bytes = is_tile<B> ? panel_shape_for<T, B::outline>().bytes() : 0;
   const bool writes = left_bytes + right_bytes != 0;
 
-  std::byte* memory = writes ? scratch<std::byte>(left_bytes + right_bytes) : nullptr;
+  std::byte* memory =
+      writes ? scratch<std::byte>(static_cast<unsigned>(left_bytes + right_bytes)) : nullptr;
   if (writes) sync();
   const auto left = in_registers ? panels::Panel<T>{} : as_panel(a, memory);
   const auto right = turned(as_panel(b, memory + left_bytes));

@@ -46,6 +46,11 @@ panels::Panel<T> turned(const panels::Panel<T>& panel) {
           {shape.element_bytes, shape.depth, shape.rows, !shape.lines_along_depth, shape.swizzled}};
 }
 
+/// Each call path gets its own.
+inline std::byte* panel_memory(int bytes) {
+  return static_cast<std::byte*>(ingot_threadgroup_memory(static_cast<std::size_t>(bytes), 1024));
+}
+
 /// What a window takes of a stage: nothing, unless it is fetched ahead.
 template <class W>
 int staged_bytes() {
@@ -114,7 +119,7 @@ auto prefetch(const Window<Element, shape>& window) {
   const auto nothing = [] {};
   std::byte* memory = nullptr;
   if (const int bytes = impl::staged_bytes<Window<Element, shape>>(); bytes != 0) {
-    memory = static_cast<std::byte*>(ingot_threadgroup_memory(bytes, 1024));
+    memory = impl::panel_memory(bytes);
     impl::sync();
     impl::start_fetch(window, memory);
     panels::commit_fetches();
@@ -141,9 +146,7 @@ void run_pipeline(Index first, Index last, const Windows& windows, const Body& b
   const bool fetches = stage_bytes != 0;
   const int stages = stage_count<wanted_stages, Ws...>();
   const int ahead = stages - 1 - lag;
-  auto* const memory =
-      fetches ? static_cast<std::byte*>(ingot_threadgroup_memory(stages * stage_bytes, 1024))
-              : nullptr;
+  auto* const memory = fetches ? panel_memory(stages * stage_bytes) : nullptr;
   const auto after = [&](int stage) {
     return stage == (stages - 1) * stage_bytes ? 0 : stage + stage_bytes;
   };

@@ -195,7 +195,7 @@ void optimize_thread(Function& entry, const Variant& variant) {
   do {
     optimize(*entry.getParent(), level, variant.machine);
   } while (level >= 2 && ++rounds <= 3 && mark_short_loops(entry, unrolling));
-  copy_shared_operands(entry);
+  copy_shared_operands(entry, level >= 2);
 }
 
 Function& lower(Function& entry, const Variant& variant, Binary& binary) {

@@ -14,7 +14,7 @@ namespace ingot::compiler {
 
 using namespace llvm;
 
-void copy_shared_operands(Function& function) {
+void copy_shared_operands(Function& function, bool hoisted) {
   for (CallInst* pin : all_of_kind<CallInst>(function)) {
     // `lower_matrices` passes such operands through an empty instruction.
     const auto* assembly = dyn_cast<InlineAsm>(pin->getCalledOperand());
@@ -23,7 +23,7 @@ void copy_shared_operands(Function& function) {
     Value* all_ones = nullptr;
     for (Use& word : pin->args()) {
       const auto* source = dyn_cast<Instruction>(word);
-      const bool fresh = source != nullptr && source->getParent() == pin->getParent() &&
+      const bool fresh = hoisted && source != nullptr && source->getParent() == pin->getParent() &&
                          source->hasOneUse() && !isa<PHINode>(source);
       if (fresh || !word->getType()->isIntegerTy(32)) continue;
       if (all_ones == nullptr) all_ones = builder.CreateIntrinsic(Intrinsic::nvvm_activemask, {});

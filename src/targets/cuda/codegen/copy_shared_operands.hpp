@@ -4,7 +4,7 @@
 
 namespace ingot::compiler {
 
-/// Needs: matrices lowered, and loop-invariant code moved out of its loops.
-void copy_shared_operands(llvm::Function& function);
+/// Needs: matrices lowered. `hoisted` says that loop-invariant code has left its loops.
+void copy_shared_operands(llvm::Function& function, bool hoisted);
 
 }  // namespace ingot::compiler
