@@ -12,32 +12,53 @@ void orders(View<int> a) {
 }
 
 void types(View<int> a, View<float> f, View<short> s, View<const int> c) {
-  tile::atomic_or(a, 0, 1U);  // expected-error@*:* {{must have the array's element type}}
+  // expected-error@*:* {{must have the array's element type}}
+  tile::atomic_or(a, 0, 1U);
   // expected-error@*:* {{must have the array's element type}}
   tile::atomic_store_xor(a, 0, Tile<long, 4>());
-  tile::atomic_and(f, 0, 1.0F);        // expected-error@*:* {{xor take 32- and 64-bit integers}}
-  tile::atomic_store_max(f, 0, 1.0F);  // expected-error@*:* {{min take 32- and 64-bit integers}}
-  tile::atomic_add(s, 0, 1);           // expected-error@*:* {{addition takes 32- and 64-bit}}
-  tile::atomic_xchg(s, 0, 1);          // expected-error@*:* {{atomic_xchg take 32- and 64-bit}}
-  tile::atomic(c, 0) += 1;             // expected-error@*:* {{elements are const}}
-  tile::store(c, 0, 1);                // expected-error@*:* {{elements are const}}
-  tile::atomic(a, 0).modify(std::multiplies{}, 2);  // expected-error@*:* {{modify takes std::plus}}
-  tile::gather(a, Tile<float, 4>());                // expected-error@*:* {{indices are integers}}
-  Tile<float, 4>() % 2;                             // expected-error@*:* {{cannot be applied}}
-  Tile<int*, 4>();                                  // expected-error@*:* {{elements are bool, integers}}
+  // expected-error@*:* {{xor take 32- and 64-bit integers}}
+  tile::atomic_and(f, 0, 1.0F);
+  // expected-error@*:* {{min take 32- and 64-bit integers}}
+  tile::atomic_store_max(f, 0, 1.0F);
+  // expected-error@*:* {{addition takes 32- and 64-bit}}
+  tile::atomic_add(s, 0, 1);
+  // expected-error@*:* {{atomic_xchg take 32- and 64-bit}}
+  tile::atomic_xchg(s, 0, 1);
+  // expected-error@*:* {{elements are const}}
+  tile::atomic(c, 0) += 1;
+  // expected-error@*:* {{elements are const}}
+  tile::store(c, 0, 1);
+  // expected-error@*:* {{modify takes std::plus}}
+  tile::atomic(a, 0).modify(std::multiplies{}, 2);
+  // expected-error@*:* {{indices are integers}}
+  tile::gather(a, Tile<float, 4>());
+  // expected-error@*:* {{cannot be applied}}
+  Tile<float, 4>() % 2;
+  // expected-error@*:* {{elements are bool, integers}}
+  Tile<int*, 4>();
 }
 
 void shapes(View<int> a, View<int, 2> m, const Tile<int, 4, 8>& x) {
-  x + Tile<int, 4>();  // expected-error@*:* {{do not broadcast}}
+  // expected-error@*:* {{do not broadcast}}
+  x + Tile<int, 4>();
   // expected-error@*:* {{do not broadcast}}
   tile::atomic_store_add(tile::each_tile<8, 8>(m), {0, 0}, x);
-  tile::load<100>(a, 0);     // expected-error@*:* {{powers of two}}
-  Tile<int, 512, 256>();     // expected-error@*:* {{the limit is 65536 elements}}
-  tile::load<4, 8>(m, 0);    // expected-error@*:* {{one index for each}}
-  tile::store(a, 0, x);      // expected-error@*:* {{more dimensions than the array}}
-  tile::reshape<16>(x);      // expected-error@*:* {{must stay the same}}
-  tile::sum<2>(x);           // expected-error@*:* {{no such axis}}
-  tile::permute<0, 0>(x);    // expected-error@*:* {{each of the tile's axes once}}
-  tile::mma(x, x);           // expected-error@*:* {{an M by K tile and a K by N tile}}
-  (void)x.item();            // expected-error@*:* {{a tile of one element}}
+  // expected-error@*:* {{powers of two}}
+  tile::load<100>(a, 0);
+  // expected-error@*:* {{the limit is 65536 elements}}
+  Tile<int, 512, 256>();
+  // expected-error@*:* {{one index for each}}
+  tile::load<4, 8>(m, 0);
+  // expected-error@*:* {{more dimensions than the array}}
+  tile::store(a, 0, x);
+  // expected-error@*:* {{must stay the same}}
+  tile::reshape<16>(x);
+  // expected-error@*:* {{no such axis}}
+  tile::sum<2>(x);
+  // expected-error@*:* {{each of the tile's axes once}}
+  tile::permute<0, 0>(x);
+  // expected-error@*:* {{an M by K tile and a K by N tile}}
+  tile::mma(x, x);
+  // expected-error@*:* {{a tile of one element}}
+  (void)x.item();
 }
