@@ -161,6 +161,10 @@ bool launch_via_metal(const detail::Call& call, const Launch& config, CompileOpt
   options.target = AppleTarget{.metal = *runtime::settings().via_metal};
   const std::shared_ptr<Program> program = find_program(call, options, device);
   Launch changed = geometry_of(shape, call.rank, device);
+  if (const std::uint32_t chosen = program->analysis().chosen_threads;
+      chosen != 0 && !options.required_threads) {
+    changed.threads = chosen;
+  }
   if (!fits_one_grid(changed, device)) {
     warn(program->name(), "its range does not fit one grid");
     return false;

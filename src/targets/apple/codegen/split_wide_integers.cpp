@@ -156,7 +156,7 @@ class Splitter : IRBuilder<> {
     if (const auto* fixed = dyn_cast<ConstantInt>(distance)) {
       return shift_right(result, direction * fixed->getSExtValue(), fill);
     }
-    for (std::int64_t step = 1; step < width_of(operand); step *= 2) {
+    for (std::int64_t step = 1; std::cmp_less(step, width_of(operand)); step *= 2) {
       result = choose(CreateIsNotNull(CreateAnd(distance, step)),
                       shift_right(result, direction * step, fill), result);
     }
