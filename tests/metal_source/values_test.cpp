@@ -223,6 +223,18 @@ TEST_P(MetalMaths, AgreesWithTheHost) {
                 {.fastmath = GetParam()});
 }
 
+TEST_P(MetalMaths, ConversionsToIntegersSaturate) {
+  expect_yields("",
+                "float negative = -1; int steps = 0; if (uint(negative) > 3) steps = 10;"
+                "for (int i = 0; i < min(int(INFINITY), 4); ++i) ++steps;",
+                {{"steps", {4}},
+                 {"int3(int(NAN), int(1e20f), uint(-1.0f))", {0, 0x7fffffff, 0}},
+                 {"int3(float3(NAN, 1e20, -1e20) * f[1])", {0, 0x7fffffff, -0x1p31}},
+                 {"uchar2(half2(-3, 300) * half(f[1]))", {0, 255}},
+                 {"short(bfloat(f[1] * -1e9f))", {-32768}}},
+                {.fastmath = GetParam()});
+}
+
 TEST(MetalMaths, ExactFunctionsAreExact) {
   expect_yields(
       "", "const float4 v = float4(-2.5f, -0.25f, 0.5f, 3.5f) * f[1]; int2 power; float whole;",

@@ -31,6 +31,8 @@ std::vector<std::string> clang_arguments(bool fastmath) {
       "-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-strict-return",
       "-fno-threadsafe-statics", "-ffp-contract=off", "-ffloat16-excess-precision=none",
       "-fbfloat16-excess-precision=none",
+      // A conversion to an integer saturates, and takes NaN to 0, as on Apple's GPUs.
+      "-fno-strict-float-cast-overflow",
       // For read_diagnostics.
       "-Wno-everything", "-fno-caret-diagnostics", "-fdiagnostics-print-source-range-info",
       "-fno-diagnostics-use-presumed-location", "-fno-diagnostics-fixit-info",

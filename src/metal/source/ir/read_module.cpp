@@ -147,7 +147,7 @@ Module read_module(std::string_view bitcode, const Outline& outline, const Sourc
       result.constants[i].index = static_cast<std::uint32_t>(number_in(*facts, 0));
       result.constants[i].type = read_type(pointee(facts->getAggregateElement(3U)));
     }
-    apply_metal_rules(*module, source.options.fastmath);
+    apply_metal_rules(*module);
     result.bitcode = compiler::write_bitcode(*module);
   });
   return result;

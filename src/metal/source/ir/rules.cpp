@@ -3,6 +3,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ReplaceConstant.h>
 
 namespace ingot::metal {
@@ -29,20 +30,21 @@ void localize_position(GlobalVariable& variable) {
   }
 }
 
-/// NaN becomes 0, and what is out of range becomes the nearest integer, as on Apple's GPUs.
-void saturate_conversion(Instruction& conversion) {
-  const auto id = isa<FPToSIInst>(conversion) ? Intrinsic::fptosi_sat : Intrinsic::fptoui_sat;
+/// Targets convert from `float` best, and it holds every `half` and `bfloat`.
+void widen_conversion(IntrinsicInst& conversion) {
+  if (!conversion.getArgOperand(0)->getType()->is16bitFPTy()) return;
   IRBuilder<> builder(&conversion);
-  Value* value = builder.CreateFPExt(conversion.getOperand(0), builder.getFloatTy());
-  conversion.replaceAllUsesWith(builder.CreateIntrinsic(conversion.getType(), id, {value}));
+  Value* value = builder.CreateFPExt(conversion.getArgOperand(0), builder.getFloatTy());
+  conversion.replaceAllUsesWith(
+      builder.CreateIntrinsic(conversion.getType(), conversion.getIntrinsicID(), {value}));
   conversion.eraseFromParent();
 }
 
-void apply_rules(Instruction& instruction, bool fastmath) {
-  if (!fastmath && isa<FPToSIInst, FPToUIInst>(instruction) &&
-      instruction.getType()->isIntegerTy() &&
-      instruction.getOperand(0)->getType()->getScalarSizeInBits() <= 32) {
-    saturate_conversion(instruction);
+void apply_rules(Instruction& instruction) {
+  if (auto* call = dyn_cast<IntrinsicInst>(&instruction);
+      call != nullptr &&
+      is_contained({Intrinsic::fptosi_sat, Intrinsic::fptoui_sat}, call->getIntrinsicID())) {
+    widen_conversion(*call);
     return;
   }
   if (instruction.isShift()) {
@@ -60,11 +62,11 @@ void apply_rules(Instruction& instruction, bool fastmath) {
 
 }  // namespace
 
-void apply_metal_rules(llvm::Module& module, bool fastmath) {
+void apply_metal_rules(llvm::Module& module) {
   for (GlobalVariable& variable : module.globals()) localize_position(variable);
   for (Function& function : module) {
     for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-      apply_rules(instruction, fastmath);
+      apply_rules(instruction);
     }
   }
 }

@@ -6,6 +6,6 @@ namespace ingot::metal {
 
 /// Gives what Clang compiled as C++ Metal's meaning: for shifts, conversions, fast math and
 /// positions at program scope.
-void apply_metal_rules(llvm::Module& module, bool fastmath);
+void apply_metal_rules(llvm::Module& module);
 
 }  // namespace ingot::metal
