@@ -15,6 +15,21 @@ TEST(TileLaunch, BlocksKnowTheirPlaceAndRunOnce) {
   EXPECT_EQ(out.to_vector(), std::vector<Index>(24, 24));
 }
 
+TEST(TileLaunch, OnceSharesItsResultAndRefusesTiles) {
+  const auto ticket = full(7, 1);
+  const Array<int> out(256);
+  tile::launch(
+      1, [=] { tile::store(out, 0, tile::full<256>(tile::once([&] { return ticket[0]++; }))); });
+  EXPECT_EQ(out.to_vector(), std::vector(256, 7));
+  EXPECT_EQ(ticket.to_vector()[0], 8);
+
+  const auto sums_alone = [=] {
+    const auto x = tile::load<256>(out, 0);
+    tile::once([&] { ticket[0] = tile::sum(x); });
+  };
+  EXPECT_TRUE(throws<CompileError>([&] { tile::launch(1, sums_alone); }, {"tiles in tile::once"}));
+}
+
 TEST(TileLaunch, RefusesThreadsThatCannotHoldTiles) {
   const Array<int> a(64);
   const auto kernel = [=] { tile::store(a, 0, tile::arange<64>()); };

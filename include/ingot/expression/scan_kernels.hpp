@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include <ingot/expression/look_back.hpp>
+#include <ingot/expression/monoids.hpp>
 #include <ingot/kernel/simd_reduce.hpp>
 
 namespace ingot::fused {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <ingot/kernel/indexing.hpp>
 #include <ingot/kernel/primitives.hpp>
@@ -69,6 +70,12 @@ void repeat(unsigned count, const Step& step) {
   for (unsigned i = 0; i < count; ++i) step(i);
 }
 
+/// The compiler finds this by name, and refuses tiles in what it calls.
+template <class Action>
+auto alone(const Action& action) {
+  return action();
+}
+
 inline Index along(uint3 values, int axis) {
   if (axis < 0 || axis > 2) ingot_fail("a grid has the axes 0, 1 and 2");
   if (axis == 0) return values.x;
@@ -83,13 +90,23 @@ inline Index block_index(int axis = 0) { return impl::along(threadgroup_position
 /// The blocks of the grid along `axis`.
 inline Index block_count(int axis = 0) { return impl::along(threadgroups_per_grid(), axis); }
 
-/// Calls `action` once for the block: to print, say, or to update a scalar in memory. It may not
+/// Calls `action` in one thread of the block: to print, say, or to update a scalar in memory. Every
+/// thread gets what it returns; local variables that it changes would differ among them. It may not
 /// use tiles.
 template <class Action>
-void once(const Action& action) {
+auto once(const Action& action) {
+  using Result = std::remove_cvref_t<decltype(action())>;
+  const bool speaks = ingot_thread_index() == 0;
   impl::sync();
-  if (ingot_thread_index() == 0) action();
-  impl::sync();
+  if constexpr (std::is_void_v<Result>) {
+    if (speaks) impl::alone(action);
+    impl::sync();
+  } else {
+    auto* shared = impl::scratch<Result>(1);
+    if (speaks) *shared = impl::alone(action);
+    impl::sync();
+    return Result(*shared);
+  }
 }
 
 }  // namespace ingot::tile

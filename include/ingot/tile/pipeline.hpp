@@ -100,7 +100,8 @@ struct Prefetched {
     return transposed ? impl::turned(whole) : whole;
   }
 
-  W window;
+  // Const, so that a loop cannot keep one while the same call fetches the next over it.
+  const W window;  // NOLINT(*-avoid-const-or-ref-data-members)
   std::byte* memory;
   /// Starts the pipeline's next copies, if nothing has. A product does so while it is under way.
   Refill refill;
@@ -197,6 +198,9 @@ void run_pipeline(Index first, Index last, const Windows& windows, const Body& b
 template <int stages = 3, class Windows, class Body>
 void pipeline(Index first, Index last, const Windows& windows, const Body& body) {
   static_assert(stages >= 2, "a pipeline has at least 2 stages");
+  static_assert(
+      requires { std::tuple_size<decltype(windows(first))>::value; },
+      "pipeline: windows(i) must give a std::tuple of windows, even of one");
   impl::run_pipeline<stages, 0>(first, last, windows, body,
                                 std::type_identity<decltype(windows(first))>{});
 }

@@ -164,11 +164,13 @@ Tile<T, dims...> zeros() {
 }
 
 /// `first`, `first + step` and so on, in row-major order. So `arange<64, 1>()` is a column.
-template <Index... dims, class T = int>
-Tile<T, dims...> arange(T first = 0, std::type_identity_t<T> step = 1) {
+template <Index... dims, class First = int, class Step = First,
+          class T = std::common_type_t<First, Step>>
+Tile<T, dims...> arange(First first = 0, Step step = 1) {
   const impl::Spread& spread = Tile<T, dims...>::spread();
   return impl::generate<Tile<T, dims...>>([&](unsigned slot) {
-    return first + (static_cast<T>(spread.first() | spread.of_slot(slot)) * step);
+    return static_cast<T>(first) +
+           (static_cast<T>(spread.first() | spread.of_slot(slot)) * static_cast<T>(step));
   });
 }
 

@@ -28,6 +28,22 @@ std::uint64_t grant(ArrayRef<CallInst*> wishes, const Request& request) {
   return std::bit_floor(std::min(wanted, most));
 }
 
+/// The call by which `tile::once`, which runs in one thread, leads to a wish; or null.
+const CallBase* call_from_once(ArrayRef<CallInst*> wishes) {
+  SmallVector<const CallBase*> calls(wishes.begin(), wishes.end());
+  SmallPtrSet<const Function*, 32> seen;
+  while (!calls.empty()) {
+    const CallBase* call = calls.pop_back_val();
+    const Function* caller = call->getFunction();
+    if (original_name(*caller).starts_with("_ZN5ingot4tile4impl5alone")) return call;
+    if (!seen.insert(caller).second) continue;
+    for (const User* user : caller->users()) {
+      if (const auto* outer = dyn_cast<CallBase>(user)) calls.push_back(outer);
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void choose_threads(Job& job) {
@@ -41,6 +57,11 @@ void choose_threads(Job& job) {
     job.refuse(*wishes.front(),
                "it uses tiles, which need 32, 64, 128, 256, 512 or 1024 threads along x\nGive one "
                "of those, or leave the threads out.");
+  }
+  if (const CallBase* call = call_from_once(wishes)) {
+    job.refuse(*call,
+               "it uses tiles in tile::once, which runs in one thread\nCompute the numbers that it "
+               "needs before the call.");
   }
   job.stop_if_refused();
   job.result.chosen_threads = threads;

@@ -35,6 +35,17 @@ class ErrorLog {
 
 std::string subject_of(const std::string& kernel_name) { return "kernel '" + kernel_name + "'"; }
 
+/// The copy engine wants its descriptors, which lie in the argument block, on 64 bytes. LLVM must
+/// not be told, as `make_kernel` explains.
+std::string with_aligned_sources(std::string ptx) {
+  constexpr std::string_view block = ".param .align 16 ";
+  const std::size_t place = ptx.find(block);
+  if (place != std::string::npos && ptx.find("cp.async.bulk.tensor") != std::string::npos) {
+    ptx.replace(place, block.size(), ".param .align 64 ");
+  }
+  return ptx;
+}
+
 }  // namespace
 
 std::string assemble(Context& context, const std::string& ptx, const std::string& kernel_name) {
@@ -42,7 +53,7 @@ std::string assemble(Context& context, const std::string& ptx, const std::string
   // waits after every wgmma and places registers worse. Matrix products stay text, which loading
   // compiles whole, through the driver's own cache.
   if (ptx.find("cp.async") != std::string::npos || ptx.find("wgmma.") != std::string::npos) {
-    return ptx;
+    return with_aligned_sources(ptx);
   }
   const runtime::ExitFence fence;
   const Context::Scope scope(context);

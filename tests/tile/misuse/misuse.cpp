@@ -61,4 +61,7 @@ void shapes(View<int> a, View<int, 2> m, const Tile<int, 4, 8>& x) {
   tile::mma(x, x);
   // expected-error@*:* {{a tile of one element}}
   (void)x.item();
+  auto fetched = tile::prefetch(tile::each_tile<16, 16>(m)(0, 0));
+  const auto next = fetched;
+  fetched = next;  // expected-error {{copy assignment operator is implicitly deleted}}
 }

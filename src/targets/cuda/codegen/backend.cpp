@@ -140,7 +140,9 @@ void make_kernel(Function& kernel, const Variant& variant, Binary& binary) {
   pass_by_value(*kernel.getArg(0), sizeof(abi::LaunchHeader), alignof(abi::LaunchHeader));
   binary.block_in_memory = variant.analysis.block_size > most_parameter_bytes;
   if (!binary.block_in_memory) {
-    pass_by_value(*kernel.getArg(1), variant.analysis.block_size, abi::block_alignment);
+    // No more than 16. LLVM would add small offsets with `or`, but ptxas counts a parameter's
+    // address from a base that has only that alignment.
+    pass_by_value(*kernel.getArg(1), variant.analysis.block_size, 16);
   }
 
   // Knowing the group size, ptxas picks a register count with which such a group can be launched.
