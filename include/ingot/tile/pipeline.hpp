@@ -54,8 +54,11 @@ inline std::byte* panel_memory(int bytes) {
 /// What a window takes of a stage: nothing, unless it is fetched ahead.
 template <class W>
 int staged_bytes() {
-  if (!fits_a_panel<typename W::value_type, W::outline> || block_crew().is_vector) return 0;
-  return (panel_shape_for<typename W::value_type, W::outline>().bytes() + 1023) / 1024 * 1024;
+  if constexpr (fits_a_panel<typename W::value_type, W::outline>) {
+    if (block_crew().is_vector) return 0;
+    return (panel_shape_for<typename W::value_type, W::outline>().bytes() + 1023) / 1024 * 1024;
+  }
+  return 0;
 }
 
 template <class W>
