@@ -94,6 +94,10 @@ bool check_metal(const MetalCommand& command) {
   CompileOptions options;
   if (!command.target.empty()) options.target = CudaTarget{Architecture(command.target)};
   const Library library = Library::load(command.file, command.options);
+  if (library.functions().empty()) {
+    throw Error("'" + command.file +
+                "' has no kernels. A template needs an instance, and code under #if may need -D.");
+  }
   const std::vector<LibraryFunction> functions = chosen(library, command.kernels);
   if (command.list_only) {
     std::ranges::for_each(functions, list);

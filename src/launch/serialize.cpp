@@ -84,13 +84,13 @@ void members(auto& io, Is<metal::FunctionConstant> auto& constant) {
   auto& [name, index, type, symbol, defined] = constant;
   io(name, index, type, symbol, defined);
 }
-void members(auto& io, Is<metal::CompiledSource> auto& compiled) {
-  auto& [bitcode, kernels, constants] = compiled.module;
-  io(bitcode, kernels, constants, compiled.included);
+void members(auto& io, Is<metal::Module> auto& module) {
+  auto& [bitcode, kernels, constants] = module;
+  io(bitcode, kernels, constants);
 }
 void members(auto& io, const metal::Source& source) {
   const auto& [defines, include_paths, fastmath, time_limit] = source.options;
-  io(source.text, source.path, source.only, defines, include_paths, fastmath);
+  io(source.text, source.path, source.only, source.preprocessed, defines, include_paths, fastmath);
 }
 
 template <class T>
@@ -179,12 +179,10 @@ std::string to_bytes(const std::vector<Link>& links) { return written(links); }
 std::string to_bytes(const Analysis& analysis) { return written(analysis); }
 std::string to_bytes(const Binary& binary) { return written(binary); }
 std::string to_bytes(const metal::Source& source) { return written(source); }
-std::string to_bytes(const metal::CompiledSource& compiled) { return written(compiled); }
+std::string to_bytes(const metal::Module& module) { return written(module); }
 
 Analysis read_analysis(std::string_view bytes) { return read<Analysis>(bytes); }
 Binary read_binary(std::string_view bytes) { return read<Binary>(bytes); }
-metal::CompiledSource read_compiled_source(std::string_view bytes) {
-  return read<metal::CompiledSource>(bytes);
-}
+metal::Module read_metal_module(std::string_view bytes) { return read<metal::Module>(bytes); }
 
 }  // namespace ingot::launcher

@@ -97,8 +97,9 @@ bool may_reach_the_host(const Program& program, const Binding& binding) {
   return false;
 }
 
-CallArgument buffer(const void* address, bool written) {
-  return {CallArgument::Kind::pointer, sizeof(address), address, 0, written};
+/// The C++ kernel's own types have kept it from writing to what is const.
+CallArgument buffer(const void* address) {
+  return {CallArgument::Kind::pointer, sizeof(address), address, 0, true};
 }
 
 void throw_failure(const apple::FailureRecord& record, const Program& program, Device device) {
@@ -122,11 +123,11 @@ void run(const ReadBack& kernel, const Program& program, const Binding& binding,
   block.resize(bindings.argument_bytes);
   const Array<apple::FailureRecord> failure = to_device({apple::FailureRecord{}}, device);
   std::vector<CallArgument> arguments{{CallArgument::Kind::structure, block.size(), block.data()},
-                                      buffer(failure.data(), true)};
+                                      buffer(failure.data())};
   for (const apple::ArrayBinding& array : bindings.arrays) {
     const auto* address = binding.read<const void*>(array.offset);
     if (!array.buffer) continue;
-    arguments.push_back(buffer(address, array.written));
+    arguments.push_back(buffer(address));
     // An application would not write it, so the kernel must not need it.
     std::fill_n(block.begin() + array.offset, sizeof(address), std::byte{});
   }

@@ -45,12 +45,14 @@ TEST(AppleTarget, FillsInWhatIsLeftOut) {
   expect({.macos = {15}, .metal = {4, 0}}, "Metal 4.0 (macOS 26.0, AIR 2.8, Apple10)", "40280");
   expect({.macos = {26}, .metal = {3, 1}}, "Metal 3.1 (macOS 26.0, AIR 2.8, Apple10)", "31280");
   expect({.metal = {3, 1}, .air = {2, 6}}, "Metal 3.1 (macOS 27.0, AIR 2.6, Apple10)", "31260");
+  expect({.air = {2, 7}}, "Metal 3.2 (macOS 27.0, AIR 2.7, Apple10)", "32270");
 }
 
 TEST(AppleTarget, MustExist) {
   EXPECT_TRUE(refused<ask>({.macos = {14, 7}}, {"macOS 14.7", "15 or later"}));
   EXPECT_TRUE(refused<ask>({.metal = {3, 5}}, {"Metal 3.5", "3.2, 4.0 or 4.1"}));
   EXPECT_TRUE(refused<ask>({.metal = {4, 0}, .air = {2, 7}}, {"AIR 2.7", "from 2.8"}));
+  EXPECT_TRUE(refused<ask>({.air = {2, 4}}, {"AIR 2.4", "from 2.5"}));
   EXPECT_TRUE(refused<ask>({.family = 6}, {"Apple6", "from 7"}));
 }
 

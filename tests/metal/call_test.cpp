@@ -163,6 +163,28 @@ TEST(MetalCall, SizesThreadgroupParameters) {
                           {"threadgroup_memory has 1"}));
 }
 
+TEST(MetalCall, RefusesSizesThatNoParameterTakes) {
+  const auto x = zeros<int>(64);
+  EXPECT_TRUE(throws<LaunchError>(
+      [&] { call(library().function("reverse"), {.threadgroup_memory = {128, 0, 256, 16}}, x); },
+      {"2 [[threadgroup]] parameters", "has 4 sizes"}));
+  EXPECT_TRUE(throws<LaunchError>(
+      [&] { call(library().function("shift"), {.threadgroup_memory = 16}, x, x); },
+      {"0 [[threadgroup]] parameters"}));
+}
+
+TEST(MetalCall, ConstElementsAreOnlyForReading) {
+  const LibraryFunction shift = library().function("shift");
+  const auto to = zeros<int>(4);
+  const auto from = full(1, 4);
+  const View<const int> fixed = from;
+  EXPECT_TRUE(
+      throws<LaunchError>([&] { call(shift, {}, fixed, to); }, {"argument 1", "not const"}));
+  EXPECT_TRUE(throws<LaunchError>([&] { call(shift, {}, fixed.data(), to); }, {"not const"}));
+  call(shift, {}, to, fixed);
+  EXPECT_EQ(to.to_vector(), Ints(4, 2));
+}
+
 TEST(MetalCall, FollowsPointersInStructsAndResources) {
   struct Row {
     const int* values;

@@ -100,6 +100,32 @@ TEST(MetalLibrary, NoticesChangedAndNewHeaders) {
   EXPECT_EQ(load("MORE=2"), 32);
 }
 
+TEST(MetalLibrary, NoticesAFileThatWasOnlyAskedAbout) {
+  const TemporaryFolder folder;
+  std::ofstream(folder / "k.metal") << "kernel void k(device int* out) {\n"
+                                       "#if __has_include(\"later.h\")\nout[0] = 1;\n#endif\n}";
+  EXPECT_EQ(result_of(Library::load(folder / "k.metal").function("k")), 0);
+  std::ofstream(folder / "later.h") << "\n";
+  EXPECT_EQ(result_of(Library::load(folder / "k.metal").function("k")), 1);
+}
+
+TEST(MetalLibrary, NoticesAHeaderThatShadowsAnotherForAHeader) {
+  const TemporaryFolder near;
+  const TemporaryFolder far;
+  std::filesystem::create_directory(near / "sub");
+  std::ofstream(near / "k.metal")
+      << "#include \"sub/a.h\"\nkernel void k(device int* out) { out[0] = VALUE; }";
+  std::ofstream(near / "sub/a.h") << "#include \"value.h\"";
+  const auto load = [&] {
+    return result_of(
+        Library::load(near / "k.metal", {.include_paths = {far.path()}}).function("k"));
+  };
+  std::ofstream(far / "value.h") << "#define VALUE 1";
+  EXPECT_EQ(load(), 1);
+  std::ofstream(near / "sub/value.h") << "#define VALUE 2";
+  EXPECT_EQ(load(), 2);
+}
+
 TEST(MetalLibrary, CompilesOnFirstUseAndThenReadsTheDisk) {
   const std::string source =
       "kernel void k(device int* out) { out[0] = " + std::to_string(getpid()) + "; }";
@@ -118,8 +144,9 @@ TEST(MetalLibrary, CompilesOnFirstUseAndThenReadsTheDisk) {
   EXPECT_EQ(out.to_vector(), Ints{getpid()});
 }
 
-TEST(MetalLibrary, InstantiatesManyTemplatesFromManyThreads) {
-  std::string source = "template <int n> kernel void k(device int* out) { out[0] = n; }\n";
+/// Kernels k0 to k39, each of which yields its number plus `BASE`.
+std::string many_instances() {
+  std::string source = "template <int n> kernel void k(device int* out) { out[0] = BASE + n; }\n";
   for (int n = 0; n < 40; ++n) {
     const std::string number = std::to_string(n);
     source.append("template [[host_name(\"k")
@@ -128,7 +155,22 @@ TEST(MetalLibrary, InstantiatesManyTemplatesFromManyThreads) {
         .append(number)
         .append(">(device int*);\n");
   }
-  const Library library = Library::from_metal(source);
+  return source;
+}
+
+TEST(MetalLibrary, InstantiatesFromTheHeadersThatItWasLoadedWith) {
+  const TemporaryFolder folder;
+  std::ofstream(folder / "base.h") << "#define BASE 100";
+  std::ofstream(folder / "k.metal") << "#include \"base.h\"\n" << many_instances();
+  const Library library = Library::load(folder / "k.metal");
+  std::ofstream(folder / "base.h") << "#define BASE 200";
+  EXPECT_EQ(result_of(library.function("k1")), 101);
+  std::filesystem::remove(folder / "base.h");
+  EXPECT_EQ(result_of(library.function("k2")), 102);
+}
+
+TEST(MetalLibrary, InstantiatesManyTemplatesFromManyThreads) {
+  const Library library = Library::from_metal(many_instances(), {.defines = {"BASE=0"}});
   library.prepare({"k1", "k2"});
   Ints results(4);
   {
@@ -185,6 +227,35 @@ TEST(MetalTool, ChecksEachKernel) {
   const Outcome missing = run({sibling("ingot"), "metal", folder / "none.metal"});
   EXPECT_EQ(missing.status, 1);
   EXPECT_THAT(missing.output, HasSubstr("No such file"));
+
+  std::ofstream(file) << "int helper() { return 1; }";
+  const Outcome empty = run({sibling("ingot"), "metal", file});
+  EXPECT_EQ(empty.status, 1);
+  EXPECT_THAT(empty.output, HasSubstr("has no kernels"));
+}
+
+TEST(MetalTool, OnlyASourceWithFilesNeedsClangOnceCached) {
+  const TemporaryFolder folder;
+  const std::string file = folder / "k.metal";
+  const auto list = [&](Strings settings) {
+    settings.insert(settings.end(), {"INGOT_CACHE_SIZE", "INGOT_CACHE_DIR=" + folder / "cache"});
+    return run({sibling("ingot"), "metal", "--list", file}, settings);
+  };
+  const Strings without_clang{"INGOT_CXX=" + folder / "no-clang"};
+  std::ofstream(file) << "#include <metal_stdlib>\n# include <simd/simd.h>\n"
+                         "// #include \"old.h\"\nkernel void embed() {}";
+  EXPECT_EQ(list({}).status, 0);
+  EXPECT_EQ(list(without_clang).status, 0);
+
+  std::ofstream(folder / "k.h") << "#include <metal_stdlib>\nkernel void k() {}";
+  std::ofstream(file) << "\xEF\xBB\xBF# /**/ inc\\\r\nlude \"k.h\"";
+  const auto entries = [&] {
+    EXPECT_EQ(list({}).status, 0);
+    return std::ranges::distance(std::filesystem::recursive_directory_iterator(folder / "cache"));
+  };
+  const auto first = entries();
+  EXPECT_EQ(entries(), first);
+  EXPECT_THAT(list(without_clang).output, HasSubstr("needs Clang"));
 }
 
 }  // namespace

@@ -115,6 +115,18 @@ TEST(MetalErrors, WhatMetalForbidsIsRefused) {
   EXPECT_TRUE(throws<CompileError>([] { Library::from_metal("\xFF\xFEk"); }, {"UTF-16"}));
 }
 
+TEST(MetalErrors, AFunctionThatIsCalledMustBeDefined) {
+  const Library library = Library::from_metal(R"(int missing(int);
+    kernel void calls(device int* x) { *x = missing(*x); }
+    kernel void skips(device int* x) { int n = 0; *x = n ? missing(*x) : 3; })");
+  EXPECT_TRUE(throws<CompileError>(
+      [&] { library.function("calls").compile(); },
+      {"missing(int)", "declared but not defined in this source", "program_source:2"}));
+  const auto out = zeros<int>(1);
+  call(library.function("skips"), {}, out);
+  EXPECT_EQ(out.to_vector()[0], 3);
+}
+
 TEST(MetalErrors, GraphicsIsRefusedKernelByKernel) {
   const Library library = metal(R"(
     using namespace raytracing;

@@ -120,7 +120,12 @@ Advice add(MetalBlock& block, std::size_t place, const Parameter& parameter,
   if (!elements_agree(argument.element, type)) {
     return "Pass an array of that type, or its data() as a void* to reinterpret it.";
   }
-  if (argument.kind == Given::pointer) return add_pointer(block, place, type, argument);
+  if (argument.kind == Given::pointer) {
+    if (parameter.writable && !argument.writable && argument.address != nullptr) {
+      return "The kernel may write to it, so pass an array whose elements are not const.";
+    }
+    return add_pointer(block, place, type, argument);
+  }
   if (parameter.writable) return "The kernel may write to it, so pass an array.";
   if (argument.kind == Given::structure) return add_struct(block, place, parameter, argument);
   if (!parameter.reference && !parameter.constant) return "Pass an array.";
@@ -211,6 +216,13 @@ std::optional<std::size_t> MetalArguments::source_of(const Group& group, std::si
   return std::nullopt;
 }
 
+/// One for each parameter, or for each index up to the last.
+std::size_t MetalArguments::most_given(const Group& group) const {
+  if (group.declared.empty()) return 0;
+  return std::max(std::size_t{kernel_.parameters[group.declared.back()].index} + 1,
+                  group.declared.size());
+}
+
 MetalBlock MetalArguments::empty_block() const {
   MetalBlock block{std::vector<metal::Slot>(kernel_.parameters.size()), {}};
   std::uint32_t slot = 0;
@@ -236,13 +248,10 @@ MetalBlock MetalArguments::bind(std::span<const CallArgument> arguments) const {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i].kind != Given::empty) given.push_back(i);
   }
-  const std::vector<std::size_t>& declared = buffers_.declared;
-  const std::size_t indices =
-      declared.empty() ? 0 : std::size_t{kernel_.parameters[declared.back()].index} + 1;
-  if (given.size() > std::max(indices, declared.size())) refuse_count(given.size());
+  if (given.size() > most_given(buffers_)) refuse_count(given.size());
 
   MetalBlock block = empty_block();
-  for (const std::size_t place : declared) {
+  for (const std::size_t place : buffers_.declared) {
     const Parameter& parameter = kernel_.parameters[place];
     if (!present_[place]) {
       add_unbound(block, place, parameter);
@@ -271,6 +280,11 @@ MetalBlock MetalArguments::usual() const {
 }
 
 ThreadgroupMemory MetalArguments::by_slot(const ThreadgroupMemory& sizes) const {
+  if (sizes.slots > most_given(threadgroups_)) {
+    refuse_launch(kernel_.name, "it has " + to_string(threadgroups_.declared.size()) +
+                                    " [[threadgroup]] parameters, and threadgroup_memory has " +
+                                    to_string(sizes.slots) + " sizes. Give one for each.");
+  }
   ThreadgroupMemory slots;
   for (const std::size_t place : threadgroups_.declared) {
     if (!present_[place]) {

@@ -40,6 +40,7 @@ class MetalArguments {
   [[nodiscard]] Group group_of(metal::Parameter::Kind kind) const;
   [[nodiscard]] std::optional<std::size_t> source_of(const Group& group, std::size_t parameter,
                                                      std::size_t count) const;
+  [[nodiscard]] std::size_t most_given(const Group& group) const;
   [[nodiscard]] MetalBlock empty_block() const;
   [[noreturn]] void refuse_count(std::size_t count) const;
 

@@ -2,13 +2,9 @@
 // many templates is then only described, and each is instantiated on first use.
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <map>
 #include <mutex>
-#include <sstream>
 
-#include "compiler/hash.hpp"
 #include "launch/disk_cache.hpp"
 #include "launch/metal/code.hpp"
 #include "launch/serialize.hpp"
@@ -16,44 +12,14 @@
 namespace ingot::launcher {
 namespace {
 
-namespace fs = std::filesystem;
-
-/// Changes when an included file does, or when one appears that would be found in its place.
-std::string fingerprint(const metal::Source& source, const std::vector<std::string>& included) {
-  std::error_code ignored;
-  std::vector<fs::path> folders{fs::absolute(source.path, ignored).parent_path()};
-  folders.insert(folders.end(), source.options.include_paths.begin(),
-                 source.options.include_paths.end());
-  std::ostringstream state;
-  for (const std::string& file : included) {
-    std::ostringstream text;
-    text << std::ifstream(file, std::ios::binary).rdbuf();
-    state << folders.front() << compiler::hash_of(text.view());
-    for (const fs::path& found_in : folders) {
-      const fs::path name = fs::absolute(file, ignored)
-                                .lexically_normal()
-                                .lexically_relative(found_in.lexically_normal());
-      if (name.empty() || *name.begin() == "..") continue;
-      for (const fs::path& folder : folders) state << fs::exists(folder / name, ignored);
-    }
-  }
-  return compiler::hash_of(state.view());
-}
-
-/// An entry is the fingerprint, and then the result.
 std::shared_ptr<const metal::Module> compile_or_recall(const metal::Source& source) {
-  constexpr std::size_t fingerprint_size = 32;
   const std::string key = cache_key(to_bytes(source));
   if (const std::optional<std::string> entry = read_entry(key)) {
-    metal::CompiledSource cached =
-        read_compiled_source(std::string_view(*entry).substr(fingerprint_size));
-    if (entry->starts_with(fingerprint(source, cached.included))) {
-      return std::make_shared<metal::Module>(std::move(cached.module));
-    }
+    return std::make_shared<metal::Module>(read_metal_module(*entry));
   }
-  metal::CompiledSource compiled = metal::compile_source(source);
-  write_entry(key, fingerprint(source, compiled.included) + to_bytes(compiled));
-  return std::make_shared<metal::Module>(std::move(compiled.module));
+  auto module = std::make_shared<const metal::Module>(metal::compile_source(source));
+  write_entry(key, to_bytes(*module));
+  return module;
 }
 
 class SourceCode final : public MetalCode {
@@ -73,10 +39,7 @@ class SourceCode final : public MetalCode {
     if (!lacks_code(module_->kernels[index])) return described(index);
     prepare({name(index)});
     const std::scoped_lock lock(mutex_);
-    const auto found = instances_.find(name(index));
-    if (found != instances_.end()) return found->second;
-    throw CompileError("cannot compile kernel '" + name(index) +
-                       "': a file that its source includes has changed. Load the library again.");
+    return instances_.at(name(index));
   }
 
   void prepare(const std::vector<std::string>& names) const override {
@@ -114,11 +77,8 @@ class SourceCode final : public MetalCode {
 LoadedFunctions load_metal_source(std::string text, const std::string& path,
                                   const MetalOptions& options) {
   metal::Source source{.text = std::move(text), .path = path, .options = options};
-  // Templates are instantiated later, perhaps in another working folder.
-  for (std::string& folder : source.options.include_paths) {
-    std::error_code ignored;
-    folder = fs::absolute(folder, ignored);
-  }
+  // Its files are read only here, so the cache's key and every instance see one version of them.
+  if (metal::may_read_files(source)) source.preprocessed = metal::preprocess_source(source);
   return functions_of(std::make_shared<SourceCode>(std::move(source)));
 }
 

@@ -13,7 +13,9 @@
 #include "compiler/ir.hpp"
 #include "compiler/job.hpp"
 #include "compiler/objection.hpp"
+#include "compiler/primitives.hpp"
 #include "compiler/session.hpp"
+#include "compiler/source_place.hpp"
 #include "metal/air/builtin.hpp"
 #include "metal/kernel/passes.hpp"
 
@@ -150,6 +152,21 @@ void fold_constants(llvm::Module& module, const Module& source, const ConstantBy
     forbid(*variable, objection_to(*variable, source, values));
 }
 
+/// Metal has no host to blame. A name that is not mangled may be a primitive or libm's.
+void forbid_undefined_calls(Function& function) {
+  for (CallInst* call : compiler::all_of_kind<CallInst>(function)) {
+    const Function* callee = call->getCalledFunction();
+    if (callee == nullptr || !callee->isDeclaration()) continue;
+    const StringRef name = callee->getName();
+    if (!name.starts_with("_Z")) continue;
+    compiler::refuse_if_reached(*call, "it calls " + compiler::readable(name) +
+                                           ", which is declared but not defined in this source\n"
+                                           "Define it, or include the file that does.");
+    if (!call->use_empty()) call->replaceAllUsesWith(Constant::getNullValue(call->getType()));
+    call->eraseFromParent();
+  }
+}
+
 /// The mark by which a target may pick a faster and less accurate function than libm's.
 void allow_approximations(Function& function) {
   LLVMContext& context = function.getContext();
@@ -181,6 +198,7 @@ Prepared run(const Module& source, const Kernel& kernel, const ConstantBytes& va
   verify(module);
   compiler::link_library(module, compiler::metal_builtins());
   fold_constants(module, source, values, initializers);
+  for (Function& function : module) forbid_undefined_calls(function);
 
   Prepared prepared;
   for (const Parameter& parameter : kernel.parameters)

@@ -58,10 +58,11 @@ class Compilation {
   Compilation(const Source& source, Clang& clang)
       : source_(source),
         clang_(clang),
-        preprocessed_(preprocess(source, clang)),
+        preprocessed_(source.preprocessed.empty() ? preprocess(source, clang)
+                                                  : source.preprocessed),
         tokens_(preprocessed_) {}
 
-  CompiledSource run() {
+  Module run() {
     throw_complaint();  // Nothing can be rewritten unless the brackets match.
     const Declarations declarations = find_declarations(tokens_);
     rewrite_words(tokens_, source_.options.fastmath);
@@ -70,13 +71,8 @@ class Compilation {
     outline_ = make_outline(tokens_, declarations, remove_unsupported(tokens_, declarations));
     describe_instances();
 
-    CompiledSource result{read_module(compile(), outline_, source_), {}};
-    std::erase_if(result.module.kernels,
-                  [&](const Kernel& kernel) { return !is_wanted(kernel.name); });
-    for (const std::string& file : tokens_.included()) {
-      if (!file.starts_with(clang_.folder()) && !file.starts_with('<'))
-        result.included.push_back(file);
-    }
+    Module result = read_module(compile(), outline_, source_);
+    std::erase_if(result.kernels, [&](const Kernel& kernel) { return !is_wanted(kernel.name); });
     return result;
   }
 
@@ -190,17 +186,25 @@ class Compilation {
   std::set<std::pair<std::size_t, std::size_t>> wrapped_;
 };
 
-}  // namespace
-
-CompiledSource compile_source(const Source& source) {
+auto with_clang(const Source& source, const auto& work) {
   try {
     Clang clang(std::chrono::seconds(source.options.time_limit));
-    return Compilation(source, clang).run();
+    return work(clang);
   } catch (const Error& error) {
     const std::string cause = error.what();
     throw CompileError("cannot compile " + source.path + (cause.starts_with('\n') ? ":" : ": ") +
                        cause);
   }
+}
+
+}  // namespace
+
+std::string preprocess_source(const Source& source) {
+  return with_clang(source, [&](Clang& clang) { return preprocess(source, clang); });
+}
+
+Module compile_source(const Source& source) {
+  return with_clang(source, [&](Clang& clang) { return Compilation(source, clang).run(); });
 }
 
 }  // namespace ingot::metal

@@ -19,15 +19,17 @@ struct Source {
   /// templates is only described, and its kernels are left without a symbol. Of several kernels
   /// here, one that cannot be instantiated gets a refusal.
   std::vector<std::string> only{};
+  /// What `preprocess_source` gave. If not empty, it is compiled in place of `text` and its files.
+  std::string preprocessed{};
 };
 
-struct CompiledSource {
-  Module module;
-  /// Every file that was read from disk. A cached result holds while none of them changes.
-  std::vector<std::string> included;
-};
+/// False only if the source's text and options alone decide its meaning. Needs no Clang.
+bool may_read_files(const Source& source);
 
-/// Throws a `CompileError` with the user's file, line and column. Any thread may call it.
-CompiledSource compile_source(const Source& source);
+// These throw a `CompileError` with the user's file, line and column. Any thread may call them.
+
+/// The source with its files included. The same files give the same text.
+std::string preprocess_source(const Source& source);
+Module compile_source(const Source& source);
 
 }  // namespace ingot::metal

@@ -1,5 +1,8 @@
 #include "metal/source/preprocess.hpp"
 
+#include <algorithm>
+#include <span>
+
 #include <ingot/core/errors.hpp>
 
 #include "metal/source/embedded.hpp"
@@ -104,7 +107,67 @@ std::string errors_in(const std::string& log) {
   return errors.ends_with(" generated.") ? errors.substr(0, last_line) : errors;
 }
 
+/// Line markers name the temporary folder, which differs from run to run.
+std::string without_folder_name(std::string text, const Clang& clang) {
+  const std::string name = clang.folder().substr(clang.folder().rfind('/') + 1);
+  for (auto at = text.find(name); at != std::string::npos; at = text.find(name, at + name.size())) {
+    text.replace(at, name.size(), name.size(), '_');
+  }
+  return text;
+}
+
+/// Joins continued lines, and turns `#` into `@`, so that `lex` splits directives too.
+std::string with_open_directives(std::string_view text) {
+  std::string result;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text.substr(i).starts_with("\r\n")) continue;
+    const bool ends_line = text[i] == '\n' || text[i] == '\r';
+    const std::size_t last = ends_line ? result.find_last_not_of(" \t") : std::string::npos;
+    if (last != std::string::npos && result[last] == '\\') {
+      result.resize(last);
+    } else if (ends_line) {
+      result += '\n';
+    } else {
+      result += text[i] == '#' ? '@' : text[i];
+    }
+  }
+  return result;
+}
+
+bool begins_with_standard_header(std::span<const Token> tokens) {
+  constexpr std::size_t most_tokens = 7;
+  std::string name;
+  for (const Token& token : tokens.first(std::min(most_tokens, tokens.size()))) {
+    name += token.text;
+  }
+  return name.starts_with("<simd/simd.h>") ||
+         std::ranges::any_of(standard_headers, [&](const std::string& header) {
+           return name.starts_with("<metal_" + header + ">");
+         });
+}
+
+bool names_files(std::string_view source) {
+  const std::string text = with_open_directives(source);
+  const std::vector<Token> tokens = lex(text);
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const std::string_view word = tokens[i].text;
+    if (word.starts_with("__has_include") || word == "__has_embed") return true;
+    // `%:` is another spelling of `#`.
+    if (i == 0 || (tokens[i - 1].text != "@" && tokens[i - 1].text != ":")) continue;
+    if (word == "include_next" || word == "embed") return true;
+    if ((word == "include" || word == "import") &&
+        !begins_with_standard_header(std::span(tokens).subspan(i + 1))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
+
+bool may_read_files(const Source& source) {
+  return names_files(source.text) || std::ranges::any_of(source.options.defines, names_files);
+}
 
 std::string preprocess(const Source& source, Clang& clang) {
   for (const char* name : standard_headers) clang.write(std::string("include/metal_") + name, "");
@@ -135,7 +198,7 @@ std::string preprocess(const Source& source, Clang& clang) {
     throw Error("with its macros expanded it is larger than the limit of " +
                 std::to_string(most_bytes >> 20U) + " MiB. Split the source.");
   }
-  return std::move(*result.output);
+  return without_folder_name(std::move(*result.output), clang);
 }
 
 }  // namespace ingot::metal

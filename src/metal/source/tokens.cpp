@@ -39,9 +39,7 @@ void Tokens::read_line_marker(std::string_view marker, std::uint32_t& file, std:
   const std::string name = unquote(parts[1].text);
   const auto known = std::find(files_.begin(), files_.end(), name);
   file = static_cast<std::uint32_t>(known - files_.begin());
-  if (known != files_.end()) return;
-  files_.push_back(name);
-  if (parts.size() > 2 && parts[2].text == "1") included_.push_back(name);
+  if (known == files_.end()) files_.push_back(name);
 }
 
 void Tokens::match_brackets() {

@@ -52,8 +52,6 @@ class Tokens {
   [[nodiscard]] std::size_t size() const { return tokens_.size(); }
   [[nodiscard]] const Token& operator[](std::size_t i) const;
   [[nodiscard]] const std::string& file(std::size_t i) const { return files_[(*this)[i].file]; }
-  /// The files that `#include` brought in.
-  [[nodiscard]] const std::vector<std::string>& included() const { return included_; }
 
   [[nodiscard]] bool is(std::size_t i, std::string_view text) const;
   [[nodiscard]] bool is_any(std::size_t i, std::initializer_list<std::string_view> texts) const;
@@ -95,7 +93,6 @@ class Tokens {
   std::vector<std::uint32_t> partners_;
   std::vector<std::string> edits_;  ///< Empty for a token that stays.
   std::vector<std::string> files_{""};
-  std::vector<std::string> included_;
   std::optional<Complaint> complaint_;
 };
 

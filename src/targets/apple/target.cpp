@@ -33,6 +33,15 @@ const Release& newest_on(Version macos) {
                        [&](const Release& release) { return release.macos <= macos; });
 }
 
+/// The oldest if none fits, so that the AIR is what gets refused.
+Version newest_language(Version macos, Version air) {
+  Version newest = releases.front().metal;
+  for (const Release& release : releases) {
+    if (release.macos <= macos && (air == Version{} || release.air <= air)) newest = release.metal;
+  }
+  return newest;
+}
+
 }  // namespace
 
 AppleTarget resolved(AppleTarget target) {
@@ -42,7 +51,7 @@ AppleTarget resolved(AppleTarget target) {
   if (macos.major >= 16 && macos.major < 26) macos.major += 10;
   if (macos < oldest_macos) refuse("macOS " + to_string(macos), "it must be 15 or later");
 
-  if (metal == Version{}) metal = newest_on(macos).metal;
+  if (metal == Version{}) metal = newest_language(macos, air);
   const auto* language = std::ranges::find(releases, metal, &Release::metal);
   if (language == releases.end()) {
     refuse("Metal " + to_string(metal), "it must be 3.0, 3.1, 3.2, 4.0 or 4.1");
