@@ -21,6 +21,7 @@ foreach(sanitizer IN LISTS INGOT_SANITIZERS)
   # As libraries these come last, so an inline function that both have is the instrumented one.
   target_link_libraries(${library} PRIVATE
     "$<FILTER:$<TARGET_OBJECTS:ingot_compiler>,EXCLUDE,cmake_pch>"
+    $<TARGET_OBJECTS:ingot_metal_source>
     "$<FILTER:$<TARGET_OBJECTS:ingot_runtime>,INCLUDE,_kernels>" ingot_llvm_static)
   add_dependencies(${library} ingot)
 
