@@ -1,6 +1,7 @@
 #pragma once
 
-// The geometry of the arrays that name another's elements in a new order. For the host.
+// The geometry of the arrays that name another's elements in a new order. Those that call
+// the library are for the host.
 
 #include <cstddef>
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <type_traits>
 
+#include <ingot/array/rearrange.hpp>
 #include <ingot/array/view.hpp>
 
 namespace ingot {
@@ -85,15 +86,7 @@ class Tensor : public View<T, R> {
   [[nodiscard]] auto select(Index index) const
     requires(R > 1)
   {
-    detail::check_index(index, this->extent(0));
-    Shape<R - 1> extents{};
-    Shape<R - 1> strides{};
-    for (int d = 1; d < R; ++d) {
-      extents[static_cast<std::size_t>(d - 1)] = this->extent(d);
-      strides[static_cast<std::size_t>(d - 1)] = this->stride(d);
-    }
-    return Tensor<T, R - 1>(
-        View<T, R - 1>(this->data() + (index * this->stride(0)), extents, strides));
+    return Tensor<T, R - 1>(detail::selected<T, R>(*this, 0, index));
   }
 };
 
