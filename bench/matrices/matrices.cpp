@@ -92,6 +92,13 @@ BENCH_GPU(square) {
   against_cublas<float>("float", {4096, 4096, 4096}, 0.8);
 }
 
+BENCH_GPU(wide_elements) {
+  against_cublas<double>("double", {4096, 4096, 4096}, 0);
+  against_cublas<float>("float", {16384, 1, 16384}, 0);
+  against_cublas<float>("float", {1, 16384, 16384}, 0);
+  against_cublas<double>("double", {8192, 1, 8192}, 0);
+}
+
 BENCH_GPU(shapes) {
   const Product shapes[] = {{4095, 4097, 4093}, {1000, 1000, 1000},  {16, 8192, 8192, 1, true},
                             {8192, 1, 8192},    {16384, 64, 4096},   {256, 256, 65536},

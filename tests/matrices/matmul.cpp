@@ -70,6 +70,19 @@ TEST(Matmul, Vectors) {
                          x.expand_dims(1), bound<float>));
 }
 
+TEST(Matmul, LongVectorsTakeScalesAndEpilogues) {
+  const auto a = full(0.5f, 300, 5000);
+  const auto y = ones<float>(300, 1);
+  const auto z = ones<float>(1, 5000);
+  const auto number = [](float sum, Index row, Index column) {
+    return sum + static_cast<float>(row - column);
+  };
+  matmul(y, a, z.transpose(), {.alpha = 2, .beta = 3}, number);
+  EXPECT_EQ(y.to_vector(), tabulate(300, [](Index i) { return static_cast<float>(5003 + i); }));
+  matmul(z, ones<float>(1, 300), a, {.alpha = 2, .beta = 3}, number);
+  EXPECT_EQ(z.to_vector(), tabulate(5000, [](Index i) { return static_cast<float>(303 - i); }));
+}
+
 TEST(Matmul, LongSumsKeepTheirSmallTerms) {
   constexpr Index depth = 17'000'000;
   const auto one = ones<float>(1, 2);
@@ -166,23 +179,65 @@ TEST(Matmul, RefusalsShowTheShapes) {
   EXPECT_TRUE(throws<Error>([&] { matmul(repeating, a, b); }, {"repeats its elements"}));
 }
 
-/// The CPU can run a GPU's kernels too, so this checks their indexing on any machine.
+/// The CPU can run a GPU's kernels too, so these check their indexing on any machine.
+template <class T, int N, class Multiply>
+void multiply_as_on_gpu(const Array<T, N>& c, const Array<T, N>& a, const Array<T, N>& b,
+                        Multiply multiply) {
+  using namespace panels;
+  const Problem p = describe_product(detail::Erased(a.view()), detail::Erased(b.view()),
+                                     detail::Erased(c.view()), device());
+  multiply(p, Stack<T>{(p.swapped ? b : a).data(), p.rows, p.depth, p.batch, p.left},
+           Stack<T>{(p.swapped ? a : b).data(), p.columns, p.depth, p.batch, p.right},
+           Destination<T, T, Unchanged>{
+               c.data(), p.rows, p.columns, p.batch, p.result, 1, 0, {}, {p.swapped}});
+}
+
+template <class T, int N>
+void multiply_vector_as_on_gpu(const Array<T, N>& c, const Array<T, N>& a, const Array<T, N>& b) {
+  multiply_as_on_gpu(c, a, b,
+                     [](const auto&... all) { panels::multiply_vector(all..., device()); });
+}
+
+template <class T>
+void check_vector_kernel(Index layouts) {
+  for (const auto [rows, depth] : {Shape<2>{1100, 136}, Shape<2>{37, 131}, Shape<2>{4, 9000}}) {
+    for (Index layout = 0; layout < layouts; ++layout) {
+      const auto a = random_operand<T>(rows, depth, layout);
+      const auto x = random_operand<T>(depth, 1, layout);
+      const auto column = spoilt<T>(rows, 1);
+      const auto row = spoilt<T>(1, rows);
+      multiply_vector_as_on_gpu(column, a, x);
+      multiply_vector_as_on_gpu(row, x.transpose(), a.transpose());
+      EXPECT_TRUE(is_product(column, a, x, bound<T>)) << "layout " << layout;
+      EXPECT_TRUE(is_product(row.transpose(), a, x, bound<T>)) << "layout " << layout;
+    }
+  }
+}
+
+TEST(Matmul, TheGpuKernelForFloatVectors) { check_vector_kernel<float>(4); }
+TEST(Matmul, TheGpuKernelForDoubleVectors) { check_vector_kernel<double>(2); }
+
+TEST(Matmul, TheGpuKernelForBatchesOfVectors) {
+  const auto a = random_array<float, 3>({3, 1, 100});
+  const auto b = random_array<float, 3>({3, 100, 132});
+  const Array<float, 3> c(3, 1, 132);
+  multiply_vector_as_on_gpu(c, a, b);
+  for (Index i = 0; i < 3; ++i) {
+    EXPECT_TRUE(is_product(c.select(0, i), a.select(0, i), b.select(0, i), bound<float>));
+  }
+}
+
 TEST(Matmul, BlocksAndSplitsOfTheGpuKernel) {
   using namespace panels;
   const auto a = random_matrix<float>(45, 139);
   const auto b = random_matrix<float>(139, 70, Layout::column_major);
   for (const Index splits : {1, 3}) {
     const auto c = spoilt<float>(45, 70);
-    const Problem p = describe_product(detail::Erased(a.view()), detail::Erased(b.view()),
-                                       detail::Erased(c.view()), device());
     const Schedule schedule =
         schedule_for({MatrixElement::float32, 32, 32, 16, 2, false}, MatrixUnit::none, 1 << 16);
-    multiply_on_gpu(p, {schedule, splits, 144 / splits, false},
-                    Stack<float>{a.data(), p.rows, p.depth, p.batch, p.left},
-                    Stack<float>{b.data(), p.columns, p.depth, p.batch, p.right},
-                    Destination<float, float, Unchanged>{
-                        c.data(), p.rows, p.columns, p.batch, p.result, 1, 0, {}, {false}},
-                    device());
+    multiply_as_on_gpu(c, a, b, [&](const Problem& problem, const auto&... rest) {
+      multiply_on_gpu(problem, {schedule, splits, 144 / splits, false}, rest..., device());
+    });
     EXPECT_TRUE(is_product(c, a, b, bound<float>));
   }
 }

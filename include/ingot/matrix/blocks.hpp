@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include <ingot/matrix/stack.hpp>
+#include <ingot/matrix/partial_sums.hpp>
 #include <ingot/matrix/staged_sums.hpp>
 
 namespace ingot::panels {
@@ -21,17 +21,16 @@ template <class Sum, class Result>
 struct Blocks {
   Specialized<Schedule> schedule;
   Result result;
-  Index matrices;
   Index split_depth;
-  Sum* partials;  ///< Row-major, by split, matrix, row and column.
-  Specialized<bool> split{partials != nullptr};
+  PartialSums<Sum> partials;
+  Specialized<bool> split{partials.data != nullptr};
   Specialized<bool> in_runs{fits_runs()};
   std::uint32_t down = static_cast<std::uint32_t>(ceil_div(result.rows, schedule->blocking.rows));
   std::uint32_t across =
       static_cast<std::uint32_t>(ceil_div(result.columns, schedule->blocking.columns));
 
   [[nodiscard]] bool fits_runs() const {
-    if (split) return StagedSums<Sum>::fits_runs(partials, result.columns);
+    if (split) return StagedSums<Sum>::fits_runs(partials.data, result.columns);
     Index counts = result.columns | result.steps.row;
     for (const Index stride : result.steps.batch.along) counts |= stride;
     return result.dense && StagedSums<Sum>::fits_runs(result.data, counts);
@@ -54,8 +53,7 @@ struct Blocks {
     const Index top = block.top + row;
     const Index first = block.first + column;
     if (split) {
-      const Index line = (((block.split * matrices) + block.matrix) * result.rows) + top;
-      const View<Sum, 2> out(partials + (line * result.columns) + first,
+      const View<Sum, 2> out(partials.at(block.split, block.matrix, top, first),
                              {greater(result.rows - top, 0), greater(result.columns - first, 0)},
                              Shape<2>{result.columns, 1});
       sums.write(out, in_runs, false, [](Sum sum, auto... /*rest*/) { return sum; });

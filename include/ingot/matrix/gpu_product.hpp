@@ -33,10 +33,6 @@ struct MultiplyBlocks {
   }
 };
 
-inline Launch launch_on(Device device, const char* name) {
-  return {.queue = global_queue(device), .options = {.name = name}};
-}
-
 /// Copies `stack` into `store`, with its lines aligned and its matrices evenly spaced.
 template <class T>
 Stack<T> aligned_copy(const Stack<T>& stack, Index batches, Array<T>& store, Device device) {
@@ -70,32 +66,19 @@ template <class T, class Result>
 void stream(const Stack<T>& left, const Stack<T>& right, const Blocks<float, Result>& blocks,
             Index splits, Device device) {
   const Schedule& schedule = *blocks.schedule;
-  const Index count = Index{blocks.down} * blocks.across * splits * blocks.matrices;
+  const Index matrices = blocks.partials.matrices;
+  const Index count = Index{blocks.down} * blocks.across * splits * matrices;
   Launch config = launch_on(device, "matmul");
   // A thread that failed in one block would leave its warpgroup waiting in the next.
   config.groups = Result::can_fail ? count : lesser(count, device.limits().cores);
   config.threads = schedule.blocking.threads() + 32;
   launch(config, StreamBlocks<T, Result>{
-                     {left, blocks.matrices, schedule.blocking.rows, schedule.depth, device},
-                     {right, blocks.matrices, schedule.blocking.columns, schedule.depth, device},
+                     {left, matrices, schedule.blocking.rows, schedule.depth, device},
+                     {right, matrices, schedule.blocking.columns, schedule.depth, device},
                      blocks,
                      left.depth,
                      static_cast<std::uint32_t>(splits),
                      static_cast<std::uint32_t>(count)});
-}
-
-template <class Sum, class Result>
-void add_partials(const Blocks<Sum, Result>& blocks, Index splits, Device device) {
-  const auto add = [result = blocks.result, from = blocks.partials, matrices = blocks.matrices,
-                    splits](Index matrix, Index row, Index column) {
-    const Index at = (((matrix * result.rows) + row) * result.columns) + column;
-    Sum sum = 0;
-    for (Index s = 0; s < splits; ++s)
-      sum += from[(s * matrices * result.rows * result.columns) + at];
-    result.write(sum, matrix, row, column);
-  };
-  parallel_for(launch_on(device, "matmul_add"),
-               {blocks.matrices, blocks.result.rows, blocks.result.columns}, add);
 }
 
 template <class T, class Result>
@@ -108,13 +91,11 @@ void multiply_on_gpu(const Problem& problem, const GpuPlan& plan, Stack<T> left,
   if (problem.right_overlaps || needs_copy(right, plan, problem.batches)) {
     right = aligned_copy(right, problem.batches, copies[1], device);
   }
-  Array<SumOf<T>> partials;
-  if (plan.splits > 1) {
-    partials =
-        Array<SumOf<T>>(plan.splits * problem.batches * problem.rows * problem.columns, device);
-  }
-  const Blocks<SumOf<T>, Result> blocks{
-      {plan.schedule}, result, problem.batches, plan.split_depth, partials.data()};
+  Array<SumOf<T>> store;
+  const Blocks<SumOf<T>, Result> blocks{{plan.schedule},
+                                        result,
+                                        plan.split_depth,
+                                        make_partial_sums(problem, plan.splits, store, device)};
   if (!plan.streams) {
     fused::launch_groups(
         "matmul", device, {Index{blocks.down} * blocks.across, plan.splits, problem.batches},
@@ -122,7 +103,7 @@ void multiply_on_gpu(const Problem& problem, const GpuPlan& plan, Stack<T> left,
   } else if constexpr (is_float16<T>) {
     stream(left, right, blocks, plan.splits, device);
   }
-  if (plan.splits > 1) add_partials(blocks, plan.splits, device);
+  if (plan.splits > 1) add_partial_sums(blocks.partials, plan.splits, result, device);
 }
 
 }  // namespace ingot::panels

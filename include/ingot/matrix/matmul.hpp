@@ -9,6 +9,7 @@
 #include <ingot/expression/assign.hpp>
 #include <ingot/matrix/cpu_product.hpp>
 #include <ingot/matrix/gpu_product.hpp>
+#include <ingot/matrix/vector_product.hpp>
 
 namespace ingot {
 
@@ -93,6 +94,12 @@ void matmul(const C& c, const A& a, const B& b, const MatmulOptions& options = {
     if (!on.is_gpu()) {
       panels::multiply_on_cpu(problem, left, right, result);
       return;
+    }
+    if constexpr (!is_float16<T>) {
+      if (panels::suits_vector_product(problem)) {
+        panels::multiply_vector(problem, left, right, result, on);
+        return;
+      }
     }
     const panels::GpuPlan plan =
         panels::plan_for_gpu(problem, panels::element_of<T>(), options.relaxed_precision, on);
