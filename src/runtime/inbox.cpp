@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <ingot/core/errors.hpp>
+#include <ingot/runtime/handover.hpp>
 
 #include "runtime/executables.hpp"
 #include "runtime/format.hpp"
@@ -53,11 +54,23 @@ Failure decode(const abi::FailureRecord& record, Device device) {
   return failure;
 }
 
+std::exception_ptr exchange_thrown(std::exception_ptr next) {
+  struct Latest {
+    std::mutex mutex;
+    std::exception_ptr error;
+  };
+  static auto& latest = *new Latest;  // Static destructors may still wait.
+  const std::scoped_lock lock(latest.mutex);
+  return std::exchange(latest.error, std::move(next));
+}
+
 }  // namespace
 
 void throw_any(const Errors& errors) {
+  if (errors.empty()) return;
+  exchange_thrown(errors.front());
   if (errors.size() == 1) std::rethrow_exception(errors.front());
-  if (errors.size() > 1) throw CompositeException(errors);
+  throw CompositeException(errors);
 }
 
 void Inbox::add_failure(const abi::FailureRecord& record, Device device, std::uint64_t serial) {
@@ -112,3 +125,7 @@ void Inbox::print() {
 }
 
 }  // namespace ingot::runtime
+
+std::exception_ptr ingot::detail::take_thrown_failure() {
+  return runtime::exchange_thrown(nullptr);
+}

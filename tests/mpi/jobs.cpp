@@ -71,10 +71,14 @@ TEST_F(Mpi, RanksShareTheCores) {
 }
 
 TEST_F(Mpi, AKernelErrorEndsTheJobWhereverItSurfaces) {
-  for (const char* scenario : {"send", "halo", "barrier", "wait", "unwaited"}) {
+  for (const char* scenario : {"send", "halo", "barrier", "wait", "unwaited", "caught"}) {
     SCOPED_TRACE(scenario);
     expect_ending(scenario, 1, {"rank 1 of 3 ends the job", "overrun", "index 99"});
   }
+}
+
+TEST_F(Mpi, ARankMayRecoverFromAKernelError) {
+  EXPECT_TRUE(succeeds(job(2, "fixture_mpi_endings", "recovered"), {"finished alone"}));
 }
 
 TEST_F(Mpi, ARankThatGivesUpEndsTheJob) { expect_ending("status", 7, {"rank 1 of 3", "status 7"}); }

@@ -46,16 +46,29 @@ inline Locality locality_in(MPI_Comm ranks) {
   return locality;
 }
 
+/// Why a rank that leaves now has failed. Empty if it has not.
+inline std::string failure_of_rank(int status) {
+  try {
+    if (const std::exception_ptr caught = take_thrown_failure()) std::rethrow_exception(caught);
+  } catch (const std::exception& error) {
+    return std::string(error.what()) +
+           "\nThe rank caught this and returned, while others may be waiting for it. If it has "
+           "recovered, let all ranks call barrier() before they return.";
+  }
+  return status == EXIT_SUCCESS ? "" : "it returned the status " + std::to_string(status);
+}
+
 /// Waits for the other ranks to finish. One that failed does not wait long, since they may be
 /// waiting for it; but it does wait, in case all are failing and one has yet to say why.
 inline void leave_job(MPI_Comm ranks, int status) {
   constexpr double patience_seconds = 2;
+  const std::string failure = failure_of_rank(status);
   const double deadline = MPI_Wtime() + patience_seconds;
   MPI_Request all_left = MPI_REQUEST_NULL;
   MPI_Ibarrier(ranks, &all_left);
   for (int done = 0; MPI_Test(&all_left, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0;) {
-    if (status != EXIT_SUCCESS && MPI_Wtime() > deadline) {
-      end_job("it returned the status " + std::to_string(status), status);
+    if (!failure.empty() && MPI_Wtime() > deadline) {
+      end_job(failure, status == EXIT_SUCCESS ? EXIT_FAILURE : status);
     }
     usleep(500);
   }

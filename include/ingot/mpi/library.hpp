@@ -21,6 +21,7 @@
 #include <string>
 
 #include <ingot/core/errors.hpp>
+#include <ingot/runtime/handover.hpp>
 
 namespace ingot {
 namespace detail {
@@ -40,6 +41,8 @@ inline void require_mpi() {
 }
 
 inline void check_mpi(int status, const char* action) {
+  // A rank that caught a kernel's failure and still communicates has gone on with the others.
+  take_thrown_failure();
   if (status == MPI_SUCCESS) return;
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;

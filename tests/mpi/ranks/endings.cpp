@@ -1,8 +1,10 @@
 // Jobs that must end in a certain way. The argument names one. Where a rank fails, it is rank 1.
 
+#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <string_view>
+#include <thread>
 
 #include <ingot/mpi.hpp>
 
@@ -27,6 +29,20 @@ void fail_in_kernel(const mpi::Communicator& world, std::string_view where) {
   } catch (const Error&) {
     std::puts("swallowed");
   }
+}
+
+/// Rank 1 catches its kernel's failure, and then leaves or goes on with the others.
+void catch_failure(const mpi::Communicator& world, bool leaves) {
+  try {
+    if (world.rank() == 1) launch<overrun>({}, zeros<int>(4));
+    synchronize();
+  } catch (const KernelException&) {
+    if (leaves) return;
+  }
+  world.barrier();
+  if (world.rank() != 0) return;
+  std::this_thread::sleep_for(std::chrono::seconds(3));  // Longer than a failed rank waits.
+  std::puts("finished alone");
 }
 
 void send_huge_message(const mpi::Communicator& world) {
@@ -74,6 +90,8 @@ int play(const mpi::Communicator& world, std::string_view scenario) {
   } else if (scenario == "status") {
     if (world.rank() == 1) return 7;
     world.barrier();
+  } else if (scenario == "caught" || scenario == "recovered") {
+    catch_failure(world, scenario == "caught");
   } else if (scenario == "mismatch") {
     const auto a = zeros<int>(world.rank() == 1 ? 5 : 4);
     const int ranks = world.size();
