@@ -13,6 +13,9 @@ struct CannotVectorize {
   std::string reason;
 };
 
+/// Of a struct or an array.
+unsigned member_count(const llvm::Type* type);
+
 /// Whether a vector of `type` lies in memory as an array of it does.
 bool packs_into_vectors(llvm::Type* type);
 
@@ -59,14 +62,20 @@ class Widener {
 
  private:
   // widen_values.cpp
+  llvm::Value* splat(llvm::Value* scalar);
+  llvm::Value* to_booleans(llvm::Value* mask);
+
+  // widen_affine.cpp
   llvm::Value* emit_scalar(llvm::Instruction& instruction);
   void emit_affine(llvm::Instruction& instruction);
   llvm::Value* last_lane(llvm::Value* value);
   llvm::Value* does_not_wrap(llvm::Value* value, bool is_signed);
+
+  // widen_operations.cpp
   llvm::Value* emit_vector(llvm::Instruction& instruction);
   llvm::Value* emit_element_access(llvm::Instruction& instruction);
-  llvm::Value* splat(llvm::Value* scalar);
-  llvm::Value* to_booleans(llvm::Value* mask);
+
+  // widen_lanes.cpp
   llvm::Value* lane_of(llvm::Value* vector, llvm::Value* lane);
   llvm::Value* with_lane(llvm::Value* vector, llvm::Value* lane, llvm::Value* scalar);
   llvm::Value* value_in_lane(llvm::Value* value, llvm::Value* lane);
