@@ -4,22 +4,12 @@
 #include <cstddef>
 #include <type_traits>
 
+#include <ingot/array/coordinates.hpp>
 #include <ingot/array/rearrange.hpp>
 #include <ingot/array/view.hpp>
 
 namespace ingot {
 namespace detail {
-
-/// One number per dimension, from braces that hold integers of any type.
-template <int R>
-struct Coordinates {
-  Shape<R> along;
-
-  template <Subscript... Numbers>
-    requires(sizeof...(Numbers) == R)
-  constexpr Coordinates(Numbers... numbers) : along{static_cast<Index>(numbers)...} {}
-  constexpr Coordinates(const Shape<R>& shape) : along(shape) {}
-};
 
 /// An `Array` or a `View` of `T`.
 template <class A, class T>

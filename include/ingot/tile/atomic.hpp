@@ -50,7 +50,7 @@ Bound<false> operation_for(detail::Lesser);
 // tile, such an index changes nothing and gives back the operand, `expected` for `atomic_cas`.
 
 /// Stores `desired` where the array has the bits of `expected`.
-template <detail::ArrayOrView A, class I = impl::Position<A::rank>, impl::Operand E,
+template <detail::ArrayOrView A, class I = detail::Coordinates<A::rank>, impl::Operand E,
           impl::Operand D>
 auto atomic_cas(const A& array, const I& index, const E& expected, const D& desired,
                 impl::Order order = std::memory_order_acq_rel,
@@ -58,12 +58,12 @@ auto atomic_cas(const A& array, const I& index, const E& expected, const D& desi
   return impl::fetch_at<impl::Swap>(array, index, order, scope, expected, desired);
 }
 
-#define INGOT_TILE_ATOMIC(name, Op)                                                    \
-  template <detail::ArrayOrView A, class I = impl::Position<A::rank>, impl::Operand X> \
-  auto name(const A& array, const I& index, const X& value,                            \
-            impl::Order order = std::memory_order_acq_rel,                             \
-            thread_scope scope = thread_scope::device) {                               \
-    return impl::fetch_at<Op>(array, index, order, scope, value);                      \
+#define INGOT_TILE_ATOMIC(name, Op)                                                         \
+  template <detail::ArrayOrView A, class I = detail::Coordinates<A::rank>, impl::Operand X> \
+  auto name(const A& array, const I& index, const X& value,                                 \
+            impl::Order order = std::memory_order_acq_rel,                                  \
+            thread_scope scope = thread_scope::device) {                                    \
+    return impl::fetch_at<Op>(array, index, order, scope, value);                           \
   }
 INGOT_TILE_ATOMIC(atomic_xchg, impl::Swap)
 INGOT_TILE_ATOMIC(atomic_add, impl::Add)
@@ -78,10 +78,10 @@ INGOT_TILE_ATOMIC(atomic_xor, impl::Bitwise<'^'>)
 // The tile has the shape of `update` in an array, and in a `TiledView` the view's, to which
 // `update` is broadcast. They are relaxed and device-wide.
 
-#define INGOT_TILE_ATOMIC_STORE(name, Op)                                \
-  template <class A, class I = impl::Position<A::rank>, impl::Operand X> \
-  void name(const A& destination, const I& index, const X& update) {     \
-    impl::reduce_into<Op>(destination, index, update);                   \
+#define INGOT_TILE_ATOMIC_STORE(name, Op)                                     \
+  template <class A, class I = detail::Coordinates<A::rank>, impl::Operand X> \
+  void name(const A& destination, const I& index, const X& update) {          \
+    impl::reduce_into<Op>(destination, index, update);                        \
   }
 INGOT_TILE_ATOMIC_STORE(atomic_store_add, impl::Add)
 INGOT_TILE_ATOMIC_STORE(atomic_store_max, impl::Bound<true>)
@@ -177,13 +177,13 @@ auto atomic(X&& target, impl::Order order, thread_scope scope = thread_scope::de
 
 /// Atomic access to an array or `TiledView` at `index`, which may be tiles of indices. With a
 /// scalar index into an array, a number updates that element, and a tile the tile of that index.
-template <class A, class I = impl::Position<A::rank>>
+template <class A, class I = detail::Coordinates<A::rank>>
   requires(!impl::Locatable<const A&>)
 auto atomic(const A& destination, const I& index) {
   return AtomicTarget(impl::locator(destination, index), std::memory_order_relaxed,
                       std::memory_order_acq_rel, thread_scope::device);
 }
-template <class A, class I = impl::Position<A::rank>>
+template <class A, class I = detail::Coordinates<A::rank>>
   requires(!impl::Locatable<const A&>)
 auto atomic(const A& destination, const I& index, impl::Order order,
             thread_scope scope = thread_scope::device) {

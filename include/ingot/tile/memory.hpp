@@ -40,7 +40,7 @@ class TiledView {
     return ceil_div(elements, steps_[static_cast<std::size_t>(dim)]);
   }
 
-  Window<Element, shape> operator[](const impl::Position<N>& index) const {
+  Window<Element, shape> operator[](const detail::Coordinates<N>& index) const {
     return {view_, index.along, steps_};
   }
   template <detail::Subscript... Indices>
@@ -69,19 +69,19 @@ auto each_tile(const A& array) {
 
 template <Index... dims, detail::ArrayOrView A>
 TiledView<typename A::element_type, A::rank, impl::outline_from<dims...>> each_tile(
-    const A& array, const impl::Position<A::rank>& steps) {
+    const A& array, const detail::Coordinates<A::rank>& steps) {
   return {detail::view_of(array), steps.along};
 }
 
 template <Index... dims, detail::ArrayOrView A>
-auto load(const A& array, const impl::Position<A::rank>& index,
+auto load(const A& array, const detail::Coordinates<A::rank>& index,
           typename A::value_type padding = {}) {
   return each_tile<dims...>(array)[index].load(padding);
 }
 
 /// Converts `x` to the array's elements. A number is a tile of one element.
 template <detail::ArrayOrView A, impl::Operand X>
-void store(const A& array, const impl::Position<A::rank>& index, const X& x) {
+void store(const A& array, const detail::Coordinates<A::rank>& index, const X& x) {
   impl::tiles_of<impl::outline_of<X>>(array)[index].store(x);
 }
 

@@ -194,7 +194,7 @@ auto elements_at(const A& array, const I& index) {
     return select(array, index);
   } else {
     return Single<typename A::element_type>{
-        &std::apply(detail::view_of(array), Position<A::rank>(index).along)};
+        &std::apply(detail::view_of(array), detail::Coordinates<A::rank>(index).along)};
   }
 }
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <ingot/array/coordinates.hpp>
 #include <ingot/array/view.hpp>
 #include <ingot/kernel/atomic.hpp>
 #include <ingot/matrix/panel.hpp>
@@ -15,19 +16,6 @@
 
 namespace ingot::tile {
 namespace impl {
-
-/// One number for each dimension of an array, from braces that hold integers of any type.
-template <int N>
-struct Position {
-  Shape<N> along;
-
-  template <detail::Subscript... Indices>
-  constexpr Position(Indices... indices) : along{} {
-    static_assert(sizeof...(Indices) == N, "give one index for each of the array's dimensions");
-    if constexpr (sizeof...(Indices) == N) along = {static_cast<Index>(indices)...};
-  }
-  constexpr Position(const Shape<N>& shape) : along(shape) {}
-};
 
 /// `count` neighbouring elements, which move as one access.
 template <class T, unsigned count>
