@@ -10,12 +10,15 @@ target_compile_options(ingot INTERFACE
 install(TARGETS ingot EXPORT ingot INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS ingot_plugin ingot_pass LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY include/ingot TYPE INCLUDE)
-install(FILES LICENSE NOTICE README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+
+# CMAKE_INSTALL_DOCDIR may be a parent project's.
+set(doc_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/ingot)
+install(FILES LICENSE NOTICE README.md CONTRIBUTING.md DESTINATION ${doc_folder})
+install(DIRECTORY docs examples DESTINATION ${doc_folder} PATTERN CMakeLists.txt EXCLUDE)
 
 install(EXPORT ingot NAMESPACE ingot:: FILE ingot-targets.cmake DESTINATION ${package_folder})
 configure_file(cmake/ingot-config.cmake.in package/ingot-config.cmake @ONLY)
-write_basic_package_version_file(package/ingot-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(package/ingot-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_folder})
 
 set(pkgconfig_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)

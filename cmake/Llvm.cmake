@@ -1,4 +1,5 @@
-# Finds the LLVM that belongs to the compiler. Defines ingot_llvm_headers and ingot_llvm_static.
+# Finds the LLVM that belongs to the compiler. Defines the targets ingot_llvm_headers and
+# ingot_llvm_static, and the folder llvm_tools.
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^22\\.")
   message(FATAL_ERROR "Ingot is built with Clang 22, not ${CMAKE_CXX_COMPILER_ID} "
     "${CMAKE_CXX_COMPILER_VERSION}. Install it, as scripts/setup does, and configure an empty "
@@ -7,8 +8,19 @@ endif()
 
 file(REAL_PATH ${CMAKE_CXX_COMPILER} clang_path)
 cmake_path(GET clang_path PARENT_PATH clang_folder)
+# The compiler may be a link to ccache, which lies beside some other LLVM.
+function(is_llvm_22 result program)
+  execute_process(COMMAND ${program} --version OUTPUT_VARIABLE version ERROR_QUIET)
+  if(NOT version MATCHES "^22\\.")
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
 find_program(INGOT_LLVM_CONFIG NAMES llvm-config llvm-config-22 NAMES_PER_DIR
-  HINTS ${clang_folder} REQUIRED)
+  HINTS ${clang_folder} VALIDATOR is_llvm_22)
+if(NOT INGOT_LLVM_CONFIG)
+  message(FATAL_ERROR "Ingot needs LLVM 22's headers and libraries (Debian: llvm-22-dev). Install "
+    "them, as scripts/setup does, or give the path of their llvm-config in -DINGOT_LLVM_CONFIG.")
+endif()
 
 function(llvm_config result)
   execute_process(COMMAND ${INGOT_LLVM_CONFIG} ${ARGN} OUTPUT_VARIABLE text
@@ -17,9 +29,12 @@ function(llvm_config result)
   set(${result} ${text} PARENT_SCOPE)
 endfunction()
 
+llvm_config(llvm_tools --bindir)
 llvm_config(llvm_include --includedir)
 add_library(ingot_llvm_headers INTERFACE)
 target_include_directories(ingot_llvm_headers SYSTEM INTERFACE ${llvm_include})
+# A parent project's sanitizers would change LLVM's inline allocators, but not its libraries.
+target_compile_options(ingot_llvm_headers INTERFACE -fno-sanitize=all)
 
 llvm_config(llvm_archives --link-static --libfiles
   executionengine passes x86codegen nvptx linker bitwriter)

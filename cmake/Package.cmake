@@ -4,7 +4,7 @@
 foreach(package llvm-22-dev zlib1g-dev libzstd-dev libcli11-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     file(REAL_PATH /usr/share/doc/${package}/copyright licence)
-    install(FILES ${licence} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package})
+    install(FILES ${licence} DESTINATION ${doc_folder}/licences RENAME ${package})
   endif()
 endforeach()
 
@@ -21,4 +21,5 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS clang-22)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcuda.so.1, libopenmpi-dev")
 # This also makes the package run ldconfig.
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 include(CPack)

@@ -29,7 +29,9 @@ add_library(ingot SHARED $<TARGET_OBJECTS:ingot_runtime> $<TARGET_OBJECTS:ingot_
   $<TARGET_OBJECTS:ingot_metal_source>)
 add_library(ingot::ingot ALIAS ingot)
 add_dependencies(ingot ingot_plugin_linked)
-set_target_properties(ingot PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# Headers fix the layout of the library's types, so a program is built again for each minor version.
+set_target_properties(ingot PROPERTIES VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_include_directories(ingot PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(ingot PUBLIC cxx_std_20)
 target_compile_options(ingot INTERFACE

@@ -1,14 +1,17 @@
-# Writes ingot-c++ to `output`, for a layout with these three folders.
-function(write_wrapper output bin include lib)
+# Writes ingot-c++ to `output`, for a layout with these three folders. It tries two Clangs in turn.
+function(write_wrapper output bin include lib first_clang second_clang)
   file(RELATIVE_PATH include_from_bin ${bin} ${include})
   file(RELATIVE_PATH lib_from_bin ${bin} ${lib})
   configure_file(ingot-c++.in ${output} @ONLY)
 endfunction()
 
 write_wrapper(${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ingot-c++
-  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR}/include ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR}/include ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
+  ${CMAKE_CXX_COMPILER} clang++-22)
+# On another machine, the path of the Clang that built Ingot may lead to another version.
 write_wrapper(${CMAKE_CURRENT_BINARY_DIR}/ingot-c++
-  ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR} ${CMAKE_INSTALL_FULL_LIBDIR}
+  clang++-22 ${CMAKE_CXX_COMPILER})
 install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/ingot-c++ TYPE BIN)
 
 # A project that includes Ingot can do without the tool.

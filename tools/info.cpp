@@ -1,6 +1,7 @@
 #include "info.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <filesystem>
@@ -37,7 +38,7 @@ void print_path(const char* label, const fs::path& path) {
 
 struct Reply {
   bool succeeded = false;
-  std::string first_line;
+  std::string line;  ///< The first error, or else the first line.
 };
 
 Reply run(const fs::path& program, std::string_view arguments) {
@@ -46,29 +47,41 @@ Reply run(const fs::path& program, std::string_view arguments) {
   command.append("' ").append(arguments).append(" 2>&1");
   // NOLINTNEXTLINE(bugprone-command-processor): the one word that varies is quoted.
   std::FILE* pipe = popen(command.c_str(), "r");
-  if (pipe == nullptr) return {.first_line = "cannot start a shell"};
+  if (pipe == nullptr) return {.line = "cannot start a shell"};
   std::string text;
   for (int c = 0; (c = std::fgetc(pipe)) != EOF;) text += static_cast<char>(c);
-  return {pclose(pipe) == 0, text.substr(0, text.find('\n'))};
+  const std::size_t error = text.find("error: ");
+  const std::size_t start = error == std::string::npos ? 0 : error;
+  return {pclose(pipe) == 0, text.substr(start, text.find('\n', start) - start)};
 }
 
 /// Asks ingot-c++, which alone knows the Clang that it would choose, and has it load the plugin.
-void check_compiler(Problems& problems) {
+void check_compiler(const fs::path& libraries, Problems& problems) {
   std::error_code no_proc;
   const fs::path wrapper = fs::canonical("/proc/self/exe", no_proc).parent_path() / "ingot-c++";
-  if (!fs::exists(wrapper)) {
-    print_row("compiler", "none");
-    problems.push_back({"Programs cannot be built: ingot-c++ is not beside this program.",
+  for (const fs::path& part :
+       {wrapper, libraries / "libingot_plugin.so", libraries / "libingot_pass.so"}) {
+    if (fs::exists(part)) continue;
+    problems.push_back({"Programs cannot be built: " + part.string() + " is missing.",
                         "Install Ingot again. Programs that are built already do not need it."});
     return;
   }
   const Reply version = run(wrapper, "--version");
-  print_row("compiler", version.succeeded ? version.first_line : "none");
+  print_row("compiler", version.succeeded ? version.line : "none");
   const Reply trial = run(wrapper, "-x c++ -S -emit-llvm -o /dev/null /dev/null");
-  if (trial.succeeded) return;
-  problems.push_back({"Programs cannot be built: " + trial.first_line,
-                      "Install Clang 22 (Debian: clang-22; conda-forge: clangxx=22). If it is not "
-                      "on the PATH as clang++-22, give its path in INGOT_CXX."});
+  if (!trial.succeeded) {
+    problems.push_back(
+        {"Programs cannot be built: " + trial.line,
+         "Install Clang 22 (Debian: clang-22; conda-forge: clangxx=22). If it is not "
+         "on the PATH as clang++-22, give its path in INGOT_CXX."});
+    return;
+  }
+  const Reply headers =
+      run(wrapper, "-x c++ -fsyntax-only -include ingot/core/index.hpp /dev/null");
+  if (headers.succeeded) return;
+  problems.push_back(
+      {"Programs cannot be built: " + headers.line,
+       "Install libstdc++'s headers, for the newest GCC on this machine (Debian: g++)."});
 }
 
 void check_libdevice(Problems& problems) {
@@ -94,8 +107,19 @@ void print_installation(Problems& problems) {
   std::printf("Ingot %s\n", version());
   print_path("library", library);
   print_path("plugin", library.parent_path() / "libingot_plugin.so");
-  check_compiler(problems);
+  check_compiler(library.parent_path(), problems);
   check_libdevice(problems);
+}
+
+void check_cache(Problems& problems) {
+  const fs::path folder = disk_cache().folder;
+  if (folder.empty()) return;
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK) == 0) return;
+  problems.push_back(
+      {"Every run compiles its kernels again: " + folder.string() + " cannot be written.",
+       "Set INGOT_CACHE_DIR to a folder that can."});
 }
 
 void print_device(const Device& device) {
@@ -136,6 +160,7 @@ void print_info() {
   Problems problems;
   print_installation(problems);
   print_cache();
+  check_cache(problems);
   print_devices(problems);
   if (!problems.empty()) std::puts("Advice");
   for (const Problem& problem : problems) {

@@ -10,8 +10,6 @@ target_precompile_headers(ingot_compiler PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/
   <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <llvm/IR/ValueHandle.h>)
 
 # Compiles C++ to <name>.bc, for embedded.cpp.
-find_program(INGOT_LLVM_LINK NAMES llvm-link llvm-link-22 NAMES_PER_DIR HINTS ${clang_folder}
-  REQUIRED)
 function(ingot_bitcode name)
   add_library(ingot_bitcode_${name} OBJECT ${ARGN})
   target_compile_options(ingot_bitcode_${name} PRIVATE -emit-llvm -O1 -g0 -fno-exceptions
@@ -19,7 +17,7 @@ function(ingot_bitcode name)
     -fvisibility=default -U_FORTIFY_SOURCE -Wno-return-type-c-linkage -Wno-pass-failed)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${name}.bc)
   add_custom_command(OUTPUT ${output}
-    COMMAND ${INGOT_LLVM_LINK} $<TARGET_OBJECTS:ingot_bitcode_${name}> -o ${output}
+    COMMAND ${llvm_tools}/llvm-link $<TARGET_OBJECTS:ingot_bitcode_${name}> -o ${output}
     DEPENDS ingot_bitcode_${name} $<TARGET_OBJECTS:ingot_bitcode_${name}> COMMAND_EXPAND_LISTS)
   set_property(SOURCE embedded.cpp APPEND PROPERTY OBJECT_DEPENDS ${output})
   string(TOUPPER ${name} macro)

@@ -55,12 +55,12 @@ TEST_F(DiskCacheTest, KeepsTargetsApart) {
 TEST_F(DiskCacheTest, MissesAfterIngotIsUpgraded) {
   using namespace std::string_view_literals;
   constexpr std::string_view build_id_note = "\3\0\0\0GNU\0"sv;
-  std::string library = read_file(sibling("../lib/libingot.so.0"));
+  std::string library = read_file(sibling("../lib/libingot.so"));
   library.at(library.find(build_id_note) + build_id_note.size()) ^= 1;
-  write_file(scratch / "libingot.so.0", library);
+  write_file(scratch / "libingot.so", library);
 
   EXPECT_TRUE(prints(finish({"10"}), "11:miss "));
-  settings.push_back("LD_PRELOAD=" + scratch / "libingot.so.0");
+  settings.push_back("LD_PRELOAD=" + scratch / "libingot.so");
   EXPECT_TRUE(prints(finish({"10"}), "11:miss "));
   EXPECT_TRUE(prints(finish({"10"}), "11:hit "));
 }

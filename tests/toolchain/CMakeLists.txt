@@ -3,7 +3,6 @@ find_program(INGOT_GCC NAMES g++)
 find_program(INGOT_OTHER_CLANG NAMES clang++-21 clang++-20 clang++-19 clang++-18 clang++-17
   clang++-16 clang++-15 clang++-14)
 find_program(INGOT_CCACHE ccache)
-cmake_path(GET INGOT_LLVM_CONFIG PARENT_PATH llvm_tools)
 find_program(INGOT_CLANGD clangd PATHS ${llvm_tools} NO_DEFAULT_PATH)
 
 add_executable(test_toolchain compilers_test.cpp installed_test.cpp)

@@ -32,6 +32,22 @@ TEST(Headers, TheMainOneLeavesOutWhatIsSlowToCompile) {
   }
 }
 
+TEST(Headers, TheMainOnePassesStrictWarnings) {
+  EXPECT_TRUE(prints(compile_file(CLANG, plain_file,
+                                  {"-fsyntax-only", "-Wconversion", "-Wshadow",
+                                   "-Wno-unused-command-line-argument"}),
+                     ""));
+}
+
+TEST(Headers, RefuseFlagsThatTheLibraryCannotWorkWith) {
+  const auto with = [](const char* flag) {
+    return compile_file(CLANG, plain_file, {flag, "-ferror-limit=1"});
+  };
+  EXPECT_TRUE(fails(with("-std=c++17"), {"Ingot needs C++20"}));
+  EXPECT_TRUE(fails(with("-D_GLIBCXX_USE_CXX11_ABI=0"), {"C++11 strings"}));
+  EXPECT_TRUE(fails(with("-D_GLIBCXX_DEBUG"), {"_GLIBCXX_ASSERTIONS"}));
+}
+
 TEST(Compilers, ForgettingThePluginIsAnErrorThatSaysSo) {
   for (const char* level : {"-O0", "-O2"}) {
     EXPECT_TRUE(fails(compile_file(CLANG, launching_file, {level}), {"plugin", "ingot-c++"}));

@@ -35,12 +35,12 @@ TEST(Installed, PackageBuildsStaticAndSharedLibraries) {
 
 TEST(Installed, PackageRefusesAnotherClang) {
   if (!installed(OTHER_CLANG)) GTEST_SKIP() << "no other Clang is installed";
-  EXPECT_TRUE(fails(configure({}, OTHER_CLANG), {"plugin is for Clang 22", CLANG}));
+  EXPECT_TRUE(fails(configure({}, OTHER_CLANG), {"plugin is for Clang 22", "clang++-22"}));
 }
 
 TEST(Installed, PackageTellsGccWhatItCannotDo) {
   if (!installed(GCC)) GTEST_SKIP() << "GCC is not installed";
-  EXPECT_TRUE(succeeds(configure({}, GCC), {"not launch kernels", CLANG}));
+  EXPECT_TRUE(succeeds(configure({}, GCC), {"not launch kernels", "clang++-22"}));
 }
 
 TEST(Installed, CcacheReusesObjectsThatHoldTheirKernels) {
@@ -74,6 +74,35 @@ TEST(Installed, WrapperCompilesAndLinksThroughASymbolicLink) {
       prints(run({wrapper, "-Werror", "-std=c++23", "-c", launching_file, "-o", object}), ""));
   ASSERT_TRUE(prints(run({wrapper, "-Werror", plain_file, object, "-o", folder / "app"}), ""));
   EXPECT_TRUE(prints(run({folder / "app"}), consumer_output));
+}
+
+TEST(Installed, WrapperLinksOnlyWhereClangWould) {
+  const TemporaryFolder folder;
+  const std::string wrapper = prefix() + "/bin/ingot-c++";
+  std::ofstream(folder / "small.cpp") << "int small() { return 1; }\n";
+  EXPECT_TRUE(prints(
+      run({wrapper, "-x", "c++-header", folder / "small.cpp", "-o", folder / "small.pch"}), ""));
+  ASSERT_TRUE(
+      prints(run({wrapper, "-c", "-o", folder / "small.o", "--", folder / "small.cpp"}), ""));
+  EXPECT_TRUE(prints(run({wrapper, "-r", folder / "small.o", "-o", folder / "part.o"}), ""));
+  EXPECT_TRUE(fails(run({wrapper, folder / "small.o", "-o"}), {"'-o' is missing"}));
+  EXPECT_TRUE(succeeds(run({wrapper, "-###", folder / "small.o", "-Xlinker", "-E"}), {"-lingot"}));
+}
+
+TEST(Installed, AProgramShipsWithTheLibrary) {
+  const TemporaryFolder build;
+  ASSERT_TRUE(succeeds(configure(build, CLANG)));
+  ASSERT_TRUE(succeeds(run({CMAKE, "--build", build.path()})));
+  ASSERT_TRUE(succeeds(run({CMAKE, "--install", build.path(), "--prefix", build / "shipped"})));
+  EXPECT_TRUE(prints(run({build / "shipped/bin/app"}), consumer_output));
+}
+
+TEST(Installed, ToolNamesAMissingPart) {
+  const fs::path pass = prefix() + "/" LIB_DIR "/libingot_pass.so";
+  fs::rename(pass, prefix() + "/aside");
+  EXPECT_TRUE(succeeds(run({prefix() + "/bin/ingot", "info"}),
+                       {"libingot_pass.so is missing", "Install Ingot again"}));
+  fs::rename(prefix() + "/aside", pass);
 }
 
 TEST(Installed, WrapperSaysWhenClangIsMissing) {
@@ -111,6 +140,18 @@ TEST(Tool, DiagnosesAMissingOrWrongClang) {
 TEST(Tool, DiagnosesAMissingLibdeviceAndGoesOn) {
   EXPECT_TRUE(succeeds(info_with("INGOT_LIBDEVICE=/no/such/file"),
                        {"/no/such/file", "cuda-nvvm-tools", "Kernels run on"}));
+}
+
+TEST(Tool, DiagnosesAClangWithoutHeaders) {
+  const TemporaryFolder folder;
+  std::ofstream(folder / "bare") << "#!/bin/sh\nexec '" CLANG "' -nostdinc++ \"$@\"\n";
+  fs::permissions(folder / "bare", fs::perms::owner_all);
+  EXPECT_TRUE(succeeds(info_with("INGOT_CXX=" + folder / "bare"), {"file not found", "libstdc++"}));
+}
+
+TEST(Tool, DiagnosesACacheThatCannotBeWritten) {
+  EXPECT_TRUE(succeeds(info_with("INGOT_CACHE_DIR=/dev/null/cache"),
+                       {"cannot be written", "Set INGOT_CACHE_DIR"}));
 }
 
 TEST(Tool, DiagnosesAMissingGpu) {

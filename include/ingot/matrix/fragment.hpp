@@ -115,7 +115,8 @@ void add_plainly(SumOf<T>* sums, const Blocking& blocking, ReadLeft read_left,
       const int columns = lesser(own_columns - first, 16);
       SumOf<T> b[16 * depth];
       for (int c = 0; c < columns; c += blocking.run) {
-        const unsigned column = blocking.column_of(thread, 0) + (4 * (first + c));
+        const unsigned column =
+            blocking.column_of(thread, 0) + static_cast<unsigned>(4 * (first + c));
         if (blocking.run == 2) read_rows<2>(b + (c * depth), right, column, k);
         if (blocking.run == 4) read_rows<4>(b + (c * depth), right, column, k);
       }
@@ -149,7 +150,8 @@ void add_product(SumOf<T>* sums, const Blocking& blocking, MatrixUnit unit, cons
     return;
   }
   const auto read_left = [&](SumOf<T>* to, int band, int half, int k) {
-    const unsigned row = blocking.row_of(thread, 0) + (band * blocking.band_step()) + (8 * half);
+    const unsigned row = blocking.row_of(thread, 0) +
+                         static_cast<unsigned>((band * blocking.band_step()) + (8 * half));
     read_rows<1>(to, left, row, k);
   };
   add_plainly(sums, blocking, read_left, right);

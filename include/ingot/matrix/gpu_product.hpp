@@ -27,7 +27,7 @@ struct MultiplyBlocks {
     Operand<T> b = right[block.matrix].from(block.first, k);
     a.depth = b.depth = lesser(a.depth, blocks.split_depth);
     const Schedule schedule = *blocks.schedule;
-    auto* scratch = static_cast<std::byte*>(ingot_threadgroup_scratch(schedule.scratch_bytes()));
+    std::byte* scratch = take_scratch(schedule.scratch_bytes());
     blocks.write(block, multiply_block<T>(schedule, scratch, a, b, left_aligned, right_aligned), 0,
                  0);
   }

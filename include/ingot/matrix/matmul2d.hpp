@@ -220,8 +220,8 @@ class Matmul2D {
     static constexpr panels::Schedules when_crowded(wish(true));
     const panels::Schedule alone = when_alone.choose();
     const panels::Schedule crowded = when_crowded.choose();
-    auto* scratch = static_cast<std::byte*>(
-        ingot_threadgroup_scratch(panels::greater(alone.scratch_bytes(), crowded.scratch_bytes())));
+    std::byte* scratch =
+        panels::take_scratch(panels::greater(alone.scratch_bytes(), crowded.scratch_bytes()));
     constexpr std::uint32_t roomy = panels::greater(simdgroups, 8) * detail::simd_width;
     const panels::Schedule schedule =
         ingot_known(detail::group_threads() > roomy) ? crowded : alone;

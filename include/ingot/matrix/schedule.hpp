@@ -2,6 +2,9 @@
 
 // How a threadgroup works through one block of a matrix product.
 
+#include <cstddef>
+
+#include <ingot/kernel/traits.hpp>
 #include <ingot/matrix/fragment.hpp>
 #include <ingot/matrix/staged_sums.hpp>
 
@@ -35,6 +38,10 @@ struct Schedule {
     return (stages * (stage_bytes() + 16)) + staging_bytes();
   }
 };
+
+inline std::byte* take_scratch(int bytes) {
+  return static_cast<std::byte*>(ingot_threadgroup_scratch(static_cast<std::size_t>(bytes)));
+}
 
 /// A product that some SIMD-groups are to share. A schedule may take it in several blocks.
 struct Wish {

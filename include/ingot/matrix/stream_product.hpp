@@ -155,8 +155,7 @@ struct StreamBlocks {
   void operator()() const {
     const Schedule schedule = *blocks.schedule;
     const auto multipliers = static_cast<unsigned>(schedule.blocking.threads());
-    const Stage start{schedule,
-                      static_cast<std::byte*>(ingot_threadgroup_scratch(schedule.stream_bytes()))};
+    const Stage start{schedule, take_scratch(schedule.stream_bytes())};
     const unsigned thread = ingot_thread_index();
     if (Index{thread} < schedule.stages) {
       const Stage own{schedule, start.scratch, static_cast<int>(thread)};

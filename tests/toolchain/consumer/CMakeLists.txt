@@ -16,3 +16,9 @@ target_link_libraries(squares PUBLIC ingot::ingot)
 
 add_executable(app main.cpp)
 target_link_libraries(app PRIVATE squares)
+
+set_target_properties(app PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+install(TARGETS app)
+if(NOT INGOT_URL)
+  install(IMPORTED_RUNTIME_ARTIFACTS ingot::ingot DESTINATION lib)
+endif()
