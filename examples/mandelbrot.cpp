@@ -1,6 +1,4 @@
-// Draws the Mandelbrot set with std::complex: example_mandelbrot [picture.png]
-
-#include <png.h>
+// Draws the Mandelbrot set with std::complex.
 
 #include <chrono>
 #include <complex>
@@ -10,20 +8,17 @@
 
 #include <ingot/ingot.hpp>
 
+#include "support/console.hpp"
+#include "support/picture.hpp"
+
 using ingot::Index;
+using support::Pixel;
 
 namespace {
 
 constexpr Index width = 1920;
 constexpr Index height = 1280;
 constexpr int most_steps = 500;
-
-struct Pixel {
-  std::uint8_t red;
-  std::uint8_t green;
-  std::uint8_t blue;
-  friend bool operator==(const Pixel&, const Pixel&) = default;
-};
 
 int steps_to_escape(std::complex<float> c) {
   std::complex<float> z;
@@ -72,31 +67,22 @@ std::uint32_t checksum(const std::vector<Pixel>& pixels) {
   return hash;
 }
 
-void save(const std::vector<Pixel>& pixels, const std::string& path) {
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.width = width;
-  png.height = height;
-  png.format = PNG_FORMAT_RGB;
-  if (png_image_write_to_file(&png, path.c_str(), 0, pixels.data(), 0, nullptr) == 0) {
-    throw std::runtime_error("cannot write " + path + ": " + png.message);
-  }
-}
-
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const char* path = argc > 1 ? argv[1] : "mandelbrot.png";
+  const support::Arguments arguments(argc, argv, 1, "example_mandelbrot [picture.png]");
+  const std::string path = arguments.output(0, "mandelbrot.png");
   const ingot::Array<Pixel, 2> image(height, width);
   const double first = draw(image);
   const double again = draw(image);
 
   const std::vector<Pixel> pixels = image.to_vector();
   compare_with_host(pixels);
-  save(pixels, path);
+  support::save_png(path, image);
   std::printf("device   %s (%s)\n", image.device().id().c_str(), image.device().name().c_str());
   std::printf("time     %.2f ms; the first launch, which compiles, %.1f ms\n", again, first);
-  std::printf("picture  %s, %ld x %ld, checksum %08x\n", path, width, height, checksum(pixels));
+  std::printf("picture  %s, %ld x %ld, checksum %08x\n", path.c_str(), width, height,
+              checksum(pixels));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "mandelbrot: %s\n", error.what());
   return 1;

@@ -2,6 +2,7 @@
 // against published ones.
 
 #include <cstdio>
+#include <optional>
 
 #include "ghia.hpp"
 #include "lattice.hpp"
@@ -16,32 +17,51 @@ namespace {
 constexpr float steady_change = 1e-4f;
 constexpr int most_crossings = 500;
 
+std::runtime_error too_coarse(const std::string& symptom) {
+  return std::runtime_error(symptom + ": give it 128 cells or more");
+}
+
+void report(Index steps, std::optional<float> change) {
+  if (change) {
+    std::fprintf(stderr, "step %ld: velocities still change by %.1e, and must reach %.0e\n", steps,
+                 *change, steady_change);
+  } else {
+    std::fprintf(stderr, "step %ld: the lid is on its first crossing\n", steps);
+  }
+}
+
 /// Returns the velocities.
 Array<float, 3> run_until_steady(const cavity::Lattice& lattice) {
   Array<float, 3> velocities = lattice.velocities();
-  const auto steps =
-      static_cast<Index>(static_cast<float>(velocities.extent(1)) / cavity::lid_speed);
-  CommandBuffer crossing;
-  crossing.encode([&] {
-    for (Index step = 0; step < steps; step += 2) lattice.step_twice();
+  const Index cells = velocities.extent(1);
+  const auto pairs = static_cast<Index>(static_cast<float>(cells) / cavity::lid_speed / 2);
+  // A large lattice crosses in several stretches, so that progress shows.
+  const Index stretches = std::min(ceil_div(pairs * cells * cells, 100'000'000), pairs);
+  const Index pairs_in_stretch = ceil_div(pairs, stretches);
+  CommandBuffer stretch;
+  stretch.encode([&] {
+    for (Index pair = 0; pair < pairs_in_stretch; ++pair) lattice.step_twice();
   });
 
   support::Progress progress;
-  for (int crossings = 1; crossings <= most_crossings; ++crossings) {
-    crossing.commit();
+  Index steps = 0;
+  std::optional<float> change;
+  for (int crossings = 0; crossings < most_crossings; ++crossings) {
+    for (Index done = 0; done < pairs; done += pairs_in_stretch) {
+      stretch.commit();
+      synchronize();
+      steps += 2 * pairs_in_stretch;
+      if (progress.due()) report(steps, change);
+    }
     const Array<float, 3> before = std::exchange(velocities, lattice.velocities());
-    const float change = maximum(abs(velocities - before));
-    if (!(change < 2)) throw std::runtime_error("the lattice is unstable: give it more cells");
-    if (change < steady_change) {
-      std::printf("time     %.2f s for %ld steps\n", progress.seconds(), crossings * steps);
+    change = maximum(abs(velocities - before));
+    if (!(*change < 2)) throw too_coarse("the lattice is unstable");
+    if (*change < steady_change) {
+      std::printf("time     %.2f s for %ld steps\n", progress.seconds(), steps);
       return velocities;
     }
-    if (progress.due()) {
-      std::fprintf(stderr, "step %ld: velocities still change by %.1e, and must reach %.0e\n",
-                   crossings * steps, change, steady_change);
-    }
   }
-  throw std::runtime_error("the flow did not settle: give it more cells");
+  throw too_coarse("the flow did not settle");
 }
 
 /// The largest difference from `published` along the middle column of `field`.
@@ -54,7 +74,7 @@ float largest_error(const Array<float, 2>& field, const ghia::Line& published, i
     const float place = static_cast<float>(point.node * cells) / 128 - 0.5f;
     const auto below = static_cast<std::size_t>(place);
     const float found = std::lerp(line.at(below), line.at(below + 1), place - floor(place));
-    largest = fmax(largest, abs(found - (reynolds == 100 ? point.at_100 : point.at_1000)));
+    largest = Maximum{}(largest, abs(found - (reynolds == 100 ? point.at_100 : point.at_1000)));
   }
   return largest;
 }
@@ -72,7 +92,7 @@ int main(int argc, char** argv) try {
   const support::Arguments arguments(argc, argv, 3,
                                      "example_cavity [cells [100|1000 [picture.png]]]");
   const int cells = arguments.number(0, 254, 32, 4096);
-  const int reynolds = arguments.number(1, 1000, 100, 1000);
+  const int reynolds = arguments.number(1, 1000, 1, 1'000'000);
   if (reynolds != 100 && reynolds != 1000) {
     throw std::invalid_argument("the Reynolds number must be 100 or 1000, which have tables");
   }
@@ -90,11 +110,10 @@ int main(int argc, char** argv) try {
 
   // The tables come from a grid of 129 x 129 points, and have errors of their own.
   const float allowed = reynolds == 100 ? 0.01f : 0.02f;
-  const float error =
-      fmax(largest_error(u, ghia::u, reynolds), largest_error(v.transpose(), ghia::v, reynolds));
-  std::printf("check    within %.4f of Ghia, Ghia and Shin, of %.2f allowed\n", error, allowed);
-  if (error > allowed)
-    throw std::runtime_error("the flow is too far from the tables: give it more cells");
+  const float error = Maximum{}(largest_error(u, ghia::u, reynolds),
+                                largest_error(v.transpose(), ghia::v, reynolds));
+  std::printf("check    %.4f from Ghia, Ghia and Shin, where %.2f is allowed\n", error, allowed);
+  if (!(error <= allowed)) throw too_coarse("the flow is too far from the tables");
 } catch (const std::exception& error) {
   std::fprintf(stderr, "cavity: %s\n", error.what());
   return 1;

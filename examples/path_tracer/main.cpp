@@ -11,10 +11,10 @@ using ingot::Index;
 
 namespace {
 
-constexpr int paths_per_launch = 16;
-
-/// Calls `trace(first, count)` until there have been `paths`.
-void in_batches(int paths, auto trace) {
+/// Calls `trace(first, count)` until there have been `paths`. A large film takes few at a time, so
+/// that progress shows.
+void in_batches(const Film& film, int paths, auto trace) {
+  const auto paths_per_launch = static_cast<int>(std::clamp<Index>(8'000'000 / film.size(), 1, 16));
   for (int first = 0; first < paths; first += paths_per_launch) {
     trace(first, std::min(paths_per_launch, paths - first));
   }
@@ -29,7 +29,7 @@ int compare_with_host(const Film& film, const scene::Scene& scene, int paths) {
     const auto row = static_cast<int>(i / film.extent(1));
     const auto column = static_cast<int>(i % film.extent(1));
     scene::Vector light;
-    in_batches(paths, [&](int first, int count) {
+    in_batches(film, paths, [&](int first, int count) {
       light = light + scene::trace_pixel(scene, row, column, first, count);
     });
     if (light != found[i]) {
@@ -56,7 +56,7 @@ int main(int argc, char** argv) try {
 
   const Film film = ingot::zeros<scene::Vector>(height, width);
   support::Progress progress;
-  in_batches(paths, [&](int first, int count) {
+  in_batches(film, paths, [&](int first, int count) {
     expose(film, on_device, first, count);
     ingot::synchronize();
     if (progress.due()) std::fprintf(stderr, "%d of %d paths a pixel\n", first + count, paths);

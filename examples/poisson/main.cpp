@@ -38,12 +38,12 @@ Array<double> solve(const poisson::Problem& problem) {
 
 int main(int argc, char** argv) try {
   const support::Arguments arguments(argc, argv, 1, "example_poisson [points along a side]");
-  // Beyond this the entries would be too many for an int to count.
-  const poisson::Problem problem{arguments.number(0, 1000, 1, 20'000)};
+  // With fewer points a wrong answer could pass. With more, an int could not count the entries.
+  const poisson::Problem problem{arguments.number(0, 1000, 8, 20'000)};
 
   std::printf("device   %s (%s)\n", device().id().c_str(), device().name().c_str());
   const double error = maximum(abs(solve(problem) - problem.exact_solution()));
-  std::printf("check    within %.2e of the analytic solution, of %.2e allowed\n", error,
+  std::printf("check    %.2e from the analytic solution, where %.2e is allowed\n", error,
               problem.error_bound());
   if (!(error <= problem.error_bound())) throw std::runtime_error("the solution is wrong");
 } catch (const std::exception& error) {

@@ -2,14 +2,17 @@
 
 // What the applications share: numbers from the command line, and a report of progress.
 
-#include <cerrno>
 #include <charconv>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <system_error>
+
+#include "output_file.hpp"
 
 namespace support {
 
@@ -21,17 +24,19 @@ struct Arguments {
 
   Arguments(int argc, char** argv, int most, const char* form)
       : count(argc - 1), words(argv + 1), usage(form) {
-    if (count > most) throw std::invalid_argument(std::string("usage: ") + usage);
+    for (const std::string_view word : std::span(words, count)) {
+      if (word != "--help" && word != "-h") continue;
+      std::printf("usage: %s\n", usage);
+      std::exit(EXIT_SUCCESS);
+    }
+    if (count > most)
+      throw std::invalid_argument(std::string("too many arguments\nusage: ") + usage);
   }
 
   /// The path of a file to write. It is tried now, so that a long run does not end in vain.
   [[nodiscard]] std::string output(int place, const char* otherwise) const {
     const char* path = place < count ? words[place] : otherwise;
-    std::FILE* file = std::fopen(path, "ab");
-    if (file == nullptr) {
-      throw std::system_error(errno, std::generic_category(), std::string("cannot write ") + path);
-    }
-    std::fclose(file);
+    OutputFile::check(path);
     return path;
   }
 

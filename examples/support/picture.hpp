@@ -7,8 +7,11 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include <ingot/array/array.hpp>
+
+#include "output_file.hpp"
 
 namespace support {
 
@@ -16,6 +19,7 @@ struct Pixel {
   std::uint8_t red;
   std::uint8_t green;
   std::uint8_t blue;
+  friend bool operator==(const Pixel&, const Pixel&) = default;
 };
 
 /// From amounts of light, which are clipped at 1, with a gamma of 2.
@@ -32,9 +36,13 @@ inline void save_png(const std::string& path, const ingot::Array<Pixel, 2>& pict
   png.width = picture.extent(1);
   png.height = picture.extent(0);
   png.format = PNG_FORMAT_RGB;
-  if (png_image_write_to_file(&png, path.c_str(), 0, picture.to_vector().data(), 0, nullptr) == 0) {
-    throw std::runtime_error("cannot write " + path + ": " + png.message);
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+  std::vector<std::byte> bytes(size);
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, picture.to_vector().data(), 0,
+                                nullptr) == 0) {
+    throw std::runtime_error("cannot encode " + path + ": " + png.message);
   }
+  OutputFile(path).finish({bytes.data(), size});
 }
 
 }  // namespace support
