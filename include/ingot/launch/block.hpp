@@ -165,7 +165,8 @@ auto as_parameter(const A& arg) {
     return static_cast<P>(kernel_convert(arg));
   } else {
     static_assert(std::is_convertible_v<const A&, P>,
-                  "an argument does not convert to the kernel's parameter");
+                  "an argument does not convert to the kernel's parameter. An Array converts to a "
+                  "View; for a pointer, pass its data()");
     return static_cast<P>(arg);
   }
 }
