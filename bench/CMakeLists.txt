@@ -2,7 +2,6 @@
 find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin)
 if(CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The GPU that the benchmarks' peers are built for")
-  set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
@@ -15,7 +14,7 @@ target_link_libraries(ingot_bench PUBLIC ingot::ingot)
 # Without -fno-math-errno a peer's loop with a square root would stay scalar.
 target_compile_options(ingot_bench PUBLIC -O3
   "$<$<COMPILE_LANGUAGE:CXX>:-march=${INGOT_MARCH};-fopenmp;-fno-math-errno>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--extended-lambda>")
 target_link_options(ingot_bench PUBLIC -fopenmp)
 if(CMAKE_CUDA_COMPILER)
   target_compile_definitions(ingot_bench PUBLIC INGOT_BENCH_NVCC)
