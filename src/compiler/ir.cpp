@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 namespace ingot::compiler {
 
@@ -157,6 +158,17 @@ std::string to_text(const Module& module) {
   raw_string_ostream stream(text);
   module.print(stream, nullptr);
   return text;
+}
+
+void use_copies(Instruction& value, ArrayRef<std::pair<BasicBlock*, Value*>> copies) {
+  SSAUpdater updater;
+  updater.Initialize(value.getType(), "");
+  updater.AddAvailableValue(value.getParent(), &value);
+  for (const auto& [block, copy] : copies) updater.AddAvailableValue(block, copy);
+  for (Use* use : SmallVector<Use*>(make_pointer_range(value.uses()))) {
+    const auto* user = cast<Instruction>(use->getUser());
+    if (isa<PHINode>(user) || user->getParent() != value.getParent()) updater.RewriteUse(*use);
+  }
 }
 
 }  // namespace ingot::compiler

@@ -60,4 +60,9 @@ llvm::SmallVector<std::pair<llvm::Instruction*, llvm::SmallVector<llvm::BasicBlo
 
 std::string to_text(const llvm::Module& module);
 
+/// Gives each use of `value` outside its block whichever reaches it: `value`, or one of the copies
+/// that other blocks define.
+void use_copies(llvm::Instruction& value,
+                llvm::ArrayRef<std::pair<llvm::BasicBlock*, llvm::Value*>> copies);
+
 }  // namespace ingot::compiler

@@ -42,8 +42,9 @@ bool LanePlan::is_failure(const BasicBlock& block) {
 
 unsigned LanePlan::first_loss(Leaving leaving) const {
   const auto leaves = [&](const BasicBlock* block) {
-    return leaving == Leaving::by_returning ? isa<ReturnInst>(block->getTerminator())
-                                            : succ_empty(block);
+    if (leaving == Leaving::by_returning) return isa<ReturnInst>(block->getTerminator());
+    if (leaving == Leaving::without_failing && is_exit(block) && is_failure(*block)) return false;
+    return succ_empty(block);
   };
   unsigned first = ~0U;
   for (const BasicBlock* block : order_) {

@@ -36,7 +36,7 @@ class LanePlan {
   [[nodiscard]] bool leads_to_collective(const llvm::BasicBlock* block) const {
     return collective_ahead_.contains(block);
   }
-  enum class Leaving : std::uint8_t { by_returning, in_any_way };
+  enum class Leaving : std::uint8_t { by_returning, without_failing, in_any_way };
   /// The first rank at which some lanes may have left while others go on.
   [[nodiscard]] unsigned first_loss(Leaving leaving) const;
   [[nodiscard]] LaneShape shape(const llvm::Value* value) const;

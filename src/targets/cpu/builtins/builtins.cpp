@@ -158,6 +158,9 @@ void cpu_run_range(Group* group, const void* block) {
   }
   for (; i < v.group.end; i += lanes) {
     v.lanes = first_lanes(v.group.end - i);
+    // Or else this copy of the body would keep its code for full vectors.
+    if (setting(Setting::whole_vectors) != 0 && v.lanes == first_lanes(lanes))
+      __builtin_unreachable();
     ingot_body(&v, block);
   }
 }

@@ -1,9 +1,9 @@
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/Transforms/Utils/SSAUpdater.h>
+#include <llvm/IR/ProfDataUtils.h>
 
 #include "compiler/ir.hpp"
 #include "compiler/primitives.hpp"
+#include "targets/cpu/codegen/cheap_values.hpp"
 #include "targets/cpu/codegen/passes.hpp"
 
 namespace ingot::compiler {
@@ -13,31 +13,6 @@ using namespace llvm;
 
 constexpr std::uint64_t most_stack_bytes = 16 * 1024;
 constexpr std::uint64_t frame_alignment = 64;
-
-/// Whether `value` follows in a few steps from the arguments and the thread's position, so that
-/// computing it again is cheaper than saving it.
-bool is_cheap(const Value* value, int& budget) {
-  const auto* instruction = dyn_cast<Instruction>(value);
-  if (instruction == nullptr || instruction->getParent()->isEntryBlock()) return true;
-  const auto* load = dyn_cast<LoadInst>(instruction);
-  const bool pure = load != nullptr
-                        ? isa<Argument>(load->getPointerOperand()->stripInBoundsConstantOffsets())
-                        : !isa<PHINode, FreezeInst>(instruction) &&
-                              !instruction->mayReadOrWriteMemory() &&
-                              isSafeToSpeculativelyExecute(instruction);
-  budget -= instruction->getType()->isVectorTy() ? 3 : 1;
-  return pure && budget >= 0 && all_of(instruction->operand_values(), [&](const Value* operand) {
-           return is_cheap(operand, budget);
-         });
-}
-
-Value* compute_again(Value* value, IRBuilderBase& builder) {
-  const auto* instruction = dyn_cast<Instruction>(value);
-  if (instruction == nullptr || instruction->getParent()->isEntryBlock()) return value;
-  Instruction* copy = instruction->clone();
-  for (Use& operand : copy->operands()) operand.set(compute_again(operand, builder));
-  return builder.Insert(copy);
-}
 
 class Splitter {
  public:
@@ -80,6 +55,8 @@ class Splitter {
         emit_call(builder_, "ingot_resume_point", builder_.getInt32Ty()), start_->getSuccessor(0));
     start_->eraseFromParent();
     start_ = dispatch;
+    constexpr std::uint32_t usual = 1000;
+    SmallVector<std::uint32_t> weights{usual};
     for (const auto [index, point, resume] : enumerate(points, resumes)) {
       BasicBlock* block = point->getParent();
       block->getTerminator()->eraseFromParent();
@@ -91,14 +68,15 @@ class Splitter {
                                   BasicBlock::Create(function_.getContext(), "", &function_));
       dispatch->addCase(number, builder_.GetInsertBlock());
       builder_.CreateBr(resume);
+      weights.push_back(point->hasFnAttr(Attribute::Cold) ? 1 : usual);
     }
+    setBranchWeights(*dispatch, weights, false);
 
     // All copies are made before any use is rewritten, since they follow the original operands.
     std::vector<std::pair<Instruction*, SmallVector<std::pair<BasicBlock*, Value*>>>> restored;
     for (const auto& [value, blocks] : live) {
       if (value->getParent()->isEntryBlock()) continue;
-      int budget = 12;
-      Value* slot = is_cheap(value, budget) ? nullptr : save(*value);
+      Value* slot = is_cheap(value) ? nullptr : save(*value);
       restored.emplace_back().first = value;
       for (BasicBlock* resume : blocks) {
         builder_.SetInsertPoint(landings[resume]->getTerminator());
@@ -133,17 +111,6 @@ class Splitter {
                                                 : std::next(value.getIterator()));
     builder_.CreateAlignedStore(&value, slot, alignment_of(value));
     return slot;
-  }
-
-  static void use_copies(Instruction& value, ArrayRef<std::pair<BasicBlock*, Value*>> copies) {
-    SSAUpdater updater;
-    updater.Initialize(value.getType(), "");
-    updater.AddAvailableValue(value.getParent(), &value);
-    for (const auto& [block, copy] : copies) updater.AddAvailableValue(block, copy);
-    for (Use* use : SmallVector<Use*>(make_pointer_range(value.uses()))) {
-      const auto* user = cast<Instruction>(use->getUser());
-      if (isa<PHINode>(user) || user->getParent() != value.getParent()) updater.RewriteUse(*use);
-    }
   }
 
   Function& function_;

@@ -3,6 +3,7 @@
 // The CPU's passes, one to a file. backend.cpp gives their order.
 
 #include <llvm/IR/Function.h>
+#include <llvm/IR/ValueHandle.h>
 
 #include "compiler/analysis/lane_shape.hpp"
 
@@ -18,6 +19,17 @@ struct Vectorized {
 
 /// A new function that runs `model.width` threads at once. Throws `CannotVectorize`.
 Vectorized vectorize(llvm::Function& scalar, const LaneModel& model);
+
+/// What differs in a vector function once a lane has failed. A null handle was unreachable.
+struct Survivors {
+  /// Where lanes go on after others have failed. Each has one predecessor and no phi.
+  llvm::SmallVector<llvm::WeakVH> blocks;
+  /// Masks that have all of the vector's lanes until then.
+  llvm::SmallVector<llvm::WeakVH> masks;
+};
+
+/// The last step of `vectorize`.
+void set_failures_aside(llvm::Function& vector, unsigned width, const Survivors& survivors);
 
 struct Frame {
   bool suspends;

@@ -17,6 +17,9 @@ namespace {
 
 using namespace llvm;
 
+/// Instructions. A longer kernel would take too long to compile twice.
+constexpr unsigned most_to_double = 4000;
+
 /// A block with no lanes is skipped, so a path can seem to lead around a value to its use, as with
 /// what `b` computes for `if (a || b) ... else use()`. No lane takes that path: it brings poison.
 void bridge_skipped_blocks(Function& vector) {
@@ -65,6 +68,9 @@ class Vectorizer {
     for (BasicBlock* block : plan_.order()) emit_block(*block);
     EliminateUnreachableBlocks(vector_);
     bridge_skipped_blocks(vector_);
+    if (!survivors_.blocks.empty() && vector_.getInstructionCount() <= most_to_double) {
+      set_failures_aside(vector_, plan_.model().width, survivors_);
+    }
     return widener_.distant_accesses();
   }
 
@@ -169,11 +175,19 @@ class Vectorizer {
     emit_instructions(exit, lanes);
   }
 
+  void go_on_after_failure() {
+    BasicBlock* block = widener_.new_block();
+    builder_.CreateBr(block);
+    builder_.SetInsertPoint(block);
+    survivors_.blocks.emplace_back(block);
+  }
+
   /// All the block's remaining lanes go to `to`.
   void go(const BasicBlock& from, BasicBlock& to, Value* lanes) {
     BitVector waiting = plan_.waiting(&from);
     if (plan_.is_exit(&to)) {
       retire(from, to, lanes);
+      if (LanePlan::is_failure(to) && waiting.any()) go_on_after_failure();
       builder_.CreateBr(earliest(waiting));
       return;
     }
@@ -201,6 +215,7 @@ class Vectorizer {
             builder_.CreateIsNull(gone), [] { return nullptr; },
             [&] {
               retire(from, *exit, gone);
+              go_on_after_failure();
               return nullptr;
             });
       }
@@ -274,8 +289,13 @@ class Vectorizer {
 
     builder_.SetInsertPoint(stop.body);
     // LLVM cannot tell that the lanes of a branch's two sides add up to all of them again.
-    const bool whole = plan_.rank(&block) < first_loss_ && plan_.waiting(&block).none();
-    Value* mask = whole ? first_lanes() : load(stop.lanes);
+    const auto whole_before = [&](unsigned loss) {
+      return plan_.rank(&block) < loss && plan_.waiting(&block).none();
+    };
+    Value* mask = whole_before(first_loss_) ? first_lanes() : load(stop.lanes);
+    if (!whole_before(first_loss_) && whole_before(first_return_)) {
+      survivors_.masks.emplace_back(mask);
+    }
     builder_.CreateStore(none_, stop.lanes);
     emit_instructions(block, mask);
     emit_branch(block, mask);
@@ -287,6 +307,8 @@ class Vectorizer {
   Widener widener_;
   Constant* none_;
   unsigned first_loss_ = plan_.first_loss(LanePlan::Leaving::in_any_way);
+  unsigned first_return_ = plan_.first_loss(LanePlan::Leaving::without_failing);
+  Survivors survivors_;
   std::vector<Stop> stops_;
   BasicBlock* end_ = nullptr;
   DenseMap<const PHINode*, PhiVariables> phis_;

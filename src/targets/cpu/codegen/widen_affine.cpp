@@ -69,6 +69,11 @@ Value* Widener::in_all_lanes(Value* condition, bool expected) {
   Value* holds = nullptr;
   if (shape.stride == 0) {
     holds = builder_.CreateICmp(predicate, base_of(a), base_of(b));
+  } else if (predicate == CmpInst::ICMP_ULT && shape.stride > 0 && a->getType()->isIntegerTy()) {
+    // A bounds check. Its extent seldom changes, so this leaves one comparison in a loop.
+    Value* span = ConstantInt::get(a->getType(), shape.stride * (width_ - 1));
+    holds = builder_.CreateICmpULT(
+        base_of(a), builder_.CreateBinaryIntrinsic(Intrinsic::usub_sat, base_of(b), span));
   } else if (ICmpInst::isRelational(predicate)) {
     // The lanes are in order, so the one nearest the limit speaks for all.
     const bool below = ICmpInst::isLT(predicate) || ICmpInst::isLE(predicate);
