@@ -29,6 +29,7 @@ struct Features {
   bool collectives;
   bool atomics;
   bool returns;
+  bool failures;  ///< Threads may call `abort`.
   bool private_array;
 };
 

@@ -125,15 +125,15 @@ Statement Builder::loop(Context context) {
 }
 
 Statement Builder::jump(const Context& context, Flow flow) {
-  const bool returns = flow == Flow::returned;
+  const bool returns = flow == Flow::returned || flow == Flow::failed;
   Expression test = condition(context, !returns && context.jumps == Context::Jumps::uniform);
   // Code from which every path leaves a loop lies outside it, so its collectives would have other
   // lanes than the model's. The compiler must not find that this jump is always taken.
   if (has_collective_ && context.loops > 0 && flow != Flow::continued) test.text += " && p < 1000";
-  const Statement last = returns ? epilogue() : sequence({});
+  const Statement last = flow == Flow::returned ? epilogue() : sequence({});
   const char* keyword = flow == Flow::broke ? "break;\n" : "continue;\n";
-  const Statement leave = sequence(
-      {last, each_thread(returns ? "return;\n" : keyword, [=](Thread& t) { t.flow = flow; })});
+  if (returns) keyword = flow == Flow::returned ? "return;\n" : "std::abort();\n";
+  const Statement leave = sequence({last, each_thread(keyword, [=](Thread& t) { t.flow = flow; })});
   return {join("if (", test.text, ") ", braced(leave), "\n"), [=](const Threads& threads) {
             leave.run(those(threads, [&](const Thread& t) { return test.value(t) != 0; }));
           }};
@@ -162,6 +162,7 @@ Statement Builder::statement(const Context& context) {
       {2, jumps, [&] { return jump(context, Flow::broke); }},
       {1, jumps, [&] { return jump(context, Flow::continued); }},
       {1, features_.returns, [&] { return jump(context, Flow::returned); }},
+      {4, features_.failures, [&] { return jump(context, Flow::failed); }},
       {4, meets && !context.reading, [&] { return reading_phase(context); }},
       {1, meets, barrier},
       {1, meets && !features_.returns, [&] { return simdgroup_exchange(); }},

@@ -45,7 +45,7 @@ struct Group {
   std::array<u32, tally_size> tally{};
 };
 
-enum class Flow : u8 { running, continued, broke, returned };
+enum class Flow : u8 { running, continued, broke, returned, failed };
 
 struct Thread {
   Group* group;
@@ -81,6 +81,11 @@ struct Geometry {
   [[nodiscard]] u32 region(u32 number) const { return counter_count + (number * grid_size()); }
 };
 
+struct Result {
+  std::vector<u32> out;
+  bool fails;  ///< Some thread does.
+};
+
 struct Program {
   Geometry geometry;
   u32 parameter;
@@ -88,8 +93,7 @@ struct Program {
 
   /// The kernel's definition.
   [[nodiscard]] std::string source(const std::string& name) const;
-  /// What the kernel leaves in `out`.
-  [[nodiscard]] std::vector<u32> expected() const;
+  [[nodiscard]] Result expected() const;
 };
 
 /// The same program for a seed on every machine.

@@ -1,5 +1,7 @@
 // A whole kernel: its geometry, its variables, and the digest that it leaves.
 
+#include <algorithm>
+
 #include "fuzz/builder.hpp"
 
 namespace fuzz {
@@ -16,7 +18,10 @@ Builder::Builder(u64 seed) : state_(seed << 32U) {
                .collectives = !one_in(3),
                .atomics = one_in(3),
                .returns = one_in(2),
+               .failures = false,
                .private_array = one_in(4)};
+  // What a SIMD-group function gives after a lane has failed is open.
+  features_.failures = features_.returns && !features_.collectives;
   variables_.resize(2 + below(max_variables - 1));
   for (Type& type : variables_) type = any_type();
   budget_ = 4 + static_cast<int>(below(8));
@@ -92,9 +97,10 @@ std::string Program::source(const std::string& name) const {
               "}\n");
 }
 
-std::vector<u32> Program::expected() const {
+Result Program::expected() const {
   const u32 size = geometry.group_size();
   std::vector<u32> out(geometry.region(region_count), initial_output);
+  bool fails = false;
   for (u32 index = 0; index < geometry.group_count(); ++index) {
     Group group{index, parameter, out, std::vector<u32>(size)};
     std::vector<Thread> threads;
@@ -104,8 +110,9 @@ std::vector<u32> Program::expected() const {
       all.push_back(&threads.emplace_back(Thread{&group, t, (index * size) + t}));
     }
     body.run(all);
+    fails |= std::ranges::any_of(threads, [](const Thread& t) { return t.flow == Flow::failed; });
   }
-  return out;
+  return {out, fails};
 }
 
 }  // namespace fuzz

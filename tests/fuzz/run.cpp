@@ -37,16 +37,24 @@ TEST_P(GeneratedKernel, AgreesWithTheModel) {
   static const Array<u8> bytes = to_device(test::tabulate(input_size, input_byte));
   const Program program = generate(GetParam());
   SCOPED_TRACE(program.source("kernel"));
-  const std::vector<u32> expected = program.expected();
+  const auto [expected, fails] = program.expected();
 
   const auto& [groups, threads] = program.geometry;
   const Array<u32> out = to_device(std::vector<u32>(expected.size(), initial_output));
   // Checks split the control flow, so kernels without them give the compiler other shapes.
-  launch({.groups = {groups[0], groups[1], groups[2]},
-          .threads = {threads[0], threads[1], threads[2]},
-          .options = {.bounds_checks = GetParam() % 3 == 0}},
-         kernels().at(GetParam()), View<const u32>(in.view()), View<const u8>(bytes.view()),
-         out.view(), program.parameter);
+  const auto run = [&] {
+    launch({.groups = {groups[0], groups[1], groups[2]},
+            .threads = {threads[0], threads[1], threads[2]},
+            .options = {.bounds_checks = GetParam() % 3 == 0}},
+           kernels().at(GetParam()), View<const u32>(in.view()), View<const u8>(bytes.view()),
+           out.view(), program.parameter);
+    synchronize();
+  };
+  if (fails) {
+    EXPECT_THROW(run(), KernelException);
+  } else {
+    run();
+  }
   const std::vector<u32> got = out.to_vector();
 
   const auto [wrong, right] = std::mismatch(got.begin(), got.end(), expected.begin());
