@@ -5,7 +5,8 @@ file(GLOB compiler_sources CONFIGURE_DEPENDS *.cpp analysis/*.cpp passes/*.cpp
 add_library(ingot_compiler OBJECT ${compiler_sources})
 target_link_libraries(ingot_compiler PRIVATE ingot_llvm_headers)
 # These files only steer LLVM, which is already optimised.
-target_compile_options(ingot_compiler PRIVATE -O1)
+# At that level, Clang warns that it does not unroll the loops that libstdc++ 16 asks it to.
+target_compile_options(ingot_compiler PRIVATE -O1 -Wno-pass-failed)
 target_precompile_headers(ingot_compiler PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h>
   <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <llvm/IR/ValueHandle.h>)
 

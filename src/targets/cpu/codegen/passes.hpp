@@ -28,7 +28,7 @@ struct Survivors {
   llvm::SmallVector<llvm::WeakVH> masks;
 };
 
-/// The last step of `vectorize`.
+/// The last step of `vectorize`. It leaves a long kernel as it is.
 void set_failures_aside(llvm::Function& vector, unsigned width, const Survivors& survivors);
 
 struct Frame {

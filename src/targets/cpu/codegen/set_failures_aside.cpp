@@ -16,6 +16,17 @@ namespace {
 
 using namespace llvm;
 
+/// Every live value needs a phi at each way into the original, and another after each barrier
+/// there. Within these limits a kernel takes up to about twice as long to compile.
+bool is_worth_doubling(const Function& vector, const Survivors& survivors) {
+  const std::size_t ways_in = survivors.blocks.size();
+  const std::size_t barriers = count_if(instructions(vector), [](const Instruction& instruction) {
+    return role_of(instruction) == Role::barrier;
+  });
+  return ways_in > 0 && ways_in <= 12 && ways_in * barriers <= 64 &&
+         vector.getInstructionCount() <= 4000;
+}
+
 /// Sends vectors that start with all `width` lanes to the copy, whose masks can then be constants.
 void enter_if_full(Function& vector, unsigned width, const Survivors& survivors,
                    ValueToValueMapTy& copies) {
@@ -55,6 +66,7 @@ void compute_where_used(Instruction& value) {
 }  // namespace
 
 void set_failures_aside(Function& vector, unsigned width, const Survivors& survivors) {
+  if (!is_worth_doubling(vector, survivors)) return;
   const SmallVector<BasicBlock*> originals(make_pointer_range(drop_begin(vector)));
   ValueToValueMapTy copies;
   SmallVector<BasicBlock*> copied;

@@ -17,9 +17,6 @@ namespace {
 
 using namespace llvm;
 
-/// Instructions. A longer kernel would take too long to compile twice.
-constexpr unsigned most_to_double = 4000;
-
 /// A block with no lanes is skipped, so a path can seem to lead around a value to its use, as with
 /// what `b` computes for `if (a || b) ... else use()`. No lane takes that path: it brings poison.
 void bridge_skipped_blocks(Function& vector) {
@@ -68,9 +65,7 @@ class Vectorizer {
     for (BasicBlock* block : plan_.order()) emit_block(*block);
     EliminateUnreachableBlocks(vector_);
     bridge_skipped_blocks(vector_);
-    if (!survivors_.blocks.empty() && vector_.getInstructionCount() <= most_to_double) {
-      set_failures_aside(vector_, plan_.model().width, survivors_);
-    }
+    set_failures_aside(vector_, plan_.model().width, survivors_);
     return widener_.distant_accesses();
   }
 
