@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <random>
 #include <span>
 #include <string>
 #include <system_error>
@@ -22,11 +23,13 @@ class OutputFile {
     if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) fail(errno);
     // A pipe or a device is written as it is.
     if (!fs::exists(old) || fs::is_regular_file(old)) {
-      target_ = fs::exists(old) ? fs::canonical(path) : fs::path(path);
-      draft_ = target_.parent_path() / (".draft-" + std::to_string(getpid()));
+      target_ = path;
+      while (fs::is_symlink(target_)) target_ = target_.parent_path() / fs::read_symlink(target_);
+      draft_ = target_.parent_path() / (".draft-" + std::to_string(std::random_device()()));
     }
     file_ = draft_.empty() ? std::fopen(path.c_str(), "wb") : std::fopen(draft_.c_str(), "wbx");
     if (file_ == nullptr) fail(errno);
+    if (fs::is_regular_file(old)) fs::permissions(draft_, old.permissions(), unknown);
   }
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;

@@ -46,12 +46,16 @@ TEST(Applications, AFailedWriteKeepsTheOldPicture) {
   EXPECT_EQ(files_in(folder.path()), Strings{path});
 }
 
-TEST(Applications, APictureIsWrittenThroughALink) {
+TEST(Applications, APictureKeepsItsLinkAndItsPermissions) {
+  namespace fs = std::filesystem;
   const TemporaryFolder folder;
-  std::ofstream(folder / "real.png") << "old";
-  std::filesystem::create_symlink("real.png", folder / "link.png");
+  fs::create_symlink("real.png", folder / "link.png");
   ASSERT_TRUE(succeeds(run({sibling(tracer), "200", "1", folder / "link.png"})));
   EXPECT_EQ(read_file(folder / "real.png").substr(1, 3), "PNG");
+  fs::permissions(folder / "real.png", fs::perms::owner_all);
+  ASSERT_TRUE(succeeds(run({sibling(tracer), "200", "1", folder / "link.png"})));
+  EXPECT_TRUE(fs::is_symlink(folder / "link.png"));
+  EXPECT_EQ(fs::status(folder / "real.png").permissions(), fs::perms::owner_all);
 }
 
 TEST(Applications, AFailedRunLeavesNoPicture) {
