@@ -21,11 +21,16 @@ add_flag_test(contract -O2 -ffp-contract=fast -march=${INGOT_MARCH})
 find_program(INGOT_GCC g++)
 if(INGOT_GCC)
   set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/test_random_gcc)
+  # libingot may need a newer libstdc++ than this GCC's own.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so
+    OUTPUT_VARIABLE libstdcxx OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(REAL_PATH ${libstdcxx} libstdcxx)
+  cmake_path(GET libstdcxx PARENT_PATH libstdcxx_folder)
   add_custom_command(OUTPUT ${program}
     COMMAND ${INGOT_GCC} -std=c++20 -Wall -Wextra -Wpedantic $<$<BOOL:${INGOT_WERROR}>:-Werror>
       -O3 -ffast-math -march=${INGOT_MARCH} -I${PROJECT_SOURCE_DIR}/include -MD -MF gcc.d
       ${CMAKE_CURRENT_SOURCE_DIR}/flags/draws.cpp -o ${program} $<TARGET_LINKER_FILE:ingot>
-      -Wl,-rpath,$<TARGET_FILE_DIR:ingot>,--allow-shlib-undefined
+      -Wl,-rpath,$<TARGET_FILE_DIR:ingot>,-rpath,${libstdcxx_folder},--allow-shlib-undefined
     DEPENDS flags/draws.cpp ingot DEPFILE gcc.d COMMAND_EXPAND_LISTS)
   add_custom_target(random_gcc ALL DEPENDS ${program})
   add_test(NAME random.gcc COMMAND ${program})

@@ -1,6 +1,7 @@
 #include "cases.hpp"
 
 #include <openssl/sha.h>
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
