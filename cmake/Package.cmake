@@ -21,5 +21,4 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS clang-22)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcuda.so.1, libopenmpi-dev")
 # This also makes the package run ldconfig.
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 include(CPack)

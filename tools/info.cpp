@@ -112,11 +112,15 @@ void print_installation(Problems& problems) {
 }
 
 void check_cache(Problems& problems) {
-  const fs::path folder = disk_cache().folder;
-  if (folder.empty()) return;
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (!error && access(folder.c_str(), W_OK) == 0) return;
+  const DiskCache cache = disk_cache();
+  if (cache.folder.empty() || cache.limit == 0) return;
+  // Making the folder is left to the cache, which keeps it private.
+  std::error_code unknown;
+  const fs::path folder = fs::absolute(cache.folder, unknown);
+  fs::path nearest = folder;
+  while (!fs::exists(nearest, unknown) && nearest.has_relative_path())
+    nearest = nearest.parent_path();
+  if (fs::is_directory(nearest, unknown) && access(nearest.c_str(), W_OK | X_OK) == 0) return;
   problems.push_back(
       {"Every run compiles its kernels again: " + folder.string() + " cannot be written.",
        "Set INGOT_CACHE_DIR to a folder that can."});

@@ -77,16 +77,23 @@ TEST(Installed, WrapperCompilesAndLinksThroughASymbolicLink) {
 }
 
 TEST(Installed, WrapperLinksOnlyWhereClangWould) {
-  const TemporaryFolder folder;
-  const std::string wrapper = prefix() + "/bin/ingot-c++";
-  std::ofstream(folder / "small.cpp") << "int small() { return 1; }\n";
-  EXPECT_TRUE(prints(
-      run({wrapper, "-x", "c++-header", folder / "small.cpp", "-o", folder / "small.pch"}), ""));
-  ASSERT_TRUE(
-      prints(run({wrapper, "-c", "-o", folder / "small.o", "--", folder / "small.cpp"}), ""));
-  EXPECT_TRUE(prints(run({wrapper, "-r", folder / "small.o", "-o", folder / "part.o"}), ""));
-  EXPECT_TRUE(fails(run({wrapper, folder / "small.o", "-o"}), {"'-o' is missing"}));
-  EXPECT_TRUE(succeeds(run({wrapper, "-###", folder / "small.o", "-Xlinker", "-E"}), {"-lingot"}));
+  const auto passed_on = [](Strings words) {
+    words.insert(words.begin(), prefix() + "/bin/ingot-c++");
+    return run(words, {"INGOT_CXX=echo"});
+  };
+  for (const Strings& words : std::vector<Strings>{{"-x", "c++-header", "a.inc"},
+                                                   {"a.hpp", "-o", "a.pch"},
+                                                   {"-c", "--", "a.cpp"},
+                                                   {"-r", "a.o"},
+                                                   {"a.o", "-o"}}) {
+    const Outcome outcome = passed_on(words);
+    EXPECT_TRUE(verdict(
+        outcome.output.ends_with(words.back() + "\n") && !mentions(outcome, {"-lingot"}), outcome));
+  }
+  for (const Strings& words : std::vector<Strings>{
+           {"-include", "a.hpp", "a.cpp"}, {"a.cpp", "a.hpp"}, {"a.o", "-Xlinker", "-E"}}) {
+    EXPECT_TRUE(succeeds(passed_on(words), {"-lingot"}));
+  }
 }
 
 TEST(Installed, AProgramShipsWithTheLibrary) {
@@ -152,6 +159,13 @@ TEST(Tool, DiagnosesAClangWithoutHeaders) {
 TEST(Tool, DiagnosesACacheThatCannotBeWritten) {
   EXPECT_TRUE(succeeds(info_with("INGOT_CACHE_DIR=/dev/null/cache"),
                        {"cannot be written", "Set INGOT_CACHE_DIR"}));
+}
+
+TEST(Tool, LeavesACacheThatIsYetToBeMadeAlone) {
+  const TemporaryFolder folder;
+  EXPECT_FALSE(
+      mentions(info_with("INGOT_CACHE_DIR=" + folder / "new/cache"), {"cannot be written"}));
+  EXPECT_TRUE(fs::is_empty(folder.path()));
 }
 
 TEST(Tool, DiagnosesAMissingGpu) {
