@@ -7,7 +7,7 @@
 #endif
 
 // Strings and vectors pass between a program and libingot, so both must lay them out alike.
-#if !defined(__GLIBCXX__)
+#ifndef __GLIBCXX__
 #error "Ingot needs libstdc++: compile without -stdlib=libc++"
 #elif !_GLIBCXX_USE_CXX11_ABI
 #error "Ingot needs libstdc++'s C++11 strings: compile without -D_GLIBCXX_USE_CXX11_ABI=0"
