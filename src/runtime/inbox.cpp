@@ -54,23 +54,24 @@ Failure decode(const abi::FailureRecord& record, Device device) {
   return failure;
 }
 
-std::exception_ptr exchange_thrown(std::exception_ptr next) {
+std::string exchange_thrown(std::string next) {
   struct Latest {
     std::mutex mutex;
-    std::exception_ptr error;
+    std::string message;
   };
   static auto& latest = *new Latest;  // Static destructors may still wait.
   const std::scoped_lock lock(latest.mutex);
-  return std::exchange(latest.error, std::move(next));
+  return std::exchange(latest.message, std::move(next));
 }
 
 }  // namespace
 
-void throw_any(const Errors& errors) {
-  if (errors.empty()) return;
-  exchange_thrown(errors.front());
+void throw_any(const Errors& errors) try {
   if (errors.size() == 1) std::rethrow_exception(errors.front());
-  throw CompositeException(errors);
+  if (errors.size() > 1) throw CompositeException(errors);
+} catch (const std::exception& error) {
+  exchange_thrown(error.what());
+  throw;
 }
 
 void Inbox::add_failure(const abi::FailureRecord& record, Device device, std::uint64_t serial) {
@@ -126,6 +127,4 @@ void Inbox::print() {
 
 }  // namespace ingot::runtime
 
-std::exception_ptr ingot::detail::take_thrown_failure() {
-  return runtime::exchange_thrown(nullptr);
-}
+std::string ingot::detail::take_thrown_failure() { return runtime::exchange_thrown({}); }

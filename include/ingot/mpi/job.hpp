@@ -48,10 +48,8 @@ inline Locality locality_in(MPI_Comm ranks) {
 
 /// Why a rank that leaves now has failed. Empty if it has not.
 inline std::string failure_of_rank(int status) {
-  try {
-    if (const std::exception_ptr caught = take_thrown_failure()) std::rethrow_exception(caught);
-  } catch (const std::exception& error) {
-    return std::string(error.what()) +
+  if (const std::string caught = take_thrown_failure(); !caught.empty()) {
+    return caught +
            "\nThe rank caught this and returned, while others may be waiting for it. If it has "
            "recovered, let all ranks call barrier() before they return.";
   }

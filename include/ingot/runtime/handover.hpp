@@ -2,7 +2,7 @@
 
 // What a library that moves arrays between processes needs of the runtime.
 
-#include <exception>
+#include <string>
 
 #include <ingot/array/storage.hpp>
 #include <ingot/core/api.hpp>
@@ -12,8 +12,9 @@ namespace ingot::detail {
 /// Waits for this thread's queue, and until code outside Ingot may read the elements or write them.
 INGOT_API void await_elements(const Elements& elements, bool writes);
 
-/// The latest kernel failure or fault that a wait has thrown since the last call, or null.
-INGOT_API std::exception_ptr take_thrown_failure();
+/// The message of the latest kernel failure or fault that a wait has thrown since the last call.
+/// Empty if there was none.
+INGOT_API std::string take_thrown_failure();
 
 /// Leaves this process its share of the cores, unless `INGOT_CPU_THREADS` is set. It has no effect
 /// once the CPU's threads have been counted.
