@@ -157,6 +157,10 @@ struct FromOrigin {
   }
 };
 
+inline Launch launch_on(Device device, const char* name) {
+  return {.queue = global_queue(device), .options = {.name = name}};
+}
+
 /// Runs `kernel(group)` in each thread of any number of groups, in as many launches as that takes.
 template <class Kernel>
 void launch_groups(const char* name, Device device, Dim3 groups, Dim3 threads,
@@ -164,7 +168,8 @@ void launch_groups(const char* name, Device device, Dim3 groups, Dim3 threads,
   constexpr Index most_x = (Index{1} << 21U) - 1;
   constexpr Index most_yz = 65535;
   const auto lesser = [](Index a, Index b) { return a < b ? a : b; };
-  Launch config{.threads = threads, .queue = global_queue(device), .options = {.name = name}};
+  Launch config = launch_on(device, name);
+  config.threads = threads;
   for (Index z = 0; z < groups.z; z += most_yz) {
     for (Index y = 0; y < groups.y; y += most_yz) {
       for (Index x = 0; x < groups.x; x += most_x) {

@@ -49,7 +49,8 @@ Stack<T> aligned_copy(const Stack<T>& stack, Index batches, Array<T>& store, Dev
     }
     run.store(to + (((index * stack.lines()) + line) * pitch) + (at * piece));
   };
-  parallel_for(launch_on(device, "matmul_align"), {count, stack.lines(), pitch / piece}, copy);
+  parallel_for(fused::launch_on(device, "matmul_align"), {count, stack.lines(), pitch / piece},
+               copy);
   return {store.data(), stack.rows, stack.depth, stack.batch,
           Steps{stack.along_depth() ? pitch : 1, stack.along_depth() ? 1 : pitch,
                 dense_batch(stack.batch, count == 1 ? 0 : stack.lines() * pitch)}};
@@ -68,7 +69,7 @@ void stream(const Stack<T>& left, const Stack<T>& right, const Blocks<float, Res
   const Schedule& schedule = *blocks.schedule;
   const Index matrices = blocks.partials.matrices;
   const Index count = Index{blocks.down} * blocks.across * splits * matrices;
-  Launch config = launch_on(device, "matmul");
+  Launch config = fused::launch_on(device, "matmul");
   // A thread that failed in one block would leave its warpgroup waiting in the next.
   config.groups = Result::can_fail ? count : lesser(count, device.limits().cores);
   config.threads = schedule.blocking.threads() + 32;

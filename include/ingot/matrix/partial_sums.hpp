@@ -30,10 +30,6 @@ PartialSums<Sum> make_partial_sums(const Problem& problem, Index splits, Array<S
   return {store.data(), problem.batches, problem.rows, problem.columns};
 }
 
-inline Launch launch_on(Device device, const char* name) {
-  return {.queue = global_queue(device), .options = {.name = name}};
-}
-
 template <class Sum, class Result>
 void add_partial_sums(const PartialSums<Sum>& partials, Index splits, const Result& result,
                       Device device) {
@@ -42,7 +38,7 @@ void add_partial_sums(const PartialSums<Sum>& partials, Index splits, const Resu
     for (Index split = 0; split < splits; ++split) sum += *partials.at(split, matrix, row, column);
     result.write(sum, matrix, row, column);
   };
-  parallel_for(launch_on(device, "matmul_add"),
+  parallel_for(fused::launch_on(device, "matmul_add"),
                {partials.matrices, partials.rows, partials.columns}, add);
 }
 
