@@ -29,8 +29,10 @@ struct Features {
   bool collectives;
   bool atomics;
   bool returns;
-  bool failures;  ///< Threads may call `abort`.
   bool private_array;
+
+  /// Whether threads may call `abort`. What a SIMD-group function gives after that is open.
+  [[nodiscard]] bool failures() const { return returns && !collectives; }
 };
 
 template <class... Parts>

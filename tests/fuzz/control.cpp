@@ -162,7 +162,7 @@ Statement Builder::statement(const Context& context) {
       {2, jumps, [&] { return jump(context, Flow::broke); }},
       {1, jumps, [&] { return jump(context, Flow::continued); }},
       {1, features_.returns, [&] { return jump(context, Flow::returned); }},
-      {4, features_.failures, [&] { return jump(context, Flow::failed); }},
+      {4, features_.failures(), [&] { return jump(context, Flow::failed); }},
       {4, meets && !context.reading, [&] { return reading_phase(context); }},
       {1, meets, barrier},
       {1, meets && !features_.returns, [&] { return simdgroup_exchange(); }},

@@ -18,10 +18,7 @@ Builder::Builder(u64 seed) : state_(seed << 32U) {
                .collectives = !one_in(3),
                .atomics = one_in(3),
                .returns = one_in(2),
-               .failures = false,
                .private_array = one_in(4)};
-  // What a SIMD-group function gives after a lane has failed is open.
-  features_.failures = features_.returns && !features_.collectives;
   variables_.resize(2 + below(max_variables - 1));
   for (Type& type : variables_) type = any_type();
   budget_ = 4 + static_cast<int>(below(8));
