@@ -149,6 +149,21 @@ void optimize_thread(Function& entry, const Variant& variant) {
   widen_bfloat(entry);
 }
 
+/// The passes that follow once the thread's code is inside its driver.
+void optimize_kernel(Module& module, const Variant& variant, const Binary& binary) {
+  const int level = variant.request.options.opt_level;
+  const auto run = [&](StringRef passes) { run_passes(module, passes, &variant.machine); };
+  run("sroa,instsimplify,simplifycfg");
+  if (level == 0) return;
+  run("early-cse<memssa>");
+  combine_instructions(module, &variant.machine);
+  run("jump-threading,adce,loop(loop-deletion),loop-mssa(loop-rotate,licm),simplifycfg");
+  // A thread that runs alone may have loops worth vectorising.
+  if (binary.lanes == 1 && level >= 2) run("loop-vectorize,loop-unroll<O2>");
+  combine_instructions(module, &variant.machine);
+  run("sink");
+}
+
 Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   Module& module = *entry.getParent();
   const bool range = variant.request.rank > 0;
@@ -165,11 +180,12 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
       return role_of(call) == Role::barrier || role_of(call) == Role::simd ||
              (callee_name(call) == primitive::yield && !range);
     };
-    if (binary.lanes > 1) {
-      run_passes(module,
-                 calls_where(body, suspends).empty()
-                     ? "mem2reg"
-                     : "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce,lcssa");
+    if (binary.lanes > 1 && calls_where(body, suspends).empty()) {
+      run_passes(module, "mem2reg");
+    } else if (binary.lanes > 1) {
+      run_passes(module, "sroa,early-cse");
+      combine_instructions(module);
+      run_passes(module, "simplifycfg,adce,lcssa");
     }
     return calls_where(body, suspends);
   }();
@@ -200,16 +216,7 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   kernel.getArg(1)->addAttr(
       Attribute::getWithDereferenceableBytes(context, variant.analysis.block_size));
 
-  std::string passes = "sroa,instsimplify,simplifycfg";
-  if (level > 0) {
-    passes +=
-        ",early-cse<memssa>,instcombine<no-verify-fixpoint>,jump-threading,adce,"
-        "loop(loop-deletion),loop-mssa(loop-rotate,licm),simplifycfg";
-    // A thread that runs alone may have loops worth vectorising.
-    if (binary.lanes == 1 && level >= 2) passes += ",loop-vectorize,loop-unroll<O2>";
-    passes += ",instcombine<no-verify-fixpoint>,sink";
-  }
-  run_passes(module, passes, &variant.machine);
+  optimize_kernel(module, variant, binary);
   return kernel;
 }
 
@@ -222,7 +229,7 @@ Traits traits(const Target& /*target*/) {
 
 std::string identity(const Target& target) {
   return cpu::host().name + " " + cpu::host().features + " glibc " + gnu_get_libc_version() +
-         (target.resumable ? " resumable" : "");
+         (cpu::host().has_masks ? " masks" : "") + (target.resumable ? " resumable" : "");
 }
 
 }  // namespace

@@ -10,7 +10,9 @@ struct Host {
   std::string name;
   std::string features;
   unsigned vector_bits;
-  bool has_masks;  ///< AVX-512's, with which a masked access costs no more than a plain one.
+  /// AVX-512's, with which a masked access costs no more than a plain one. It only chooses between
+  /// forms that run anywhere, so that `INGOT_CPU_MASKS` can try either on any processor.
+  bool has_masks;
 };
 
 const Host& host();

@@ -6,6 +6,7 @@
 #include <llvm/IR/ValueHandle.h>
 
 #include "compiler/analysis/lane_shape.hpp"
+#include "compiler/optimize.hpp"
 
 namespace ingot::compiler {
 
@@ -30,6 +31,9 @@ struct Survivors {
 
 /// The last step of `vectorize`. It leaves a long kernel as it is.
 void set_failures_aside(llvm::Function& vector, unsigned width, const Survivors& survivors);
+
+/// Runs InstCombine. Once code is vectorised, that pass is safe only through this function.
+void combine_instructions(llvm::Module& module, llvm::TargetMachine* machine = nullptr);
 
 struct Frame {
   bool suspends;

@@ -58,7 +58,7 @@ Value* Widener::emit_shuffle(CallInst& call) {
   }
   sources = builder_.CreateAnd(builder_.CreateFreeze(sources), width_ - 1);
 
-  if (cpu::host().has_masks) {
+  if (cpu::host().vector_bits == 512) {
     const auto half = [&](Value* vector, unsigned which) {
       return builder_.CreateShuffleVector(vector, createSequentialMask(which * 16, 16, 0));
     };
