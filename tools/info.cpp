@@ -142,7 +142,7 @@ void print_devices(Problems& problems) {
   for (const Device& device : devices()) print_device(device);
   const std::string reason = why_no_gpu();
   if (reason.empty()) return;
-  print_row("no GPU", reason);
+  print_row(detail::gpu_driver_is_broken() ? "bad GPU" : "no GPU", reason);
   problems.push_back(
       {"Kernels can run on the CPU alone.",
        "For an NVIDIA GPU, install driver 525 or later (Debian: nvidia-driver, in non-free), until "

@@ -23,6 +23,9 @@ inline Work bytes(auto count) { return {static_cast<double>(count) / 1e9, "GB/s"
 inline Work flops(auto count) { return {static_cast<double>(count) / 1e9, "GFLOP/s"}; }
 inline Work items(auto count) { return {static_cast<double>(count) / 1e9, "G/s"}; }
 
+/// The target of a row that is only for information, and can be neither met nor missed.
+inline constexpr double no_target = 0;
+
 /// Another way to do a case's work.
 struct Peer {
   std::string name;

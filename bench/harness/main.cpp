@@ -24,6 +24,10 @@ std::vector<Benchmark>& benchmarks() {
 
 /// False if it failed.
 bool run(const Benchmark& benchmark) {
+  if (on_gpu() && ingot::detail::gpu_driver_is_broken()) {
+    std::fprintf(stderr, "FAILED %s on cuda: %s\n", benchmark.name.c_str(), why_no_gpu().c_str());
+    return false;
+  }
   if (on_gpu() && !why_no_gpu().empty()) {
     skip(benchmark.name, "no NVIDIA GPU");
   } else if (benchmark.body == nullptr) {

@@ -131,7 +131,8 @@ Device find_device(std::string_view id) {
   throw Error("no device is called '" + std::string(id) + "'. " + runtime::list_devices());
 }
 
-std::string why_no_gpu() { return runtime::the_gpus().problem; }
+std::string why_no_gpu() { return runtime::the_gpus().problem.text; }
+bool detail::gpu_driver_is_broken() { return runtime::the_gpus().problem.is_fault; }
 
 const char* version() noexcept { return INGOT_VERSION; }
 

@@ -71,6 +71,12 @@ INGOT_API Device find_device(std::string_view id);
 /// Why `devices()` holds no GPU; empty if it holds one.
 INGOT_API std::string why_no_gpu();
 
+namespace detail {
+/// Whether that is because a driver is installed and does not work. Tests then fail, and do not
+/// skip.
+INGOT_API bool gpu_driver_is_broken();
+}  // namespace detail
+
 /// Ingot's version, as "0.1.0".
 INGOT_API const char* version() noexcept;
 

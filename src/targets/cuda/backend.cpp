@@ -126,14 +126,16 @@ class CudaBackend final : public runtime::Backend {
 
 Gpus find_gpus() {
   Gpus gpus{.backends = {}, .problem = load_driver()};
-  if (!gpus.problem.empty()) return gpus;
+  if (!gpus.problem.text.empty()) return gpus;
   int count = 0;
-  driver().device_count(&count);
+  const bool counted = driver().device_count(&count) == result::success;
   for (int ordinal = 0, device = 0;
        ordinal < count && driver().device_get(&device, ordinal) == result::success; ++ordinal) {
     gpus.backends.push_back(std::make_unique<CudaBackend>(ordinal, device));
   }
-  if (gpus.backends.empty()) gpus.problem = "NVIDIA's driver lists no device";
+  if (gpus.backends.empty()) {
+    gpus.problem = {.text = "NVIDIA's driver lists no device", .is_fault = !counted || count > 0};
+  }
   return gpus;
 }
 

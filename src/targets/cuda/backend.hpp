@@ -10,9 +10,15 @@ namespace ingot::cuda {
 
 class Context;
 
+/// Why there is no GPU.
+struct Problem {
+  std::string text;       ///< Empty if there is one.
+  bool is_fault = false;  ///< Of the driver, unlike a machine that has no driver or no card.
+};
+
 struct Gpus {
   std::vector<std::unique_ptr<runtime::Backend>> backends;
-  std::string problem;  ///< Why there are none.
+  Problem problem;
 };
 
 /// Loads the driver and lists its devices. Creates no context.

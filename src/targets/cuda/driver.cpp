@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <array>
+#include <cerrno>
+#include <cstring>
 #include <utility>
 
 #include "runtime/dispatch.hpp"
@@ -29,28 +31,40 @@ const char* find_functions(void* library) {
   return missing;
 }
 
+Problem fault(const std::string& what) {
+  return {.text = "NVIDIA's driver " + what, .is_fault = true};
+}
+
 }  // namespace
 
-std::string load_driver() {
-  if (runtime::forked()) return "this process was forked after its parent started using Ingot";
+Problem load_driver() {
+  if (runtime::forked()) return {"this process was forked after its parent started using Ingot"};
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (library == nullptr) return std::string("NVIDIA's driver is not installed: ") + dlerror();
+  if (library == nullptr) {
+    // The loader names a file that it found by its path, and a missing dependency by its own name.
+    const std::string cause = dlerror();
+    if (cause.starts_with("libcuda.so.1:") && cause.ends_with(std::strerror(ENOENT))) {
+      return {"NVIDIA's driver is not installed: " + cause};
+    }
+    return fault("cannot be loaded: " + cause);
+  }
   const std::string advice = ". Ingot needs a driver for CUDA 12.0 or later.";
   if (const char* missing = find_functions(library)) {
-    return std::string("NVIDIA's driver has no ") + missing + advice;
+    return fault(std::string("has no ") + missing + advice);
   }
   int version = 0;
   functions.version(&version);
   if (version < oldest_driver) {
-    return "NVIDIA's driver is for CUDA " + std::to_string(version / 1000) + "." +
-           std::to_string(version % 1000 / 10) + advice;
+    return fault("is for CUDA " + std::to_string(version / 1000) + "." +
+                 std::to_string(version % 1000 / 10) + advice);
   }
   if (const Result result = functions.init(0); result != result::success) {
-    return "NVIDIA's driver did not start: " + describe(result);
+    return {.text = "NVIDIA's driver did not start: " + describe(result),
+            .is_fault = result != result::no_device};
   }
   loaded_version = version;
   runtime::enter_runtime();
-  return "";
+  return {};
 }
 
 const Driver& driver() { return functions; }

@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <string>
 
+#include "targets/cuda/backend.hpp"
+
 namespace ingot::cuda {
 
 using Result = int;
@@ -24,6 +26,7 @@ namespace result {
 inline constexpr Result success = 0;
 inline constexpr Result out_of_memory = 2;
 inline constexpr Result deinitialized = 4;
+inline constexpr Result no_device = 100;
 inline constexpr Result not_ready = 600;
 }  // namespace result
 
@@ -136,7 +139,7 @@ struct Driver {
 };
 
 /// Loads and starts the driver. Returns why that failed, or nothing. Called once.
-std::string load_driver();
+Problem load_driver();
 
 /// After `load_driver` has succeeded.
 const Driver& driver();
