@@ -4,6 +4,7 @@
 // The kernel's entry point unpacks it and makes the call.
 
 #include <cstddef>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -11,10 +12,22 @@
 #include <ingot/core/api.hpp>
 #include <ingot/launch/config.hpp>
 #include <ingot/launch/convert.hpp>
+#include <ingot/launch/fit.hpp>
+#include <ingot/launch/own_copy.hpp>
+#include <ingot/launch/parameters.hpp>
 #include <ingot/launch/source.hpp>
 #include <ingot/launch/specialize.hpp>
 
 namespace ingot::detail {
+
+template <class F>
+constexpr const char* signature_of() {
+  return __PRETTY_FUNCTION__;
+}
+
+template <class F>
+inline constexpr bool is_lambda =
+    std::string_view(signature_of<F>()).find("[F = (lambda at ") != std::string_view::npos;
 
 template <std::size_t, class T>
 struct Argument {
@@ -32,8 +45,14 @@ struct ArgumentList<std::index_sequence<I...>, Ts...> : Argument<I, Ts>... {
     } else {
       // Parameters that are mutable references get copies of the thread's own.
       [&](auto... copies) {
-        callable(indices..., copies...);
-      }(unwrap(static_cast<const Argument<I, Ts>&>(*this).value)...);
+        callable(indices..., copies.get()...);
+        if ((copies.holds_a_result() || ...)) {
+          ingot_fail(
+              "a thread changed a reference parameter, which is its own copy, so the result is "
+              "lost. "
+              "Write results to an array, or take the parameter by value");
+        }
+      }(OwnCopy(unwrap(static_cast<const Argument<I, Ts>&>(*this).value))...);
     }
   }
 };
@@ -84,9 +103,18 @@ struct Block {
   void run(std::index_sequence<D...> /*dims*/) const {
     if constexpr (accepts<const F, Rank, Ts...>()) {
       arguments.pass_to(callable, index(D)...);
-    } else {
+    } else if constexpr (is_lambda<F>) {
+      // The caller cannot read captures, and so expects no result in them.
       F own = callable;
       arguments.pass_to(own, index(D)...);
+    } else {
+      OwnCopy<F> own(callable);
+      arguments.pass_to(own.get(), index(D)...);
+      if (own.holds_a_result()) {
+        ingot_fail(
+            "a thread changed its function object, which is its own copy, so the result is lost. "
+            "Write results to an array, or change a local copy of the member");
+      }
     }
   }
 };
@@ -120,11 +148,6 @@ struct Call {
   const BlockPart* parts = nullptr;  ///< Up to one with no alignment.
 };
 
-template <class F>
-constexpr const char* signature_of() {
-  return __PRETTY_FUNCTION__;
-}
-
 template <class B>
 Call call_of(const B* block) {
 #if defined(__clang__) && __clang_major__ != 22
@@ -139,49 +162,65 @@ Call call_of(const B* block) {
           B::parts};
 }
 
+template <class F>
+struct Called {
+  using type = F;
+};
+template <auto f>
+struct Called<Function<f>> {
+  using type = decltype(f);
+};
+
+/// `block`, once its indices and arguments are known to fit the parameters that they convert to.
+template <int Rank, class F, class... Ts>
+const Block<Rank, F, Ts...>& fitting(const Block<Rank, F, Ts...>& block) {
+  [&]<std::size_t... D, std::size_t... I>(std::index_sequence<D...>, std::index_sequence<I...>) {
+    using Target = typename Called<F>::type;
+    using Passed = Types<decltype(Index{D})..., Received<Ts>&...>;
+    if (((block.range.along[D] > 0) && ...)) {
+      (check_indices<ParameterAt<Target, D, Passed>>(block.range.along[D], {signature_of<F>(), D}),
+       ...);
+    }
+    (check_fit<ParameterAt<Target, Rank + I, Passed>>(
+         static_cast<const Argument<I, Ts>&>(block.arguments).value, {signature_of<F>(), I}),
+     ...);
+  }(std::make_index_sequence<Rank>{}, std::index_sequence_for<Ts...>{});
+  return block;
+}
+
 /// Calls `use` with the block of a callable. Arguments are converted unless that does not fit it.
 template <int Rank, class F, class Use, class... Args>
 decltype(auto) with_block(Use&& use, const Extents<Rank>& range, const F& callable,
                           const Args&... args) {
   using Callable = kernel_type<F>;
   if constexpr (accepts<Callable, Rank, kernel_type<Args>...>()) {
-    return use(Block<Rank, Callable, kernel_type<Args>...>{
-        range, kernel_convert(callable), {{kernel_convert(args)}...}});
+    return use(detail::fitting(Block<Rank, Callable, kernel_type<Args>...>{
+        range, kernel_convert(callable), {{kernel_convert(args)}...}}));
   } else {
     static_assert(accepts<Callable, Rank, std::decay_t<const Args>...>(),
                   "the kernel cannot be called with these arguments (parallel_for passes one Index "
                   "per dimension first)");
-    return use(Block<Rank, Callable, std::decay_t<const Args>...>{
-        range, kernel_convert(callable), {{args}...}});
+    return use(detail::fitting(Block<Rank, Callable, std::decay_t<const Args>...>{
+        range, kernel_convert(callable), {{args}...}}));
   }
 }
 
 /// `arg` as the block holds it for a parameter of type `P`.
 template <class P, class A>
-auto as_parameter(const A& arg) {
+auto as_parameter(const A& arg, ArgumentPlace place) {
   if constexpr (is_specialized<A> && !is_specialized<P>) {
-    return Specialized<P>{as_parameter<P>(arg.value)};
+    return Specialized<P>{as_parameter<P>(arg.value, place)};
   } else if constexpr (std::is_convertible_v<kernel_type<A>, P>) {
+    if constexpr (!std::is_same_v<kernel_type<A>, P>) check_fit<P>(kernel_convert(arg), place);
     return static_cast<P>(kernel_convert(arg));
   } else {
     static_assert(std::is_convertible_v<const A&, P>,
                   "an argument does not convert to the kernel's parameter. An Array converts to a "
                   "View; for a pointer, pass its data()");
+    check_fit<P>(arg, place);
     return static_cast<P>(arg);
   }
 }
-
-template <class... Ts>
-struct Types {};
-
-template <class R, class... Ps>
-Types<std::remove_cvref_t<Ps>...> parameters_of(R (*)(Ps...));
-template <class R, class C, class... Ps>
-Types<std::remove_cvref_t<Ps>...> parameters_of(R (C::*)(Ps...) const);
-template <class R, class C, class... Ps>
-Types<std::remove_cvref_t<Ps>...> parameters_of(R (C::*)(Ps...));
-template <class F>
-auto parameters_of(const F&) -> decltype(parameters_of(&F::operator()));
 
 /// Like `with_block`, for a callable with one signature: arguments become its parameters' types.
 template <class F, class Use, class... Ps, class... Args>
@@ -190,21 +229,13 @@ decltype(auto) with_typed_block(Use&& use, Types<Ps...> /*parameters*/, const F&
   static_assert(sizeof...(Ps) == sizeof...(Args),
                 "the number of arguments differs from the kernel's number of parameters");
   if constexpr (sizeof...(Ps) == sizeof...(Args)) {
-    return use(Block<0, kernel_type<F>, decltype(as_parameter<Ps>(args))...>{
-        {}, kernel_convert(callable), {{as_parameter<Ps>(args)}...}});
+    [[maybe_unused]] std::size_t position = 0;
+    return use(Block<0, kernel_type<F>, decltype(as_parameter<Ps>(args, {}))...>{
+        {},
+        kernel_convert(callable),
+        {{as_parameter<Ps>(args, {signature_of<F>(), position++})}...}});
   }
 }
-
-template <class F>
-auto find_parameters() {
-  if constexpr (requires(F f) { parameters_of(f); }) {
-    return decltype(parameters_of(std::declval<F>())){};
-  }
-}
-
-/// The `Types` of a callable's parameters, or `void` if it is generic or overloaded.
-template <class F>
-using ParametersOf = decltype(find_parameters<F>());
 
 template <class Parameters, class F, class Use, class... Args>
 decltype(auto) with_block_for(Use&& use, const F& callable, const Args&... args) {

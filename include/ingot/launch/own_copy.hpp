@@ -1,0 +1,60 @@
+#pragma once
+
+// What a kernel may change, it gets a copy of in each thread. Nothing comes back from that copy, so
+// a thread that leaves it changed fails. Where nothing writes it, the test compiles to nothing.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace ingot::detail {
+
+/// A generator or a distribution. Drawing changes it, but its results are the numbers.
+template <class T>
+concept RandomSource = requires(T& source) {
+  typename T::result_type;
+  source.min();
+  source.max();
+};
+
+template <class T>
+class OwnCopy {
+ public:
+  /// As bytes, which is how it reached the device, so that its padding is the original's too.
+  explicit OwnCopy(const T& original) : original_(__builtin_addressof(original)) {
+    __builtin_memcpy(bytes_, original_, sizeof(T));
+  }
+
+  T& get() { return *reinterpret_cast<T*>(bytes_); }
+
+  [[nodiscard]] bool holds_a_result() const {
+    if constexpr (RandomSource<T>) {
+      return false;
+    } else {
+      bool changed = false;
+      for (std::size_t at = 0; at < sizeof(T); at += sizeof(Word)) {
+        changed |= word_at(bytes_, at) != word_at(original_, at);
+      }
+      return changed;
+    }
+  }
+
+ private:
+  // What may be a pointer is read as one, or the compiler would lose track of where it points.
+  using Wide = std::conditional_t<std::is_arithmetic_v<T>, std::uint64_t, const void*>;
+  using Narrow = std::conditional_t<alignof(T) == 2, std::uint16_t, std::uint8_t>;
+  using Word = std::conditional_t<alignof(T) >= 8, Wide,
+                                  std::conditional_t<alignof(T) == 4, std::uint32_t, Narrow>>;
+
+  static Word word_at(const void* start, std::size_t at) {
+    Word word;
+    __builtin_memcpy(static_cast<void*>(&word), static_cast<const std::byte*>(start) + at,
+                     sizeof(Word));
+    return word;
+  }
+
+  const void* original_;
+  alignas(T) std::byte bytes_[sizeof(T)];
+};
+
+}  // namespace ingot::detail
