@@ -6,6 +6,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <thread>
 
@@ -38,6 +39,7 @@ constexpr auto exit_grace = exit_patience + 5s;
 std::atomic<bool> is_started = false;
 std::atomic<bool> is_child = false;
 std::atomic<bool> is_exiting = false;
+std::atomic<bool> failed_unseen = false;
 thread_local bool runs_exit = false;
 
 std::atomic<bool> fences_closed = false;
@@ -72,13 +74,23 @@ void drain(void* /*unused*/) {
   is_exiting = true;
   static const auto deadline = Clock::now() + exit_patience;
   for (Backend* backend : started_backends()) {
-    backend->queues().drain_for_exit(deadline);
+    if (!backend->queues().drain_for_exit(deadline)) failed_unseen = true;
     backend->close(deadline);
   }
 }
 
-/// Runs after the program's static destructors, which may have queued more.
-[[gnu::destructor]] void drain_last() { drain(nullptr); }
+/// glibc lets a handler call `exit` again. That runs the handlers that are left, flushes the
+/// streams, and ends with the new status.
+void replace_success(int status, void* /*unused*/) {
+  if (static_cast<std::uint8_t>(status) == 0) std::exit(EXIT_FAILURE);
+}
+
+/// Runs after the program's static destructors, which may have queued more. A handler that it
+/// registers runs once every library's destructors have.
+[[gnu::destructor]] void drain_last() {
+  drain(nullptr);
+  if (failed_unseen && !is_child) on_exit(replace_success, nullptr);
+}
 
 }  // namespace
 

@@ -118,12 +118,10 @@ void QueueSet::synchronize() {
   throw_any(errors);
 }
 
-void QueueSet::drain_for_exit(Clock::time_point deadline) noexcept {
-  if (loss_reported_) return;
-  bool had_work = false;
+bool QueueSet::drain_for_exit(Clock::time_point deadline) noexcept {
+  if (loss_reported_) return true;
   Errors errors;
   for (const auto [queue, serial] : latest()) {
-    had_work |= !queue->has_ended(serial);
     queue->hurry();
     while (!queue->poll() && !queue->has_ended(serial) && Clock::now() < deadline) {
       std::this_thread::sleep_for(std::chrono::microseconds(200));
@@ -135,9 +133,11 @@ void QueueSet::drain_for_exit(Clock::time_point deadline) noexcept {
                    describe(backend_.device()).c_str());
     }
   }
+  const bool excused = loss_reported_ || !lost_work_;
   report_unclaimed(errors);
-  if (backend_.lost() && !had_work) errors.pop_back();
+  if (backend_.lost() && excused) errors.pop_back();
   for (const std::exception_ptr& error : errors) print_error(error);
+  return errors.empty() && !gave_up_;
 }
 
 }  // namespace ingot::runtime

@@ -34,10 +34,13 @@ class QueueSet {
 
   /// Keeps the loss of the device from being printed at exit.
   void excuse_loss() { loss_reported_ = true; }
+  /// Notes that the device was lost with work unfinished, which exit must otherwise report.
+  void note_lost_work() { lost_work_ = true; }
   /// Adds what any wait must throw: errors of abandoned queues, and the loss of the device.
   void report_unclaimed(Errors& errors);
-  /// Gives unfinished work until `deadline`, and prints what nobody waited for.
-  void drain_for_exit(Clock::time_point deadline) noexcept;
+  /// Gives unfinished work until `deadline`, and prints what nobody waited for. Returns
+  /// whether all work ended, and none failed unseen.
+  [[nodiscard]] bool drain_for_exit(Clock::time_point deadline) noexcept;
 
  private:
   void settle_abandoned();
@@ -55,6 +58,7 @@ class QueueSet {
   std::atomic<bool> has_unclaimed_ = false;  ///< Errors, or abandoned queues.
   std::atomic<int> opened_ = 0;
   std::atomic<bool> loss_reported_ = false;
+  std::atomic<bool> lost_work_ = false;
   std::atomic<bool> gave_up_ = false;
 };
 

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "runtime/work.hpp"
-#include "support/process.hpp"
+#include "support/outcome.hpp"
 
 namespace ingot::test {
 namespace {
@@ -20,11 +20,22 @@ std::string output_of(const std::string& name, const Strings& settings = {}) {
 }
 
 TEST(Exit, PrintsWhatNobodyWaitedFor) {
-  const std::string output = output_of("unwaited");
+  const auto [status, output] = scenario("unwaited");
+  EXPECT_EQ(status, 1);
   EXPECT_THAT(output, HasSubstr("last words\n"));
   EXPECT_THAT(output, HasSubstr("nobody waited for"));
   EXPECT_THAT(output, HasSubstr("index 9 is out of bounds for extent 4"));
 }
+
+TEST(Exit, FailsWhereverAKernelFailedUnseen) {
+  for (const char* name : {"unwaited_elsewhere", "unwaited_replay"}) {
+    const Outcome outcome = scenario(name);
+    EXPECT_TRUE(fails(outcome, {"nobody waited for", "buffered"})) << name;
+  }
+  EXPECT_TRUE(fails(scenario("unwaited_at_exit", {"INGOT_DEVICE=cpu"}), {"nobody waited for"}));
+}
+
+TEST(Exit, KeepsAStatusOfTheProgramsOwn) { EXPECT_EQ(scenario("unwaited_then_7").status, 7); }
 
 TEST(Exit, IsSilentWithStaticArrays) { EXPECT_EQ(output_of("statics"), ""); }
 
@@ -90,7 +101,8 @@ TEST(Settings, TakeEffect) {
                        "INGOT_BATCHES_IN_FLIGHT=7", "INGOT_CPU_THREADS=3", "INGOT_WAIT=block"}),
             device().id() + " batches 5 2048 7 threads 3 sum 1000000\n");
   EXPECT_THAT(output_of("describe", {"INGOT_BATCHING=off"}), HasSubstr("batches 1 "));
-  EXPECT_THAT(output_of("unwaited", {"INGOT_DEBUG_LEVEL=2"}), HasSubstr("in thread (0, 0, 0)"));
+  EXPECT_THAT(scenario("unwaited", {"INGOT_DEBUG_LEVEL=2"}).output,
+              HasSubstr("in thread (0, 0, 0)"));
   EXPECT_THAT(output_of("chatter", {"INGOT_PRINT_BUFFER_SIZE=80"}), HasSubstr(" 90 messages"));
 }
 

@@ -73,6 +73,8 @@ void Context::lose(Result result) {
     backend_.lose("is closed, because the process is exiting. Finish GPU work before main ends.");
     backend_.queues().excuse_loss();  // All earlier work was drained, and the caller is told.
   } else {
+    // The program reset the device, which is no failure of a kernel's.
+    if (result == result::context_is_destroyed) backend_.queues().excuse_loss();
     backend_.lose("reported a fault: " + describe(result) +
                   ". Its context is lost with every array in it, and this process can run nothing "
                   "more there. Look for an unchecked index or a stray pointer; under "

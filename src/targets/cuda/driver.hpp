@@ -28,6 +28,7 @@ inline constexpr Result out_of_memory = 2;
 inline constexpr Result deinitialized = 4;
 inline constexpr Result no_device = 100;
 inline constexpr Result not_ready = 600;
+inline constexpr Result context_is_destroyed = 709;
 }  // namespace result
 
 // NOLINTBEGIN(performance-enum-size): the driver takes these as ints.
