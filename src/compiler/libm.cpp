@@ -5,6 +5,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/ir.hpp"
+#include "compiler/optimize.hpp"
+#include "compiler/passes/expand_wide_integers.hpp"
 
 namespace ingot::compiler {
 namespace {
@@ -64,50 +66,64 @@ Value* emit_libm(Instruction& at, StringRef name, ArrayRef<Value*> arguments) {
   return builder.CreateFPTrunc(call, at.getType());
 }
 
-/// Clang emits these intrinsics for functions with two results; the support library has them.
-void call_with_outputs(IntrinsicInst& call) {
+/// Clang emits these for functions with two results or an integer one. The support library has
+/// them.
+bool is_in_support(const IntrinsicInst& call) {
+  return is_contained({Intrinsic::frexp, Intrinsic::modf, Intrinsic::sincos, Intrinsic::lround,
+                       Intrinsic::llround, Intrinsic::lrint, Intrinsic::llrint},
+                      call.getIntrinsicID());
+}
+
+void call_support(IntrinsicInst& call) {
   IRBuilder<> builder(&call);
-  Value* x = call.getArgOperand(0);
-  const std::string name = (base_name(call) + (x->getType()->isFloatTy() ? "f" : "")).str();
-  Type* second = call.getType()->getStructElementType(1);
-  Value* out = emit_alloca(*call.getFunction(), second);
+  Type* given = call.getArgOperand(0)->getType();
+  Type* real = given->isDoubleTy() ? given : builder.getFloatTy();
+  Value* x = builder.CreateFPExt(call.getArgOperand(0), real);
+  const std::string name = (base_name(call) + (real->isFloatTy() ? "f" : "")).str();
+  if (call.getType()->isIntegerTy()) {
+    Value* rounded = emit_call(builder, name, builder.getInt64Ty(), {x});
+    replace(call, builder.CreateSExtOrTrunc(rounded, call.getType()));
+    return;
+  }
+  const bool counts = call.getIntrinsicID() == Intrinsic::frexp;
+  Type* output = counts ? call.getType()->getStructElementType(1) : real;
+  Value* out = emit_alloca(*call.getFunction(), output);
   Value* first = nullptr;
   if (call.getIntrinsicID() == Intrinsic::sincos) {
-    Value* sine = emit_alloca(*call.getFunction(), second);
+    Value* sine = emit_alloca(*call.getFunction(), real);
     emit_call(builder, name, builder.getVoidTy(), {x, sine, out});
-    first = builder.CreateLoad(second, sine);
+    first = builder.CreateLoad(real, sine);
   } else {
-    first = emit_call(builder, name, x->getType(), {x, out});
+    first = emit_call(builder, name, real, {x, out});
   }
-  Value* pair = builder.CreateInsertValue(PoisonValue::get(call.getType()), first, 0);
-  replace(call, builder.CreateInsertValue(pair, builder.CreateLoad(second, out), 1));
+  Value* second = builder.CreateLoad(output, out);
+  Value* pair = builder.CreateInsertValue(PoisonValue::get(call.getType()),
+                                          builder.CreateFPTrunc(first, given), 0);
+  replace(call, builder.CreateInsertValue(
+                    pair, counts ? second : builder.CreateFPTrunc(second, given), 1));
 }
 
 void canonicalize_intrinsic(IntrinsicInst& call) {
   if (call.arg_empty()) return;
   Value* x = call.getArgOperand(0);
-  if (!x->getType()->isFloatTy() && !x->getType()->isDoubleTy()) return;
-  IRBuilder<> builder(&call);
-  const auto round_with = [&](Intrinsic::ID rounding) {
-    replace(call, builder.CreateFPToSI(builder.CreateUnaryIntrinsic(rounding, x), call.getType()));
-  };
-  switch (call.getIntrinsicID()) {
-    case Intrinsic::frexp:
-    case Intrinsic::modf:
-    case Intrinsic::sincos:
-      call_with_outputs(call);
-      break;
-    case Intrinsic::lround:
-    case Intrinsic::llround:
-      round_with(Intrinsic::round);
-      break;
-    case Intrinsic::lrint:
-    case Intrinsic::llrint:
-      round_with(Intrinsic::rint);
-      break;
-    default:
-      break;
+  if (!x->getType()->isFloatingPointTy() || x->getType()->getScalarSizeInBits() > 64) return;
+  if (is_in_support(call)) {
+    call_support(call);
+  } else if (call.getIntrinsicID() == Intrinsic::canonicalize && x->getType()->is16bitFPTy()) {
+    replace(call, x);  // A GPU has no instruction for it, and each number has one encoding.
   }
+}
+
+/// Whether this is an operation on vectors that a GPU can only be given element by element.
+bool needs_scalars(const Instruction& instruction) {
+  if (instruction.getNumOperands() == 0 || !instruction.getOperand(0)->getType()->isVectorTy()) {
+    return false;
+  }
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  return instruction.getOpcode() == Instruction::FRem || needs_wide_expansion(instruction) ||
+         (call != nullptr &&
+          (is_libm(base_name(*call)) || is_in_support(*call) ||
+           is_contained({Intrinsic::powi, Intrinsic::canonicalize}, call->getIntrinsicID())));
 }
 
 }  // namespace
@@ -119,6 +135,7 @@ bool is_libm(StringRef name) {
 
 void call_libm(Module& module) {
   for (Function& function : module) {
+    expand_wide_integers(function);
     for (Instruction* instruction : all_of_kind<Instruction>(function)) {
       if (!instruction->getType()->isFloatingPointTy()) continue;
       const auto* call = dyn_cast<IntrinsicInst>(instruction);
@@ -139,6 +156,10 @@ void call_libm(Module& module) {
 }
 
 void canonicalize_libm(Module& module) {
+  const auto has_vectors = [](Function& function) {
+    return any_of(instructions(function), needs_scalars);
+  };
+  if (any_of(module, has_vectors)) run_passes(module, "scalarizer");
   for (Function& function : make_early_inc_range(module)) {
     if (!function.isDeclaration()) continue;
     StringRef name = function.getName();

@@ -8,10 +8,12 @@ namespace ingot::compiler {
 
 bool is_libm(llvm::StringRef name);
 
-/// Turns the intrinsics and instructions that no target has in hardware into calls of libm.
+/// Turns the intrinsics and instructions that no target has in hardware into calls of libm, or
+/// into plain arithmetic.
 void call_libm(llvm::Module& module);
 
-/// Turns calls of libm that LLVM understands into intrinsics, and marks the rest as pure.
+/// Turns calls of libm that LLVM understands into intrinsics, and marks the rest as pure. Maths on
+/// vectors becomes maths on their elements.
 void canonicalize_libm(llvm::Module& module);
 
 }  // namespace ingot::compiler

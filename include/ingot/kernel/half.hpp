@@ -46,8 +46,28 @@ constexpr float sticky_float(I x) {
   }
 }
 
+/// `_BitInt(N)`, and `__int128` where the standard library does not count it as an integer.
 template <class T>
-concept Arithmetic = std::is_arithmetic_v<T>;
+concept ExtendedInteger =
+    !std::integral<T> && !std::is_class_v<T> && !std::is_union_v<T> && !std::is_enum_v<T> &&
+    std::is_convertible_v<T, float> && requires(T x) { x % x; };
+
+template <ExtendedInteger I>
+constexpr float sticky_float(I x) {
+  if constexpr (sizeof(I) <= 8) {
+    return x < 0 ? sticky_float(static_cast<std::int64_t>(x))
+                 : sticky_float(static_cast<std::uint64_t>(x));
+  } else {
+    float scale = 1;
+    for (; (x < 0 ? ~x : x) >> 63U != 0; scale *= 0x1p32F) {
+      x = (x >> 32U) | static_cast<I>(static_cast<std::uint32_t>(x) != 0);
+    }
+    return sticky_float(static_cast<std::int64_t>(x)) * scale;
+  }
+}
+
+template <class T>
+concept Arithmetic = std::is_arithmetic_v<T> || ExtendedInteger<T>;
 
 }  // namespace detail
 
@@ -252,7 +272,8 @@ struct std::hash<ingot::Float16<digits>> {
 // Conversions go both ways, so the conditional operator cannot work these out.
 template <int digits, ingot::detail::Arithmetic T>
 struct std::common_type<ingot::Float16<digits>, T> {
-  using type = std::conditional_t<std::is_integral_v<T>, ingot::Float16<digits>, std::decay_t<T>>;
+  using type =
+      std::conditional_t<std::is_floating_point_v<T>, std::decay_t<T>, ingot::Float16<digits>>;
 };
 template <ingot::detail::Arithmetic T, int digits>
 struct std::common_type<T, ingot::Float16<digits>> : std::common_type<ingot::Float16<digits>, T> {};
