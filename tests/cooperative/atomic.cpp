@@ -193,6 +193,38 @@ TEST(Atomic, StdAtomicRefWorks) {
   EXPECT_EQ(total.to_vector()[0], 250);
 }
 
+TEST(Atomic, LoadsAndStoresUseThePartOfAnOrderThatApplies) {
+  using enum std::memory_order;
+  const auto steps = [](int* cell, std::memory_order order) {
+    atomic_store_explicit(cell, atomic_load_explicit(cell, order) + 1, order);
+    atomic_compare_exchange_weak_explicit(cell, 5, 7, relaxed, order);
+    atomic_compare_exchange_weak_explicit(cell, 9, 0, relaxed, order);
+  };
+  for (const auto order : {relaxed, consume, acquire, release, acq_rel, seq_cst}) {
+    int on_host = 4;
+    steps(&on_host, order);
+    EXPECT_EQ(on_host, 7);
+    const auto cell = to_device({4});
+    launch({}, steps, cell.data(), specialize(order));
+    EXPECT_EQ(cell.to_vector()[0], 7);
+  }
+
+  const auto cell = zeros<int>(2);
+  const auto code = [&](std::memory_order of_load, std::memory_order of_store) {
+    const auto move = [=](std::memory_order first, std::memory_order second) {
+      atomic_store_explicit(&cell[1], atomic_load_explicit(cell.data(), first), second);
+    };
+    return compile({.target = CudaTarget{90}}, move, specialize(of_load), specialize(of_store))
+        .code(Stage::native);
+  };
+  const std::string both = code(acq_rel, acq_rel);
+  EXPECT_NE(both.find("ld.acquire"), std::string::npos);
+  EXPECT_NE(both.find("st.release"), std::string::npos);
+  const std::string neither = code(release, acquire);
+  EXPECT_NE(neither.find("ld.relaxed"), std::string::npos);
+  EXPECT_NE(neither.find("st.relaxed"), std::string::npos);
+}
+
 TEST(Atomic, HostThreadsShareACell) {
   float total = 0;
   const auto work = [&] {

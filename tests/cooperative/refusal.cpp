@@ -15,25 +15,6 @@ testing::AssertionResult refused(Kernel kernel, std::initializer_list<std::strin
   return throws<E>([&] { launch({.threads = 32}, kernel, cell.data(), number); }, phrases);
 }
 
-TEST(Refusal, OrdersThatAnOperationCannotTake) {
-  EXPECT_TRUE(refused([](int* p, int) { *p = atomic_load_explicit(p, std::memory_order_release); },
-                      {"load", "relaxed, acquire, acq_rel or seq_cst"}));
-  EXPECT_TRUE(refused([](int* p, int) { atomic_store_explicit(p, 1, std::memory_order_acquire); },
-                      {"store", "relaxed, release, acq_rel or seq_cst"}));
-  EXPECT_TRUE(refused(
-      [](int* p, int) {
-        atomic_compare_exchange_weak_explicit(p, 0, 1, std::memory_order_seq_cst,
-                                              std::memory_order_release);
-      },
-      {"failure order", "relaxed, acquire or seq_cst"}));
-  EXPECT_TRUE(refused(
-      [](int* p, int) {
-        atomic_compare_exchange_weak_explicit(p, 0, 1, std::memory_order_seq_cst,
-                                              std::memory_order_acq_rel);
-      },
-      {"failure order", "relaxed, acquire or seq_cst"}));
-}
-
 TEST(Refusal, ValuesOutsideTheirEnum) {
   EXPECT_TRUE(refused([](int* p, int) { atomic_fetch_add_explicit(p, 1, std::memory_order{9}); },
                       {"relaxed, acquire, release, acq_rel or seq_cst"}));
@@ -43,10 +24,8 @@ TEST(Refusal, ValuesOutsideTheirEnum) {
 
 TEST(Refusal, TheHostRefusesTheSameOrders) {
   int cell = 0;
-  EXPECT_TRUE(throws<Error>([&] { atomic_load_explicit(&cell, std::memory_order_release); },
-                            {"cannot release"}));
-  EXPECT_TRUE(throws<Error>([&] { atomic_store_explicit(&cell, 1, std::memory_order_acquire); },
-                            {"cannot acquire"}));
+  EXPECT_TRUE(throws<Error>([&] { atomic_store_explicit(&cell, 1, std::memory_order{9}); },
+                            {"relaxed, acquire, release, acq_rel or seq_cst"}));
   EXPECT_EQ(cell, 0);
 }
 

@@ -125,9 +125,9 @@ T atomic_compare_exchange_weak_explicit(T* pointer, std::type_identity_t<T> expe
                                         std::memory_order failure = std::memory_order_relaxed,
                                         mem_flags flags = detail::all_memory) {
   auto seen = std::bit_cast<detail::Bits<T>>(expected);
-  __atomic_compare_exchange_n(
-      detail::bits_at(pointer), &seen, std::bit_cast<detail::Bits<T>>(desired), false,
-      detail::checked_order(success, flags), detail::failure_order(failure));
+  __atomic_compare_exchange_n(detail::bits_at(pointer), &seen,
+                              std::bit_cast<detail::Bits<T>>(desired), false,
+                              detail::checked_order(success, flags), detail::load_order(failure));
   return std::bit_cast<T>(seen);
 }
 

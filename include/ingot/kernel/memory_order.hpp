@@ -60,34 +60,18 @@ inline int any_order(std::memory_order order) {
   return number == __ATOMIC_CONSUME ? __ATOMIC_ACQUIRE : number;
 }
 
-// A load uses the acquire part of an order and a store the release part. An order that lacks that
-// part would quietly order nothing, so it is refused.
-
+/// The part of `order` that applies to a load, or to a compare-exchange that fails.
 inline int load_order(std::memory_order order) {
   const int number = any_order(order);
-  if (number == __ATOMIC_RELEASE) {
-    reject("an atomic load cannot release: its order must be relaxed, acquire, acq_rel or seq_cst");
-  }
+  if (number == __ATOMIC_RELEASE) return __ATOMIC_RELAXED;
   return number == __ATOMIC_ACQ_REL ? __ATOMIC_ACQUIRE : number;
 }
 
+/// The part of `order` that applies to a store.
 inline int store_order(std::memory_order order) {
   const int number = any_order(order);
-  if (number == __ATOMIC_ACQUIRE) {
-    reject(
-        "an atomic store cannot acquire: its order must be relaxed, release, acq_rel or seq_cst");
-  }
+  if (number == __ATOMIC_ACQUIRE) return __ATOMIC_RELAXED;
   return number == __ATOMIC_ACQ_REL ? __ATOMIC_RELEASE : number;
-}
-
-inline int failure_order(std::memory_order order) {
-  const int number = any_order(order);
-  if (number == __ATOMIC_RELEASE || number == __ATOMIC_ACQ_REL) {
-    reject(
-        "a failed compare-exchange cannot release: the failure order must be relaxed, acquire or "
-        "seq_cst");
-  }
-  return number;
 }
 
 }  // namespace detail

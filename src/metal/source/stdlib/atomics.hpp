@@ -64,20 +64,32 @@ using atomic_uint = atomic<uint>;
 using atomic_ulong = atomic<ulong>;
 using atomic_float = atomic<float>;
 
+// A load takes the acquire part of an order, and a store the release part.
+
+constexpr memory_order __load_order(memory_order order) {
+  if (order == memory_order_release) return memory_order_relaxed;
+  return order == memory_order_acq_rel ? memory_order_acquire : order;
+}
+
+constexpr memory_order __store_order(memory_order order) {
+  if (order == memory_order_acquire) return memory_order_relaxed;
+  return order == memory_order_acq_rel ? memory_order_release : order;
+}
+
 // `A` is an `atomic` in some address space. An ordered operation orders every kind of memory, which
 // covers whatever the flags select.
 
 template <class A, class T = typename A::__type>
 T atomic_load_explicit(A* object, memory_order order, mem_flags = {}) {
   T value;
-  __atomic_load((T*)&object->__value, &value, order);
+  __atomic_load((T*)&object->__value, &value, __load_order(order));
   return value;
 }
 
 template <class A>
 void atomic_store_explicit(A* object, typename A::__type value, memory_order order,
                            mem_flags = {}) {
-  __atomic_store((typename A::__type*)&object->__value, &value, order);
+  __atomic_store((typename A::__type*)&object->__value, &value, __store_order(order));
 }
 
 template <class A, class T = typename A::__type>
@@ -93,7 +105,7 @@ bool atomic_compare_exchange_weak_explicit(A* object, typename A::__type* expect
                                            typename A::__type desired, memory_order success,
                                            memory_order failure, mem_flags = {}) {
   return __atomic_compare_exchange((T*)&object->__value, expected, &desired, false, success,
-                                   failure);
+                                   __load_order(failure));
 }
 
 #define __INGOT_ATOMIC(op)                                                                \
