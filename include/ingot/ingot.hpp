@@ -28,6 +28,7 @@
 #include <ingot/kernel/half_math.hpp>
 #include <ingot/kernel/indexing.hpp>
 #include <ingot/kernel/math.hpp>
+#include <ingot/kernel/metal_math.hpp>
 #include <ingot/kernel/print.hpp>
 #include <ingot/kernel/quad.hpp>
 #include <ingot/kernel/random.hpp>

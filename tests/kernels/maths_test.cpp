@@ -81,6 +81,46 @@ TYPED_TEST(Maths, ExactFunctionsMatchTheHostBitForBit) {
       0);
 }
 
+TYPED_TEST(Maths, ExactFunctionsMatchTheHostAtTheEndsOfTheRange) {
+  using T = TypeParam;
+  using L = std::numeric_limits<T>;
+  std::vector<T> values;
+  for (const T x : {T{0}, L::denorm_min(), 7 * L::denorm_min(), L::min(), T{0.5}, T{2.5}, T{0x1p63},
+                    L::max() / 3, L::max(), L::infinity(), L::quiet_NaN()}) {
+    values.insert(values.end(), {x, -x});
+  }
+  const auto f = [](T x, T y) {
+    int exponent = 0;
+    int quotient = 0;
+    T whole = 0;
+    const T fraction = frexp(x, &exponent);
+    const T part = modf(x, &whole);
+    const T rest = remquo(x, y, &quotient);
+    return std::array<T, 9>{fraction,
+                            static_cast<T>(exponent),
+                            part,
+                            whole,
+                            rest,
+                            static_cast<T>(isnan(rest) ? 0 : quotient % 8),
+                            static_cast<T>(lround(x)),
+                            static_cast<T>(llrint(x)),
+                            std::scalbln(x, y > 1 ? 1L << 40U : -3)};
+  };
+  const auto in = to_device(values);
+  const Array<std::array<T, 9>, 2> out(in.size(), in.size());
+  parallel_for({in.size(), in.size()}, [=](Index i, Index j) { out(i, j) = f(in[i], in[j]); });
+  const auto got = out.to_vector();
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    const T x = values[i / values.size()];
+    const T y = values[i % values.size()];
+    for (std::size_t k = 0; const T want : f(x, y)) {
+      const T result = got[i][k++];
+      ASSERT_TRUE(isnan(want) ? isnan(result) : result == want && signbit(result) == signbit(want))
+          << "result " << k - 1 << " of " << x << " and " << y << " is " << result;
+    }
+  }
+}
+
 TYPED_TEST(Maths, ElementaryFunctionsAreWithinFourUlp) {
   using T = TypeParam;
   expect_close<T>(

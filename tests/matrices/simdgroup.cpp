@@ -28,10 +28,8 @@ void check_products() {
   EXPECT_TRUE(is_product(c, a, b, bound<T, float>));
 
   const auto square = spoilt<T>(8, 8);
-  launch({.threads = 32}, [=] {
-    simdgroup_store(simdgroup_multiply(simdgroup_load(a, {3, 5}), simdgroup_load(b, {1, 7})),
-                    square);
-  });
+  launch({.threads = 32},
+         [=] { simdgroup_store(simdgroup_load(a, {3, 5}) * simdgroup_load(b, {1, 7}), square); });
   EXPECT_TRUE(is_product(square, a.slice(0, 3, 11).slice(1, 5, 13),
                          b.slice(0, 1, 9).slice(1, 7, 15), bound<T>));
 }

@@ -102,4 +102,32 @@ inline std::uint16_t quadgroups_per_threadgroup_i16() {
 constexpr std::uint16_t threads_per_simdgroup_i16() { return detail::simd_width; }
 constexpr std::uint16_t thread_execution_width_i16() { return detail::simd_width; }
 
+// The sizes that the launch asked for. Every group is whole, so they are also its own. These are
+// templates so that a program's function of the same name is preferred.
+
+template <class = void>
+uint3 dispatch_threads_per_threadgroup() {
+  return threads_per_threadgroup();
+}
+template <class = void>
+std::uint32_t dispatch_simdgroups_per_threadgroup() {
+  return simdgroups_per_threadgroup();
+}
+template <class = void>
+std::uint32_t dispatch_quadgroups_per_threadgroup() {
+  return quadgroups_per_threadgroup();
+}
+template <class = void>
+ushort3 dispatch_threads_per_threadgroup_i16() {
+  return threads_per_threadgroup_i16();
+}
+template <class = void>
+std::uint16_t dispatch_simdgroups_per_threadgroup_i16() {
+  return simdgroups_per_threadgroup_i16();
+}
+template <class = void>
+std::uint16_t dispatch_quadgroups_per_threadgroup_i16() {
+  return quadgroups_per_threadgroup_i16();
+}
+
 }  // namespace ingot

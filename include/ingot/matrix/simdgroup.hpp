@@ -132,6 +132,9 @@ void add_8x8(float (&sums)[2], const A (&a)[2], const B (&b)[2]) {
 template <class A>
 concept MatrixLike = requires(const A& data) { requires A::rank == 2; };
 
+template <class M>
+concept AnySimdgroupMatrix = std::same_as<M, SimdgroupMatrix<typename M::value_type>>;
+
 }  // namespace detail
 
 /// The 8 by 8 elements of a device or threadgroup array from `origin` on, or their transpose.
@@ -180,6 +183,12 @@ template <class A, class B>
 SimdgroupMatrix<panels::Common<A, B>> simdgroup_multiply(const SimdgroupMatrix<A>& a,
                                                          const SimdgroupMatrix<B>& b) {
   return simdgroup_multiply_accumulate(a, b, SimdgroupMatrix<panels::Common<A, B>>());
+}
+
+/// The matrix product.
+template <detail::AnySimdgroupMatrix A, detail::AnySimdgroupMatrix B>
+auto operator*(const A& a, const B& b) {
+  return simdgroup_multiply(a, b);
 }
 
 }  // namespace ingot

@@ -1,7 +1,11 @@
-// The functions of <cmath> that have a second result or an integer one, over the pure ones.
+// The functions of <cmath> that are written over the pure ones: those with a second result or an
+// integer one, and those that C23 added.
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+
+#include <ingot/kernel/metal_math.hpp>
 
 namespace {
 
@@ -26,6 +30,17 @@ T remainder_and_quotient(T x, T y, int* quotient) {
   return rest;
 }
 
+/// Out of range, it gives what glibc does.
+template <class T>
+long to_long(T whole) {
+  return std::fabs(whole) < T{0x1p63} ? static_cast<long>(whole) : std::numeric_limits<long>::min();
+}
+
+template <class T>
+T scale(T x, long exponent) {
+  return std::scalbn(x, static_cast<int>(std::clamp(exponent, -4096L, 4096L)));
+}
+
 }  // namespace
 
 // The assembler names keep these clear of the C library's declarations.
@@ -44,13 +59,25 @@ T remainder_and_quotient(T x, T y, int* quotient) {
   T support_nan(T* /*tag*/) asm("nan" suffix);                                                 \
   T support_nan(T* /*tag*/) { return std::numeric_limits<T>::quiet_NaN(); }                    \
   long support_lround(T x) asm("lround" suffix);                                               \
-  long support_lround(T x) { return static_cast<long>(std::round(x)); }                        \
+  long support_lround(T x) { return to_long(std::round(x)); }                                  \
   long support_llround(T x) asm("llround" suffix);                                             \
-  long support_llround(T x) { return static_cast<long>(std::round(x)); }                       \
+  long support_llround(T x) { return to_long(std::round(x)); }                                 \
   long support_lrint(T x) asm("lrint" suffix);                                                 \
-  long support_lrint(T x) { return static_cast<long>(std::rint(x)); }                          \
+  long support_lrint(T x) { return to_long(std::rint(x)); }                                    \
   long support_llrint(T x) asm("llrint" suffix);                                               \
-  long support_llrint(T x) { return static_cast<long>(std::rint(x)); }
+  long support_llrint(T x) { return to_long(std::rint(x)); }                                   \
+  T support_scalbln(T x, long exponent) asm("scalbln" suffix);                                 \
+  T support_scalbln(T x, long exponent) { return scale(x, exponent); }                         \
+  T support_sinpi(T x) asm("sinpi" suffix);                                                    \
+  T support_sinpi(T x) { return ingot::detail::maths::sinpi(x); }                              \
+  T support_cospi(T x) asm("cospi" suffix);                                                    \
+  T support_cospi(T x) { return ingot::detail::maths::cospi(x); }                              \
+  T support_tanpi(T x) asm("tanpi" suffix);                                                    \
+  T support_tanpi(T x) { return ingot::detail::maths::tanpi(x); }                              \
+  T support_rsqrt(T x) asm("rsqrt" suffix);                                                    \
+  T support_rsqrt(T x) { return ingot::detail::maths::rsqrt(x); }                              \
+  T support_powr(T x, T y) asm("powr" suffix);                                                 \
+  T support_powr(T x, T y) { return ingot::detail::maths::powr(x, y); }
 
 INGOT_MATHS(float, "f")
 INGOT_MATHS(double, "")
