@@ -55,7 +55,7 @@ std::vector<std::complex<T>> samples() {
   for (const T x : landmarks<T>()) {
     for (const T y : landmarks<T>()) values.emplace_back(x, y);
   }
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::uniform_real_distribution<T> digits(-1, 1);
   std::uniform_int_distribution exponent(L::min_exponent - L::digits, L::max_exponent);
   const auto any = [&] { return std::ldexp(digits(random), exponent(random)); };
@@ -91,7 +91,7 @@ void expect_as_on_host(F f) {
   using Z = std::complex<T>;
   const std::vector<Z> first = samples<T>();
   std::vector<Z> second = first;
-  std::ranges::shuffle(second, std::mt19937(2));
+  std::ranges::shuffle(second, std::mt19937(2));  // NOLINT(bugprone-random-generator-seed)
   const auto z = to_device(first);
   const auto w = to_device(second);
   const Array<decltype(f(Z{}, Z{}))> out(z.size());

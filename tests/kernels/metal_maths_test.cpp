@@ -9,7 +9,7 @@
 
 // A program's own functions win, whatever they take.
 namespace own {
-struct Mine {};
+using Mine = char*;
 template <class T>
 Mine sign(const T& x);
 template <class T>

@@ -61,7 +61,7 @@ void expect_conversions_as_on_host(int threads = 1) {
     return std::array<uint64_t, 5>{
         std::bit_cast<std::uint32_t>(single), std::bit_cast<uint64_t>(full),
         digest(static_cast<I>(full * 0.75)),
-        digest(static_cast<I>(static_cast<float>(x / 2) * 0.75F)),
+        digest(static_cast<I>(static_cast<float>(x >> 1U) * 0.75F)),
         digest(static_cast<I>(static_cast<_Float16>(static_cast<float>(x & 0x7fff) * 0.75F)))};
   };
   expect_as_on_host(convert, threads);

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <concepts>
 #include <limits>
+#include <numbers>
 #include <type_traits>
 
 #include <ingot/kernel/half.hpp>
@@ -49,7 +50,7 @@ T polynomial(T x, T constant, Higher... higher) {
   }
 }
 
-inline constexpr long double pi = 3.14159265358979323846264338327950288L;
+inline constexpr long double pi = std::numbers::pi_v<long double>;
 
 /// The coefficient of x^n in the Taylor series of sin(pi x) + cos(pi x).
 template <int n>
