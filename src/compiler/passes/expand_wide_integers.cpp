@@ -37,8 +37,7 @@ class Expander : IRBuilder<> {
     const unsigned kept = type == format.real ? 64 : format.fraction_bits + 1;
     Value* zeros = CreateBinaryIntrinsic(Intrinsic::ctlz, magnitude, getFalse());
     Value* dropped =
-        CreateBinaryIntrinsic(Intrinsic::usub_sat, getInt32(wide->getIntegerBitWidth() - kept),
-                              CreateTrunc(zeros, getInt32Ty()));
+        excess(getInt32(wide->getIntegerBitWidth() - kept), CreateTrunc(zeros, getInt32Ty()));
     Value* distance = CreateZExt(dropped, wide);
     Value* leading = CreateLShr(magnitude, distance);
     Value* lost = CreateICmpNE(CreateShl(leading, distance), magnitude);
@@ -63,8 +62,8 @@ class Expander : IRBuilder<> {
 
     // With this exponent, the last digit counts units.
     Value* units = getInt32(format.bias + format.fraction_bits);
-    Value* down = at_most(CreateBinaryIntrinsic(Intrinsic::usub_sat, units, field), 63);
-    Value* up = at_most(CreateBinaryIntrinsic(Intrinsic::usub_sat, field, units), width - 1);
+    Value* down = at_most(excess(units, field), 63);
+    Value* up = at_most(excess(field, units), width - 1);
     Value* whole = CreateLShr(digits, CreateZExt(down, getInt64Ty()));
     Value* magnitude = CreateShl(CreateZExt(whole, type), CreateZExt(up, type));
 
@@ -99,6 +98,11 @@ class Expander : IRBuilder<> {
   Format format_for(const Type* type) {
     return type->isDoubleTy() ? Format{getDoubleTy(), getInt64Ty(), 52, 1023}
                               : Format{getFloatTy(), getInt32Ty(), 23, 127};
+  }
+
+  /// `a - b`, or 0 if that is negative. Metal has no instruction for it.
+  Value* excess(Value* a, Value* b) {
+    return CreateSub(a, CreateBinaryIntrinsic(Intrinsic::umin, a, b));
   }
 
   Value* at_most(Value* value, unsigned limit) {
