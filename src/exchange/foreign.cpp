@@ -5,9 +5,8 @@
 #include <ingot/exchange/foreign.hpp>
 
 #include "exchange/describe.hpp"
-#include "runtime/dispatch.hpp"
+#include "runtime/host_access.hpp"
 #include "runtime/text.hpp"
-#include "runtime/transfer.hpp"
 
 namespace ingot::detail {
 
@@ -36,10 +35,7 @@ int gpu_ordinal(Device device) {
 Device gpu_with_ordinal(int ordinal) { return find_device("cuda:" + std::to_string(ordinal)); }
 
 void await_users(const Elements& elements) {
-  if (const std::optional<runtime::Located> found = runtime::locate(elements.data)) {
-    const Owner owner(found->allocation);
-    runtime::await_history(*found->allocation, true);
-  }
+  runtime::await_host_access(runtime::span_of(elements), true);
 }
 
 }  // namespace ingot::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include <ingot/array/storage.hpp>
 #include <ingot/runtime/queue.hpp>
 
@@ -13,7 +15,12 @@ std::uint64_t count_of(const Elements& elements);
 void fill_elements(const Recipe& recipe, const Stretch& stretch, const Elements& out,
                    const Queue& queue);
 
-/// The same for elements that lie in order with no gaps.
+/// Records a fill in the command buffer that this thread is encoding. Its first run reads
+/// `stretch`, and the nth after that reads `later(recipe, n)`.
+void record_fill(const Recipe& recipe, const Stretch& stretch, const Elements& out, Device owner,
+                 std::function<Stretch(const Recipe&, std::uint64_t)> later);
+
+/// Like `fill_elements`, for elements that lie in order with no gaps.
 void fill_dense(const Recipe& recipe, const Stretch& stretch, void* out, const Queue& queue);
 
 }  // namespace ingot::detail::tandem

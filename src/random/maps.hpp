@@ -51,7 +51,10 @@ struct PairMap {
 struct ChoiceMap {
   using Draw = std::uint64_t;
   using Value = std::uint32_t;
-  [[gnu::always_inline]] Value operator()(Draw draw) const { return table.choose(draw); }
+  [[gnu::always_inline]] Value operator()(Draw draw) const {
+    // Not through the view, which on the host asks about its memory at every draw.
+    return choose(table.columns.data(), table.columns.size(), table.capacity, draw);
+  }
 
   ChoiceView table;
 };

@@ -5,6 +5,7 @@
 #include <ingot/random/tandem.hpp>
 
 #include "random/device_fill.hpp"
+#include "runtime/recording.hpp"
 
 namespace ingot {
 namespace detail::tandem {
@@ -40,7 +41,14 @@ SharedGenerator& shared_generator() {
 }  // namespace
 
 void fill_from_shared(const Recipe& recipe, const Elements& out, Device owner) {
-  fill_elements(recipe, shared_generator().take(recipe, count_of(out)), out, global_queue(owner));
+  const auto take = [count = count_of(out)](const Recipe& same, std::uint64_t /*run*/) {
+    return shared_generator().take(same, count);
+  };
+  if (runtime::current_recording() == nullptr) {
+    fill_elements(recipe, take(recipe, 0), out, global_queue(owner));
+  } else {
+    record_fill(recipe, take(recipe, 0), out, owner, take);
+  }
 }
 
 }  // namespace detail::tandem

@@ -18,6 +18,13 @@ void refuse_position(std::uint64_t position) {
               ", and must be below 2^63. For more streams, use split.");
 }
 
+void refuse_draws_while_encoding() {
+  throw Error(
+      "Tandem: cannot draw on the host inside CommandBuffer::encode, since every run would use the "
+      "same numbers. Fill an array, which each run draws anew. If they should repeat, draw them "
+      "before encode.");
+}
+
 void refuse_range(Int128 range, int output_bits) {
   if (range < 0) {
     throw Error(
@@ -33,6 +40,7 @@ void refuse_range(Int128 range, int output_bits) {
 
 std::vector<Tandem> Tandem::fork(Index count) {
   using namespace detail::tandem;
+  check_host_draws();
   if (count < 0 || count > Index{1} << 33) {
     throw Error("Tandem: cannot fork " + std::to_string(count) +
                 " children: the count is from 0 to 2^33. For more, use split.");

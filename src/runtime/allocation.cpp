@@ -2,13 +2,16 @@
 
 #include "runtime/allocation.hpp"
 
+#include <pthread.h>
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <mutex>
 #include <tuple>
 
 #include "runtime/backend.hpp"
 #include "runtime/dispatch.hpp"
+#include "runtime/host_access.hpp"
 #include "runtime/process.hpp"
 #include "runtime/queue_state.hpp"
 
@@ -31,10 +34,17 @@ bool try_retain(Allocation& allocation) {
 
 class AddressBook {
  public:
+  // A forked child still asks about the elements of its views.
+  AddressBook() {
+    pthread_atfork([] { mutex_.lock(); }, unlock, unlock);
+  }
+
   void add(Allocation& allocation) {
     const std::scoped_lock lock(mutex_);
+    count_aliases(allocation, 1);
     (allocation.foreign ? wraps_ : blocks_).emplace(start_of(allocation), &allocation);
     if (allocation.foreign) longest_wrap_ = std::max(longest_wrap_, allocation.capacity);
+    recheck_host_access();
   }
 
   void remove(Allocation& allocation) {
@@ -44,6 +54,32 @@ class AddressBook {
     while (entry->second != &allocation) ++entry;
     entries.erase(entry);
     if (wraps_.empty()) longest_wrap_ = 0;
+    count_aliases(allocation, -1);
+  }
+
+  void visit(Span span, const std::function<void(Allocation&)>& action) {
+    const std::scoped_lock lock(mutex_);
+    visit_within(span, action);
+  }
+
+  Span surroundings(Address address) {
+    Address first = 0;
+    Address last = PTRDIFF_MAX;
+    const auto cut_at = [&](Address edge) {
+      if (edge <= address) first = std::max(first, edge);
+      if (edge > address) last = std::min(last, edge);
+    };
+    const std::scoped_lock lock(mutex_);
+    for (const Entries* entries : {&blocks_, &wraps_}) {
+      auto entry = entries->lower_bound(address);
+      if (entry != entries->begin()) cut_at(std::prev(entry)->first);
+      for (; entry != entries->end(); ++entry) {
+        cut_at(entry->first);
+        cut_at(entry->first + entry->second->capacity);
+        if (entries == &blocks_ || entry->first + longest_wrap_ <= first) break;
+      }
+    }
+    return {std::bit_cast<std::byte*>(first), std::bit_cast<std::byte*>(last)};
   }
 
   /// Retained. Memory that several devices know is taken as `preferred`'s.
@@ -64,6 +100,31 @@ class AddressBook {
  private:
   /// In descending order, so that `lower_bound` is the last entry to start at or before an address.
   using Entries = std::multimap<Address, Allocation*, std::greater<>>;
+
+  static void unlock() { mutex_.unlock(); }
+
+  template <class Action>
+  void visit_within(Span span, const Action& action) const {
+    if (span.size() == 0) return;
+    const auto first = reinterpret_cast<Address>(span.first);
+    for (const Entries* entries : {&blocks_, &wraps_}) {
+      for (auto entry = entries->upper_bound(first + span.size()); entry != entries->end();
+           ++entry) {
+        Allocation& found = *entry->second;
+        if (found.capacity > 0 && found.span().overlaps(span)) action(found);
+        // Blocks never overlap each other.
+        if (entry->first + (entries == &blocks_ ? 0 : longest_wrap_) < first) break;
+      }
+    }
+  }
+
+  /// For an allocation that is not in the book.
+  void count_aliases(Allocation& allocation, int step) const {
+    visit_within(allocation.span(), [&](Allocation& other) {
+      other.aliases += step;
+      allocation.aliases += step;
+    });
+  }
 
   [[nodiscard]] Allocation* block_at(Address address) const {
     const auto entry = blocks_.lower_bound(address);
@@ -88,7 +149,7 @@ class AddressBook {
     return best;
   }
 
-  std::mutex mutex_;
+  static inline std::mutex mutex_;
   Entries blocks_;
   Entries wraps_;
   std::size_t longest_wrap_ = 0;
@@ -101,8 +162,8 @@ AddressBook& address_book() {
 
 /// The memory's owner may free it as soon as this returns.
 void unwrap(Allocation* wrap) {
+  wrap->history.finish();  // First, as its aliases follow this work only while it is in the book.
   withdraw(*wrap);
-  wrap->history.finish();
   wrap->backend->unmap(wrap->data, wrap->capacity, wrap->storage);
   if (wrap->deleter.function != nullptr) wrap->deleter.function(wrap->deleter.context);
   delete wrap;
@@ -117,6 +178,12 @@ void History::finish() const {
 
 void publish(Allocation& allocation) { address_book().add(allocation); }
 void withdraw(Allocation& allocation) { address_book().remove(allocation); }
+
+void for_each_within(Span span, const std::function<void(Allocation&)>& visit) {
+  address_book().visit(span, visit);
+}
+
+Span surroundings(std::uintptr_t address) { return address_book().surroundings(address); }
 
 std::optional<Located> locate(const void* pointer, Device preferred) {
   enter_runtime();

@@ -3,9 +3,12 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include <ingot/array/storage.hpp>
+
+#include "runtime/layout.hpp"
 
 namespace ingot::runtime {
 
@@ -41,9 +44,6 @@ struct History {
   friend bool operator==(const History&, const History&) = default;
 };
 
-/// What the host may do with an allocation without waiting.
-enum class HostAccess : std::uint8_t { none, read, write };
-
 /// A block of the pool, or foreign memory. Queued work holds no reference to it: the history stays
 /// with a block while it is cached, and orders the next owner's work after the last one's.
 class Allocation {
@@ -53,19 +53,26 @@ class Allocation {
   std::size_t capacity = 0;  ///< Of a pool block, more than any array in it.
   Storage storage = Storage::device;
 
-  /// Wrapped memory. All its uses count as reads, so they order nothing.
-  bool foreign = false;
+  bool foreign = false;  ///< Wrapped memory.
   Deleter deleter;
 
   std::atomic<std::int64_t> references = 0;  ///< 0 while cached.
   std::uint64_t cached_at = 0;               ///< By the pool's count of returns.
 
   History history;  ///< Guarded by the device's `QueueSet::order_mutex` while it has references.
-  std::atomic<HostAccess> host_access = HostAccess::write;
+  std::atomic<int> aliases = 0;  ///< The other allocations that share memory with it.
+
+  [[nodiscard]] Span span() const { return {data, data + capacity}; }
 };
 
 /// Makes an allocation known to `locate`, and unknown again.
 void publish(Allocation& allocation);
 void withdraw(Allocation& allocation);
+
+/// Visits each allocation with memory in `span`, cached blocks too. None is withdrawn meanwhile, so
+/// `visit` must not wait. It may take an order mutex.
+void for_each_within(Span span, const std::function<void(Allocation&)>& visit);
+/// The widest span around `address` in which no allocation starts or ends.
+Span surroundings(std::uintptr_t address);
 
 }  // namespace ingot::runtime

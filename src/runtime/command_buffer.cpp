@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <map>
 #include <utility>
 
 #include <ingot/core/errors.hpp>
 #include <ingot/runtime/command_buffer.hpp>
 
+#include "runtime/host_access.hpp"
 #include "runtime/process.hpp"
 #include "runtime/queue_state.hpp"
 #include "runtime/recording.hpp"
@@ -12,11 +14,8 @@
 
 namespace ingot {
 namespace runtime {
-namespace {
 
-thread_local Recording* encoding = nullptr;
-
-}  // namespace
+constinit thread_local Recording* encoding = nullptr;
 
 Recording* current_recording() { return encoding; }
 
@@ -30,30 +29,55 @@ void refuse_while_encoding(const char* action) {
 void Recording::encode(detail::Callback work) {
   refuse_while_encoding("encode");
   const std::size_t commands = commands_.size();
+  const std::size_t deferred = deferred_.size();
   const std::size_t held = held_.size();
-  replay_ = {};
+  replays_.clear();
   encoding = this;
+  recheck_host_access();
   try {
     work();
   } catch (...) {
     encoding = nullptr;
     commands_.resize(commands);
+    deferred_.resize(deferred);
     held_.resize(held);
     throw;
   }
   encoding = nullptr;
 }
 
-void Recording::append(Device device, Command&& command, std::span<const Use> uses) {
+void Recording::hold(Device device, std::span<const Use> uses) {
   if (device != queue_.device()) {
     throw Error("cannot encode work for " + device.id() + " in a command buffer for " +
                 queue_.device().id() + ". Copy the arrays over first, with to_device(array).");
   }
-  commands_.emplace_back(std::move(command));
   for (const Use& use : uses) {
     ingot_retain(use.allocation);
     held_.push_back({detail::Owner(use.allocation), use.writes});
   }
+  recheck_host_access();
+}
+
+void Recording::append(Device device, Command&& command, std::span<const Use> uses) {
+  hold(device, uses);
+  commands_.emplace_back(std::move(command));
+}
+
+void Recording::defer(Device device, std::function<void(const Queue&)> work, const Use& use) {
+  hold(device, std::span(&use, 1));
+  deferred_.push_back({commands_.size(), std::move(work)});
+}
+
+bool Recording::conflicts_with(Span span, bool writes) const {
+  return std::ranges::any_of(held_, [&](const Held& held) {
+    return (writes || held.writes) &&
+           static_cast<Allocation*>(held.owner.get())->span().overlaps(span);
+  });
+}
+
+std::span<const StoredCommand> Recording::part(std::size_t index) const {
+  const std::size_t last = index < deferred_.size() ? deferred_[index].position : commands_.size();
+  return std::span(commands_).first(last).subspan(index > 0 ? deferred_[index - 1].position : 0);
 }
 
 void Recording::prepare() {
@@ -62,34 +86,50 @@ void Recording::prepare() {
   uses_.clear();
   for (const auto [allocation, written] : writes) uses_.push_back({allocation, written});
 
-  replay_ = {.kind = Command::Kind::replay, .graph = QueueState::of(queue_).make_graph(commands_)};
-  for (const StoredCommand& command : commands_) {
-    replay_.prints |= command.get().prints;
-    replay_.seed |= command.get().seed;
+  std::vector<Command> replays(deferred_.size() + 1);
+  for (std::size_t index = 0; index < replays.size(); ++index) {
+    if (part(index).empty()) continue;
+    Command& replay = replays[index];
+    replay = {.kind = Command::Kind::replay,
+              .graph = QueueState::of(queue_).make_graph(part(index))};
+    for (const StoredCommand& command : part(index)) {
+      replay.prints |= command.get().prints;
+      replay.seed |= command.get().seed;
+    }
   }
+  replays_ = std::move(replays);
 }
 
-void Recording::commit() {
-  refuse_while_encoding("commit");
-  if (commands_.empty()) return;
-  if (!replay_.graph) prepare();
+void Recording::run_part(std::size_t index) {
   const auto push = [&](Command command, std::span<const Use> uses, bool submit) {
     if (command.seed != 0) command.seed = next_seed();
     last_serial_ = QueueState::of(queue_).push(std::move(command), uses, submit);
   };
+  const bool is_last = index == deferred_.size();
   if (!profiling()) {
-    push(replay_, uses_, true);
+    push(replays_[index], uses_, is_last);
     return;
   }
   // One by one, so that each kernel gets its row.
   push({}, uses_, false);
-  for (const StoredCommand& command : commands_) push(command.get(), {}, false);
-  push({}, uses_, true);
+  for (const StoredCommand& command : part(index)) push(command.get(), {}, false);
+  push({}, uses_, is_last);
+}
+
+void Recording::commit() {
+  refuse_while_encoding("commit");
+  if (size() == 0) return;
+  if (replays_.empty()) prepare();
+  for (std::size_t index = 0; index < deferred_.size(); ++index) {
+    run_part(index);
+    deferred_[index].work(queue_);
+  }
+  run_part(deferred_.size());
 }
 
 void Recording::wait() {
   refuse_while_encoding("wait");
-  if (last_serial_ == 0 && !commands_.empty()) {
+  if (last_serial_ == 0 && size() > 0) {
     throw Error("cannot wait for a command buffer that was never committed: call commit first");
   }
   QueueState::of(queue_).wait(last_serial_);

@@ -10,6 +10,7 @@
 #include <ingot/runtime/handover.hpp>
 
 #include "runtime/backend.hpp"
+#include "runtime/host_access.hpp"
 #include "runtime/layout.hpp"
 #include "runtime/queue_state.hpp"
 #include "runtime/recording.hpp"
@@ -173,8 +174,10 @@ void fill(const Operand& to, const void* value) {
   launch_copy(to.queue().handle(), walk, element.data, out.data);
 }
 
-/// Checks a host range against the array that it is copied to or from.
-void check_host_range(const void* host, Index count, const Elements& array, const char* direction) {
+/// Checks a host range against the array that it is copied to or from. The range may be wrapped
+/// memory, so this waits for the work on it.
+void prepare_host_range(const void* host, Index count, const Elements& array, bool writes) {
+  const char* direction = writes ? "from" : "to";
   if (count != count_of(array)) {
     throw Error("cannot copy a host range of " + std::to_string(count) + " elements " + direction +
                 " an array of " + describe_shape(array.extents, array.rank) +
@@ -184,10 +187,14 @@ void check_host_range(const void* host, Index count, const Elements& array, cons
   if (host == nullptr) throw Error("cannot copy a host range that starts at a null pointer");
   if (const std::optional<Located> found = locate(host)) {
     const detail::Owner owner(found->allocation);
-    if (found->host_visible || (found->allocation->foreign && !found->device.is_gpu())) return;
-    throw Error("cannot copy: this range is not host memory, but lies in an array on " +
-                found->device.id() + ". Pass the array or a slice of it.");
+    if (!found->host_visible && (!found->allocation->foreign || found->device.is_gpu())) {
+      throw Error("cannot copy: this range is not host memory, but lies in an array on " +
+                  found->device.id() + ". Pass the array or a slice of it.");
+    }
   }
+  auto* first = static_cast<std::byte*>(const_cast<void*>(host));
+  await_host_access({first, first + (static_cast<std::size_t>(count) * array.element_bytes)},
+                    writes);
 }
 
 }  // namespace
@@ -225,13 +232,13 @@ void detail::await_elements(const Elements& elements, bool writes) {
 }
 
 void detail::copy_from_host(const void* from, Index count, const Elements& to) {
-  runtime::check_host_range(from, count, to, "to");
+  runtime::prepare_host_range(from, count, to, false);
   if (count > 0) runtime::copy_in(from, Operand(to, "copy to"));
 }
 
 void detail::copy_to_host(const Elements& from, void* to, Index count) {
   runtime::refuse_while_encoding("copy to the host");
-  runtime::check_host_range(to, count, from, "from");
+  runtime::prepare_host_range(to, count, from, true);
   if (count > 0) runtime::copy_out(Operand(from, "copy from"), to);
 }
 

@@ -7,6 +7,7 @@
 
 #include "runtime/backend.hpp"
 #include "runtime/dispatch.hpp"
+#include "runtime/host_access.hpp"
 #include "runtime/queue_state.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/text.hpp"
@@ -101,7 +102,6 @@ Allocation* Pool::reuse(std::size_t capacity, Storage storage, bool take_busy) {
     if (block->history.all(has_ended)) {
       block->history.writer = {};
       block->history.readers.clear();
-      block->host_access.store(HostAccess::write, std::memory_order_relaxed);
     }
     return block;
   }
@@ -126,6 +126,7 @@ Allocation* Pool::grow(std::size_t capacity, Storage storage) {
 }
 
 void Pool::give_back(Allocation& block) noexcept {
+  if (block.storage == Storage::shared) recheck_host_access();
   {
     const std::scoped_lock lock(mutex_);
     block.cached_at = ++returns_;

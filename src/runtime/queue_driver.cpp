@@ -81,13 +81,19 @@ void QueueState::issue(std::uint64_t serial) noexcept {
   }
 }
 
+/// On a device that has been lost, all work counts as ended.
+void QueueState::mark_ended(std::uint64_t serial) noexcept {
+  if (backend_.lost()) backend_.queues().note_lost_work();
+  raise_to(ended_, serial);
+}
+
 void QueueState::finish(std::uint64_t serial) noexcept {
   if (has_ended(serial)) return;
   issue(serial);
   if (!on_gpu_) return;
   const std::uint64_t issued = issued_;
   stream_->finish();
-  raise_to(ended_, issued);
+  mark_ended(issued);
 }
 
 void QueueState::finish_all() noexcept {
@@ -98,7 +104,7 @@ void QueueState::finish_all() noexcept {
 
 bool QueueState::poll() noexcept {
   const std::uint64_t issued = issued_;
-  if (!has_ended(issued) && stream_->idle()) raise_to(ended_, issued);
+  if (!has_ended(issued) && stream_->idle()) mark_ended(issued);
   return has_ended(queued_);
 }
 
@@ -147,7 +153,7 @@ void QueueState::drive_in_background() {
   }
 }
 
-std::shared_ptr<const Graph> QueueState::make_graph(const std::vector<StoredCommand>& commands) {
+std::shared_ptr<const Graph> QueueState::make_graph(std::span<const StoredCommand> commands) {
   backend_.check_usable();
   // The CPU's driver may be busy for long, and its graphs take nothing from the stream.
   if (!on_gpu_) return stream_->make_graph(commands);

@@ -5,6 +5,7 @@
 #include <ingot/core/errors.hpp>
 
 #include "runtime/backend.hpp"
+#include "runtime/host_access.hpp"
 #include "runtime/process.hpp"
 #include "runtime/queue_state.hpp"
 #include "runtime/settings.hpp"
@@ -30,6 +31,27 @@ void note(std::vector<Stamp>& stamps, const Stamp& stamp) {
   }
 }
 
+bool is_aliased(const Use& use) {
+  return use.allocation->aliases.load(std::memory_order_relaxed) > 0;
+}
+
+/// The work that reached the same memory through other allocations. A queue can follow only those
+/// of its own device, so the host waits for the rest.
+std::vector<Stamp> work_on_aliases(std::span<const Use> uses, const Backend& backend) {
+  std::vector<Stamp> to_follow;
+  for (const Use& use : uses) {
+    if (!is_aliased(use)) continue;
+    for (const Stamp& stamp : work_on(use.allocation->span(), use.writes)) {
+      if (&stamp.queue->backend() == &backend) {
+        to_follow.push_back(stamp);
+      } else {
+        stamp.queue->wait(stamp.serial);
+      }
+    }
+  }
+  return to_follow;
+}
+
 }  // namespace
 
 QueueState::QueueState(Backend& backend, int number)
@@ -50,6 +72,7 @@ std::uint64_t QueueState::push(Command&& command, std::span<const Use> uses, boo
   } else {
     start_background();
   }
+  const std::vector<Stamp> earlier = work_on_aliases(uses, backend_);
   const std::shared_ptr<Sample> sample = new_sample(command);
   std::uint64_t serial = 0;
   std::uint64_t make_room = 0;
@@ -63,6 +86,7 @@ std::uint64_t QueueState::push(Command&& command, std::span<const Use> uses, boo
     Slot& slot = append_slot();
     slot.command.assign(std::move(command));
     slot.sample = sample;
+    for (const Stamp& stamp : earlier) order_after(stamp, slot);
     for (const Use& use : uses) record_use(use, slot);
     serial = slot.serial;
     queued_.store(serial, std::memory_order_release);
@@ -104,23 +128,15 @@ void QueueState::order_after(const Stamp& stamp, Slot& slot) {
 void QueueState::record_use(const Use& use, Slot& slot) {
   History& history = use.allocation->history;
   const Stamp stamp{this, slot.serial};
-  if (use.allocation->foreign) {
-    note(history.readers, stamp);
-    return;
-  }
   order_after(history.writer, slot);
-  std::atomic<HostAccess>& access = use.allocation->host_access;
   if (use.writes) {
     for (const Stamp& reader : history.readers) order_after(reader, slot);
     history.readers.clear();
     history.writer = stamp;
-    access.store(HostAccess::none, std::memory_order_relaxed);
   } else {
     note(history.readers, stamp);
-    if (access.load(std::memory_order_relaxed) == HostAccess::write) {
-      access.store(HostAccess::read, std::memory_order_relaxed);
-    }
   }
+  if (use.allocation->storage == Storage::shared || is_aliased(use)) recheck_host_access();
 }
 
 /// Returns the serial that must end before the batch may start, or 0.

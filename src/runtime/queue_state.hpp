@@ -68,7 +68,7 @@ class QueueState {
   [[nodiscard]] Batching batching() const;
   void set_batching(const Batching& limits);
 
-  std::shared_ptr<const Graph> make_graph(const std::vector<StoredCommand>& commands);
+  std::shared_ptr<const Graph> make_graph(std::span<const StoredCommand> commands);
   void* native_handle();
   void adopt(void* native);
 
@@ -100,6 +100,7 @@ class QueueState {
   void issue(std::uint64_t serial) noexcept;
   bool try_drive(std::uint64_t serial) noexcept;
   void run(Slot& slot) noexcept;
+  void mark_ended(std::uint64_t serial) noexcept;
   void start_background();
   [[noreturn]] void drive_in_background();
 

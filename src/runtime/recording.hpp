@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -11,6 +12,7 @@
 
 #include "runtime/command.hpp"
 #include "runtime/dispatch.hpp"
+#include "runtime/layout.hpp"
 
 namespace ingot::runtime {
 
@@ -20,10 +22,14 @@ class Recording {
   explicit Recording(const Queue& queue) : queue_(queue) {}
 
   [[nodiscard]] const Queue& queue() const { return queue_; }
-  [[nodiscard]] std::size_t size() const { return commands_.size(); }
+  [[nodiscard]] std::size_t size() const { return commands_.size() + deferred_.size(); }
 
   void encode(detail::Callback work);
   void append(Device device, Command&& command, std::span<const Use> uses);
+  /// Records work that differs from run to run. Each commit calls `work`, which queues it.
+  void defer(Device device, std::function<void(const Queue&)> work, const Use& use);
+  /// Whether recorded work writes memory in `span`, or with `writes`, uses it at all.
+  [[nodiscard]] bool conflicts_with(Span span, bool writes) const;
   void commit();
   void wait();
 
@@ -33,15 +39,25 @@ class Recording {
     bool writes;
   };
 
+  struct Deferred {
+    std::size_t position;  ///< The number of commands before it.
+    std::function<void(const Queue&)> work;
+  };
+
+  void hold(Device device, std::span<const Use> uses);
+  /// The commands between deferred work number `index` and the one before.
+  [[nodiscard]] std::span<const StoredCommand> part(std::size_t index) const;
   void prepare();
+  void run_part(std::size_t index);
 
   Queue queue_;
   std::vector<StoredCommand> commands_;
+  std::vector<Deferred> deferred_;
   std::vector<Held> held_;
   std::uint64_t last_serial_ = 0;
 
-  // Made from those two at the first commit after a change.
-  Command replay_;
+  // Made from those at the first commit after a change.
+  std::vector<Command> replays_;  ///< One for each part.
   std::vector<Use> uses_;
 };
 

@@ -9,7 +9,6 @@
 #include "runtime/backend.hpp"
 #include "runtime/layout.hpp"
 #include "runtime/text.hpp"
-#include "runtime/transfer.hpp"
 
 namespace ingot::detail {
 namespace {
@@ -78,15 +77,6 @@ Device device_of(void* allocation) {
 
 Storage storage_of(void* allocation) noexcept {
   return allocation == nullptr ? Storage::device : static_cast<Allocation*>(allocation)->storage;
-}
-
-void await_host_access(void* allocation, bool writes) {
-  if (storage_of(allocation) != Storage::shared) [[unlikely]] {
-    throw Error(
-        "the host cannot touch the elements of an array with Storage::device. Copy them with "
-        "to_vector() or copy(), or make the array with Storage::shared.");
-  }
-  runtime::await_history(*static_cast<Allocation*>(allocation), writes);
 }
 
 }  // namespace ingot::detail

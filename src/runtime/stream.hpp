@@ -50,7 +50,7 @@ class Stream {
   /// Makes later commands wait for those that `other` has been given.
   virtual void follow(Stream& /*other*/) {}
   virtual std::unique_ptr<Stopwatch> start_stopwatch() = 0;
-  virtual std::shared_ptr<const Graph> make_graph(const std::vector<StoredCommand>& commands) = 0;
+  virtual std::shared_ptr<const Graph> make_graph(std::span<const StoredCommand> commands) = 0;
   /// Waits for the commands given so far, and empties the print buffer.
   virtual Printed take_printed() = 0;
 

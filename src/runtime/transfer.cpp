@@ -5,7 +5,6 @@
 
 #include "runtime/backend.hpp"
 #include "runtime/crew.hpp"
-#include "runtime/process.hpp"
 #include "runtime/queue_state.hpp"
 #include "runtime/recording.hpp"
 #include "runtime/strided_kernels.hpp"
@@ -87,8 +86,10 @@ bool in_host_memory(const Allocation& allocation) {
 }
 
 bool is_idle_and_shared(const Allocation& allocation) {
-  return allocation.storage == Storage::shared && !allocation.foreign &&
-         allocation.host_access == HostAccess::write;
+  if (allocation.storage != Storage::shared || allocation.foreign || allocation.aliases > 0)
+    return false;
+  const std::scoped_lock lock(allocation.backend->queues().order_mutex());
+  return allocation.history.all([](const Stamp& s) { return s.queue->has_ended(s.serial); });
 }
 
 }  // namespace
@@ -142,22 +143,6 @@ void download(QueueState& queue, const Place& from, void* to, std::size_t bytes)
   } else {
     download_in_chunks(queue, from, static_cast<std::byte*>(to), bytes);
   }
-}
-
-void await_history(Allocation& allocation, bool writes) {
-  const HostAccess wanted = writes ? HostAccess::write : HostAccess::read;
-  if (allocation.host_access.load(std::memory_order_acquire) >= wanted) return;
-  enter_runtime();
-  std::mutex& mutex = allocation.backend->queues().order_mutex();
-  std::unique_lock lock(mutex);
-  const History seen = allocation.history;
-  lock.unlock();
-  if (seen.writer.queue != nullptr) seen.writer.queue->wait(seen.writer.serial);
-  if (writes) {
-    for (const auto [queue, serial] : seen.readers) queue->wait(serial);
-  }
-  lock.lock();
-  if (allocation.history == seen) raise_to(allocation.host_access, wanted);
 }
 
 }  // namespace ingot::runtime

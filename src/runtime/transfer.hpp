@@ -26,7 +26,4 @@ void upload(QueueState& queue, const void* from, const Place& to, std::size_t by
 /// Waits for the queue, and throws its errors.
 void download(QueueState& queue, const Place& from, void* to, std::size_t bytes);
 
-/// Waits until the host may touch an allocation's memory, and throws the errors of that work.
-void await_history(Allocation& allocation, bool writes);
-
 }  // namespace ingot::runtime

@@ -166,16 +166,6 @@ TEST(Wrap, DroppingWaitsAndThenCallsTheDeleter) {
       [&] { launch({}, [](View<int> v) { v[0] = 0; }, View(memory.values.data(), 64)); }, {}));
 }
 
-TEST(Wrap, IsNotTracked) {
-  std::vector<int> host(64);
-  const auto a = wrap(host);
-  add(a, 1);
-  synchronize();
-  const Gate gate;
-  add(a, 1);
-  EXPECT_EQ(a[0], 1);
-}
-
 TEST(Wrap, TakesTheMemoryOfAnArray) {
   const auto on_device = zeros<int>(100);
   add(wrap_device(on_device.view()), 1);

@@ -134,20 +134,20 @@ class Array {
 
   template <detail::Subscript I>
   T& operator[](I index) const {
-    return accessible()[index];
+    return view_[index];
   }
   template <detail::Subscript... Indices>
     requires(sizeof...(Indices) == N)
   T& operator()(Indices... indices) const {
-    return accessible()(indices...);
+    return view_(indices...);
   }
   template <detail::Subscript... Indices>
     requires(sizeof...(Indices) == N)
   [[nodiscard]] T& unchecked(Indices... indices) const {
-    return accessible().unchecked(indices...);
+    return view_.unchecked(indices...);
   }
-  [[nodiscard]] iterator begin() const { return accessible().begin(); }
-  [[nodiscard]] iterator end() const { return accessible().end(); }
+  [[nodiscard]] iterator begin() const { return view_.begin(); }
+  [[nodiscard]] iterator end() const { return view_.end(); }
 
   [[nodiscard]] Array slice(Index first, Index last) const
     requires(N > 0)
@@ -255,13 +255,6 @@ class Array {
         detail::allocate(request.extents.data(), N, sizeof(T), alignof(T), request.placement);
     owner_ = detail::Owner(memory.allocation);
     view_ = View<T, N>(static_cast<T*>(memory.data), request.extents, request.placement.layout);
-  }
-
-  [[nodiscard]] const View<T, N>& accessible() const {
-    if (!ingot_in_kernel() && !empty()) {
-      detail::await_host_access(owner_.get(), !std::is_const_v<T>);
-    }
-    return view_;
   }
 
   View<T, N> view_;

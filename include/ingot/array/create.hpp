@@ -63,8 +63,8 @@ Array<typename A::value_type, A::rank> to_device(const A& source, Options... opt
   return array;
 }
 
-/// A shared array over the caller's host memory, which must outlive it. Nothing orders work on it
-/// across queues or against the host: synchronise yourself. Dropping it waits for that work.
+/// A shared array over the caller's host memory, which must outlive it. Work on it is
+/// ordered as on any array, but the caller's own pointers wait for none. Dropping it does.
 template <class T, int N>
 Array<T, N> wrap(const View<T, N>& host, Device where = device(), Deleter deleter = {}) {
   return {host, detail::Owner(

@@ -117,8 +117,6 @@ INGOT_API void* wrap_memory(const Elements& elements, Device device, Storage sto
 
 INGOT_API Device device_of(void* allocation);
 INGOT_API Storage storage_of(void* allocation) noexcept;
-/// Waits until the host may read the elements, or write them. Refuses `Storage::device`.
-INGOT_API void await_host_access(void* allocation, bool writes);
 
 INGOT_API void fill_elements(const Elements& to, const void* value);
 INGOT_API void copy_elements(const Elements& from, const Elements& to);

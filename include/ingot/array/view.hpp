@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include <ingot/array/iterator.hpp>
+#include <ingot/array/permits.hpp>
 #include <ingot/core/index.hpp>
 #include <ingot/kernel/primitives.hpp>
 #include <ingot/launch/specialize.hpp>
@@ -59,7 +60,8 @@ constexpr Shape<N> dense_strides(const Shape<N>& extents, Layout layout) {
 }  // namespace detail
 
 /// A window on memory that something else owns: a pointer, and an extent and a stride (in elements)
-/// for each of `N` dimensions. This is the array type that kernels see.
+/// for each of `N` dimensions. This is the array type that kernels see. On the host, an element
+/// that lies in an array needs `Storage::shared`, and waits for the work that uses that array.
 template <class T, int N = 1>
 class View {
   static_assert(N >= 0, "View: the rank cannot be negative");
@@ -136,13 +138,16 @@ class View {
   template <detail::Subscript I>
   T& operator[](I index) const {
     const auto i = static_cast<Index>(index);
+    T* element = data_;
     if constexpr (N == 1) {
       detail::check_index(i, extents_.along[0]);
-      return data_[i * strides_.along[0]];
+      element += i * strides_.along[0];
     } else {
       detail::check_index(i, size());
-      return data_[flat_offset(i)];
+      element += flat_offset(i);
     }
+    if (!ingot_in_kernel()) detail::await_element(element, !std::is_const_v<T>);
+    return *element;
   }
 
   template <detail::Subscript... Indices>
@@ -151,6 +156,9 @@ class View {
     [[maybe_unused]] int d = 0;
     Index offset = 0;
     ((offset += static_cast<Index>(indices) * strides_.along[d++]), ...);
+    if (!__builtin_is_constant_evaluated() && !ingot_in_kernel()) {
+      detail::await_element(data_ + offset, !std::is_const_v<T>);
+    }
     return data_[offset];
   }
 
@@ -193,7 +201,10 @@ class View {
     return reshape(Shape<sizeof...(Dims)>{static_cast<Index>(dims)...});
   }
 
-  [[nodiscard]] iterator begin() const { return iterator(*this, 0); }
+  [[nodiscard]] iterator begin() const {
+    if (!ingot_in_kernel() && !empty()) detail::await_element(data_, !std::is_const_v<T>);
+    return iterator(*this, 0);
+  }
   [[nodiscard]] iterator end() const { return iterator(*this, size()); }
 
  private:

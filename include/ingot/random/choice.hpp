@@ -20,6 +20,18 @@ struct alignas(16) ChoiceColumn {
   std::uint32_t alias;
 };
 
+namespace detail::tandem {
+
+inline std::uint32_t choose(const ChoiceColumn* columns, Index size, std::uint64_t capacity,
+                            std::uint64_t draw) {
+  const auto count = static_cast<std::uint64_t>(size);
+  const auto index = static_cast<std::uint32_t>(high_product(draw, count));
+  const ChoiceColumn column = columns[index];
+  return high_product(draw * count, capacity) < column.cut ? index : column.alias;
+}
+
+}  // namespace detail::tandem
+
 /// A `ChoiceTable` as kernels see it. It is valid while the table lives.
 struct ChoiceView {
   View<const ChoiceColumn> columns;
@@ -27,10 +39,7 @@ struct ChoiceView {
 
   /// The index that 64 random bits choose.
   [[nodiscard]] std::uint32_t choose(std::uint64_t draw) const {
-    const auto count = static_cast<std::uint64_t>(columns.size());
-    const auto index = static_cast<std::uint32_t>(detail::tandem::high_product(draw, count));
-    const ChoiceColumn column = columns.unchecked(index);
-    return detail::tandem::high_product(draw * count, capacity) < column.cut ? index : column.alias;
+    return detail::tandem::choose(&columns.unchecked(0), columns.size(), capacity, draw);
   }
 };
 

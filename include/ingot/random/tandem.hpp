@@ -12,6 +12,7 @@
 #include <ingot/array/copy.hpp>
 #include <ingot/random/recipe.hpp>
 #include <ingot/random/stream.hpp>
+#include <ingot/runtime/command_buffer.hpp>
 #include <ingot/runtime/queue.hpp>
 
 namespace ingot {
@@ -22,6 +23,12 @@ using TypeOr = std::conditional_t<std::is_void_v<T>, Otherwise, T>;
 
 [[noreturn]] INGOT_API void refuse_chunk_length(Index length);
 [[noreturn]] INGOT_API void refuse_position(std::uint64_t position);
+[[noreturn]] INGOT_API void refuse_draws_while_encoding();
+
+/// Every run of a command buffer would use what the host drew while encoding it.
+inline void check_host_draws() {
+  if (runtime::encoding != nullptr) refuse_draws_while_encoding();
+}
 
 // Each fills from the bit `position` on, and returns the position after the fill.
 INGOT_API std::uint64_t fill_host(const Stream& stream, std::uint64_t position,
@@ -210,6 +217,7 @@ class Tandem {
   template <class Draw>
   Draw draw() {
     constexpr std::uint64_t width = 8 * sizeof(Draw);
+    if (!ingot_in_kernel()) detail::tandem::check_host_draws();
     require_room(1, width);
     const std::uint64_t start = (position_ + width - 1) / width * width;
     position_ = start + width;

@@ -10,7 +10,9 @@ namespace ingot {
 
 namespace runtime {
 class Recording;
-}
+/// What this thread is encoding, or null.
+extern INGOT_API constinit thread_local Recording* encoding;
+}  // namespace runtime
 
 /// Launches, fills and copies that are recorded once and run any number of times. It keeps their
 /// arrays alive. One thread at a time may use it.

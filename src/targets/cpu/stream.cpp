@@ -59,7 +59,8 @@ class HostStopwatch final : public runtime::Stopwatch {
 };
 
 struct CommandList final : runtime::Graph {
-  explicit CommandList(std::vector<runtime::StoredCommand> list) : commands(std::move(list)) {}
+  explicit CommandList(std::span<const runtime::StoredCommand> list)
+      : commands(list.begin(), list.end()) {}
   std::vector<runtime::StoredCommand> commands;
 };
 
@@ -115,7 +116,7 @@ class CpuStream final : public runtime::Stream {
   }
 
   std::shared_ptr<const runtime::Graph> make_graph(
-      const std::vector<runtime::StoredCommand>& commands) override {
+      std::span<const runtime::StoredCommand> commands) override {
     return std::make_shared<CommandList>(commands);
   }
 

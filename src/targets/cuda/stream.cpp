@@ -34,8 +34,7 @@ struct Mailbox {
 
 class CudaGraph final : public runtime::Graph {
  public:
-  CudaGraph(Context& context, const std::vector<runtime::StoredCommand>& commands,
-            GraphHandle graph)
+  CudaGraph(Context& context, std::span<const runtime::StoredCommand> commands, GraphHandle graph)
       : context_(context) {
     for (const runtime::StoredCommand& command : commands) {
       kernels_.push_back(command.get().executable);
@@ -95,7 +94,7 @@ class CudaStream final : public runtime::Stream {
 
   /// Captures on a stream of its own, since other threads may query this one at any time.
   std::shared_ptr<const runtime::Graph> make_graph(
-      const std::vector<runtime::StoredCommand>& commands) override {
+      std::span<const runtime::StoredCommand> commands) override {
     const Context::Scope scope(context_);
     const std::unique_ptr<OpaqueStream, Result (*)(StreamHandle)> capture(create_stream(),
                                                                           driver().stream_destroy);
