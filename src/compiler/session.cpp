@@ -16,6 +16,8 @@
 
 #include <ingot/core/errors.hpp>
 
+#include "compiler/passes/drop_sign_shift_flags.hpp"
+
 namespace ingot::compiler {
 namespace {
 
@@ -56,6 +58,14 @@ void bound_code_generation() {
   set_option("dag-maps-huge-region", "250");
 }
 
+/// LLVM 22.1 takes a test that a wide counter does not wrap round to cover a narrow one too, such
+/// as `k % 4`, and then reads `key[k % 4]` as `key[k]`. So no loop is vectorised on the strength of
+/// such tests. This is llvm-project#191382, which #191498 mends in LLVM 23.
+void assume_nothing_of_counters() {
+  set_option("vectorize-scev-check-threshold", "0");
+  set_option("pragma-vectorize-scev-check-threshold", "0");
+}
+
 }  // namespace
 
 void with_llvm(const std::string& kernel, function_ref<void(LLVMContext&)> work) {
@@ -63,6 +73,7 @@ void with_llvm(const std::string& kernel, function_ref<void(LLVMContext&)> work)
   std::call_once(once, [] {
     keep_exit_tests();
     bound_code_generation();
+    assume_nothing_of_counters();
     install_fatal_error_handler(
         [](void* /*data*/, const char* reason, bool /*crash*/) { throw FatalError{reason}; });
   });
@@ -83,6 +94,8 @@ std::string emit_code(Module& module, TargetMachine& machine, bool assembly) {
   std::string problems;
   raw_string_ostream problem_stream(problems);
   if (verifyModule(module, &problem_stream)) throw FatalError{problems};
+
+  drop_sign_shift_flags(module);
 
   SmallString<0> code;
   raw_svector_ostream stream(code);

@@ -35,6 +35,7 @@ std::unique_ptr<TargetMachine> make_machine(const Target& /*target*/, int opt_le
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
+    keep_sign_masks();
   });
   const Triple triple("x86_64-unknown-linux-gnu");
   TargetOptions options;
@@ -217,6 +218,7 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
       Attribute::getWithDereferenceableBytes(context, variant.analysis.block_size));
 
   optimize_kernel(module, variant, binary);
+  fence_wide_products(kernel);
   return kernel;
 }
 
