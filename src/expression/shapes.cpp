@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
 #include <span>
+#include <sstream>
 #include <string>
 
 #include <ingot/array/rearrange.hpp>
@@ -90,6 +92,13 @@ void fused::broadcast_shapes(const Outline* shapes, int count, Index* result, in
                 "dimensions up with expand_dims or reshape.");
   }
   check_size(result, rank);
+}
+
+void fused::refuse_range(long double value) {
+  std::ostringstream text;
+  text << "arange: the element type cannot hold " << std::setprecision(20) << value
+       << ". Name a type that can, as in arange<double>, or cast the result.";
+  throw Error(text.str());
 }
 
 void fused::refuse_empty(const char* action, const Index* extents, int rank) {

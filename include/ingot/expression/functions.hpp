@@ -10,6 +10,7 @@
 #include <ingot/kernel/combine.hpp>
 #include <ingot/kernel/half_math.hpp>
 #include <ingot/kernel/math.hpp>
+#include <ingot/kernel/numbers.hpp>
 
 namespace ingot {
 
@@ -24,15 +25,6 @@ struct Convert {
   template <class U>
   constexpr auto operator()(const U& value) const -> decltype(static_cast<T>(value)) {
     return static_cast<T>(value);
-  }
-};
-
-/// `Op` of two values, in their common type.
-template <class Op>
-struct InCommonType {
-  template <class A, class B, class T = std::common_type_t<A, B>>
-  constexpr T operator()(const A& a, const B& b) const {
-    return Op{}(static_cast<T>(a), static_cast<T>(b));
   }
 };
 
@@ -66,17 +58,18 @@ auto where(const C& condition, const A& a, const B& b) {
   return ingot::map(fused::Choose{}, condition, a, b);
 }
 
-/// The lesser of each pair of elements. A NaN wins, as it does not in `fmin`.
+/// The lesser of each pair of elements. A NaN wins, as it does not in `fmin`. Signed and unsigned
+/// integers compare by value, and their lesser is signed.
 template <class A, class B>
   requires fused::Terms<A, B>
 auto min(const A& a, const B& b) {
-  return ingot::map(fused::InCommonType<Minimum>{}, a, b);
+  return ingot::map(detail::Extremum<false>{}, a, b);
 }
 
 template <class A, class B>
   requires fused::Terms<A, B>
 auto max(const A& a, const B& b) {
-  return ingot::map(fused::InCommonType<Maximum>{}, a, b);
+  return ingot::map(detail::Extremum<true>{}, a, b);
 }
 
 template <class X, class Low, class High>
@@ -92,6 +85,16 @@ template <detail::ArrayOrView A, class... Indices>
 auto take(const A& source, const Indices&... indices) {
   using Take = fused::Take<typename A::value_type, A::rank>;
   return ingot::map(Take{fused::as_expression(source).node().array}, indices...);
+}
+
+template <fused::ArrayLike X>
+auto abs(const X& x) {
+  return ingot::map(detail::Magnitude{}, x);
+}
+
+template <fused::ArrayLike X>
+auto exp10(const X& x) {
+  return ingot::map(detail::PowerOfTen{}, x);
 }
 
 // The function object stands before the overload for arrays, so it sees only those for elements.
@@ -110,7 +113,6 @@ auto take(const A& source, const Indices&... indices) {
   auto name(const Xs&... x) {                                       \
     return ingot::map(fused::name##_of{}, x...);                    \
   }
-INGOT_ELEMENTWISE(abs)
 INGOT_ELEMENTWISE(acos)
 INGOT_ELEMENTWISE(acosh)
 INGOT_ELEMENTWISE(asin)

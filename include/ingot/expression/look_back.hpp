@@ -6,10 +6,13 @@
 // the last group under a node publishes the node's. A group's prefix is then the totals of the
 // earlier siblings of each of its ancestors. Unlike a look-back that stops at whichever prefix is
 // ready, this combines in an order that timing cannot change, so floating-point results repeat.
+// A total that rounds is nested, from the inside out, over the halves of every node, so that the
+// total after one SIMD-group is, bit for bit, the total before the next.
 // Groups start in index order and wait only for earlier ones, so they cannot deadlock.
 
 #include <cstdint>
 
+#include <ingot/expression/monoids.hpp>
 #include <ingot/expression/slots.hpp>
 #include <ingot/expression/trees.hpp>
 #include <ingot/kernel/atomic.hpp>
@@ -32,35 +35,51 @@ class LookBack {
     if (groups > 1) slots_ = empty_slots(nodes * words, device);
   }
 
-  /// The total of everything before the caller's SIMD-group, given the total of its own elements.
-  /// All threads of the group call it, once.
-  [[nodiscard]] State before(const Monoid& monoid, Index group, const State& team_total) const {
+  /// The totals around the elements of the caller's SIMD-group, given their own. All threads of the
+  /// group call it, once.
+  [[nodiscard]] Stretch<State> locate(const Monoid& monoid, Index group,
+                                      const State& team_total) const {
     const auto totals = threadgroup_array<State, scan_teams>();
-    const auto earlier = threadgroup_array<State, scan_teams>();
+    const auto earlier = threadgroup_array<State, scan_teams, parts>();
     const auto team = static_cast<int>(simdgroup_index_in_threadgroup());
-    const bool leads = thread_index_in_simdgroup() == 0;
-    if (leads) totals.unchecked(team) = team_total;
+    if (thread_index_in_simdgroup() == 0) totals.unchecked(team) = team_total;
     threadgroup_barrier();
+    const auto teams_before = [&](int end) {
+      State total = Monoid::identity();
+      INGOT_UNROLL
+      for (int other = 0; other < scan_teams - 1; ++other) {
+        if (other < end) total = monoid(total, totals.unchecked(other));
+      }
+      return total;
+    };
     if (team == scan_teams - 1) {
-      publish_ancestors(monoid, group, combine_tree<scan_teams>(monoid, totals.data(), scan_teams));
+      publish_ancestors(monoid, group, monoid(teams_before(scan_teams - 1), team_total));
     } else if (team < levels_) {
-      const State total = earlier_siblings(monoid, team, group >> (5 * team));
-      if (leads) earlier.unchecked(team) = total;
+      list_earlier(monoid, team, group >> (5 * team), &earlier.unchecked(team, 0));
     }
     threadgroup_barrier();
-    State prefix = Monoid::identity();
-    INGOT_ROLLED
-    for (int level = levels_ - 1; level >= 0; --level)
-      prefix = monoid(prefix, earlier.unchecked(level));
-    INGOT_UNROLL
-    for (int other = 0; other < scan_teams - 1; ++other) {
-      if (other < team) prefix = monoid(prefix, totals.unchecked(other));
+    const auto after_groups = [&](State total) {
+      INGOT_ROLLED
+      for (int level = 0; level < levels_; ++level) {
+        INGOT_UNROLL
+        for (int part = 0; part < parts; ++part)
+          total = monoid(earlier.unchecked(level, part), total);
+      }
+      return total;
+    };
+    if constexpr (Inexact<Monoid>) {
+      const State teams = teams_before(team);
+      return {after_groups(teams), team_total, after_groups(monoid(teams, team_total))};
+    } else {
+      // Any grouping will do, and this one lets `copy_if` fit 64 registers.
+      const State groups = after_groups(Monoid::identity());
+      const State before = monoid(groups, teams_before(team));
+      return {before, team_total, monoid(before, team_total)};
     }
-    return prefix;
   }
 
   /// Calls `finish` with the total of all groups, in one thread of the last. All threads call this
-  /// once, in place of `before`, and only the last group under a node waits.
+  /// once, in place of `locate`, and only the last group under a node waits.
   template <class Finish>
   void gather(const Monoid& monoid, Index node, const State& team_total, Finish finish) const {
     const auto totals = threadgroup_array<State, scan_teams>();
@@ -76,7 +95,7 @@ class LookBack {
         publish(level, node, total);
         return;
       }
-      total = monoid(earlier_siblings(monoid, level, node), total);
+      total = combine_lanes(monoid, siblings(level, node, total), detail::simd_width);
     }
     if (leads) finish(total);
   }
@@ -84,6 +103,8 @@ class LookBack {
  private:
   /// Each 32 bits of a state share an atomic word with the tag, so no fence is needed.
   static constexpr int words = detail::word_count<State>;
+  /// The totals that stand for the earlier siblings of a node.
+  static constexpr int parts = Inexact<Monoid> ? 5 : 1;
 
   [[nodiscard]] Index nodes_at(int level) const { return ((groups_ - 1) >> (5 * level)) + 1; }
 
@@ -109,12 +130,24 @@ class LookBack {
     for (int level = 0; level < levels_; ++level, node /= 32) {
       publish(level, node, total);
       if (node % 32 != 31) return;
-      total = monoid(earlier_siblings(monoid, level, node), total);
+      total = combine_lanes(monoid, siblings(level, node, total), detail::simd_width);
     }
   }
 
-  /// Each lane waits for one sibling.
-  [[nodiscard]] State earlier_siblings(const Monoid& monoid, int level, Index node) const {
+  /// Writes the `parts` of the total of the siblings before `node`, the nearest first.
+  void list_earlier(const Monoid& monoid, int level, Index node, State* to) const {
+    const bool writes = thread_index_in_simdgroup() == (parts > 1 ? node & 31 : 0);
+    const auto meet = [&](int bit, const State& other) {
+      if (parts > 1 && writes) to[bit] = ((node >> bit) & 1) != 0 ? other : Monoid::identity();
+    };
+    const State total =
+        combine_lanes(monoid, siblings(level, node, Monoid::identity()), detail::simd_width, meet);
+    if (parts == 1 && writes) *to = total;
+  }
+
+  /// A state for each lane: the siblings before `node`, which it waits for, then `own`, and then
+  /// nothing.
+  [[nodiscard]] State siblings(int level, Index node, const State& own) const {
     const Index sibling = (node & ~Index{31}) + thread_index_in_simdgroup();
     const std::uint64_t* from = slot(level, sibling);
     std::uint32_t bits[words] = {};
@@ -129,9 +162,9 @@ class LookBack {
         bits[w] = static_cast<std::uint32_t>(word);
       }
     } while (simd_ballot(waiting) != 0);
-    State state = Monoid::identity();
+    State state = sibling == node ? own : Monoid::identity();
     if (sibling < node) __builtin_memcpy(static_cast<void*>(&state), bits, sizeof(State));
-    return combine_lanes(monoid, state, detail::simd_width);
+    return state;
   }
 
   Index groups_;

@@ -2,6 +2,9 @@
 
 // What reductions and scans combine with. A monoid has a `State`, an `identity()`, an associative
 // call operator, `lift` from elements to states, and `finish` from a state to a result.
+//
+// One that rounds says so with `inexact`. One that wraps around has `overflows`, with which a scan
+// checks each step.
 
 #include <bit>
 #include <concepts>
@@ -12,6 +15,7 @@
 #include <ingot/core/index.hpp>
 #include <ingot/kernel/combine.hpp>
 #include <ingot/kernel/half.hpp>
+#include <ingot/kernel/numbers.hpp>
 
 namespace ingot::fused {
 
@@ -48,11 +52,100 @@ struct Sum : Plain<T> {
   }
 };
 
+template <class Monoid>
+concept Inexact = Monoid::inexact;
+
+template <class Monoid>
+concept Checked = requires(const Monoid& monoid, typename Monoid::State state) {
+  monoid.overflows(state, state);
+};
+
+/// Whether the step of a scan from `before` to `after` gave a result that does not fit.
+template <class Monoid, class State>
+bool overflows(const Monoid& monoid, const State& before, const State& after) {
+  if constexpr (Checked<Monoid>) {
+    return monoid.overflows(before, after);
+  } else {
+    return false;
+  }
+}
+
+/// Some neighbouring elements of a scan.
+template <class State>
+struct Stretch {
+  State before;  ///< The running total before the first.
+  State whole;   ///< Their own total.
+  State after;   ///< The running total after the last, which may have been rounded in another way.
+
+  /// The running total after some of them, whose own total is `part`.
+  template <class Monoid>
+  [[nodiscard]] State through(const Monoid& monoid, const State& part) const {
+    if constexpr (requires { Monoid::bounded(part, part, part, part); }) {
+      return Monoid::bounded(monoid(before, part), part, whole, after);
+    } else {
+      return monoid(before, part);
+    }
+  }
+
+  /// False if `through` is known to need no bound.
+  template <class Monoid>
+  [[nodiscard]] bool may_overshoot(const Monoid& monoid) const {
+    if constexpr (std::floating_point<State>) {
+      return monoid(before, whole) > after;
+    } else {
+      return true;
+    }
+  }
+};
+
 /// A sum that keeps the sign of a zero, as a scan does.
-template <class T, class Result>
+template <class T>
 struct RunningSum : Sum<T> {
-  static T identity() { return std::is_floating_point_v<T> ? static_cast<T>(-T{}) : T{}; }
-  static Result finish(const T& state) { return static_cast<Result>(state); }
+  static constexpr bool inexact = !std::integral<T> && !std::is_same_v<T, detail::Int128>;
+
+  static T identity() { return static_cast<T>(-T{}); }
+
+  static bool overflows(T before, T after)
+    requires(detail::Integer<T> && sizeof(T) <= 8)
+  {
+    using Unsigned = std::make_unsigned_t<T>;
+    return detail::wrapped(
+        after, static_cast<T>(static_cast<Unsigned>(after) - static_cast<Unsigned>(before)));
+  }
+
+  /// Keeps a running total within a `Stretch` from passing the one at its end by a rounding error.
+  static T bounded(T total, T part, T whole, T after)
+    requires std::floating_point<T>
+  {
+    return part <= whole ? std::fmin(total, after) : total;
+  }
+};
+
+/// A sum of integers of up to 64 bits, in 128 bits, whose result must fit a `T`.
+template <class T>
+struct ExactSum {
+  struct State {
+    std::uint64_t low;
+    std::int64_t high;
+  };
+  static constexpr bool commutes = true;
+
+  static State identity() { return {0, 0}; }
+  template <std::integral Element>
+  static State lift(Element element) {
+    return {static_cast<std::uint64_t>(+element), element < Element{} ? -1 : 0};
+  }
+  static T finish(const State& state) {
+    const auto result = static_cast<T>(state.low);
+    const State back = lift(result);
+    detail::require_sum_fits(back.low == state.low && back.high == state.high);
+    return result;
+  }
+
+  State operator()(const State& a, const State& b) const {
+    const std::uint64_t low = a.low + b.low;
+    return {low, a.high + b.high + (low < a.low ? 1 : 0)};
+  }
 };
 
 template <class T>
@@ -157,6 +250,34 @@ struct Custom {
   }
 };
 
+template <class Monoid>
+using Finished = decltype(std::declval<const Monoid&>().finish(Monoid::identity()));
+
+/// `Monoid`, whose results become the narrower `T`. Reals are rounded, and integers must fit.
+template <class Monoid, class T>
+struct Narrowed : Monoid {
+  [[nodiscard]] T finish(const typename Monoid::State& state) const {
+    const auto result = Monoid::finish(state);
+    if constexpr (detail::Integer<T>) {
+      if (!detail::fits<T>(result)) {
+        ingot_fail(
+            "a result does not fit the integer type of the start or the operation: give that a "
+            "wider type, or cast the elements to it");
+      }
+    }
+    return static_cast<T>(result);
+  }
+};
+
+template <class T, class Monoid>
+auto giving(const Monoid& monoid) {
+  if constexpr (std::is_same_v<Finished<Monoid>, T>) {
+    return monoid;
+  } else {
+    return Narrowed<Monoid, T>{monoid};
+  }
+}
+
 /// `Monoid`, with a value that comes before every element.
 template <class Monoid>
 struct Seeded : Monoid {
@@ -167,6 +288,12 @@ struct Seeded : Monoid {
   [[nodiscard]] auto finish(const State& state) const {
     return Monoid::finish((*this)(seed, state));
   }
+
+  [[nodiscard]] bool overflows(const State& before, const State& after) const
+    requires Checked<Monoid>
+  {
+    return Monoid::overflows((*this)(seed, before), (*this)(seed, after));
+  }
 };
 
 template <class Monoid>
@@ -176,8 +303,5 @@ struct Lift {
     return Monoid::lift(elements...);
   }
 };
-
-template <class Monoid>
-using Finished = decltype(std::declval<const Monoid&>().finish(Monoid::identity()));
 
 }  // namespace ingot::fused

@@ -10,25 +10,9 @@
 #include <ingot/expression/assign.hpp>
 #include <ingot/expression/expression.hpp>
 #include <ingot/kernel/half.hpp>
+#include <ingot/kernel/numbers.hpp>
 
 namespace ingot {
-namespace fused {
-
-__extension__ using WideInteger = __int128;
-
-/// `value`, in a type that holds every `A` and every `B` if they are integers of mixed signs.
-template <class A, class B, class T>
-constexpr auto comparable(const T& value) {
-  if constexpr (std::integral<A> && std::integral<B> &&
-                std::is_signed_v<A> != std::is_signed_v<B>) {
-    return static_cast<std::conditional_t<(largest(sizeof(A), sizeof(B)) < 8), Index, WideInteger>>(
-        value);
-  } else {
-    return value;
-  }
-}
-
-}  // namespace fused
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define INGOT_UNARY(op, Name)                                                         \
@@ -58,7 +42,7 @@ constexpr auto comparable(const T& value) {
   }
 
 #define INGOT_COMPARISON(op, Name) \
-  INGOT_BINARY(op, Name, (comparable<A, B>(a) op comparable<A, B>(b)))
+  INGOT_BINARY(op, Name, (detail::comparable<A, B>(a) op detail::comparable<A, B>(b)))
 
 #define INGOT_COMPOUND(op, compound)               \
   template <detail::ArrayOrView A, fused::Term B>  \

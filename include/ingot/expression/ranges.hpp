@@ -5,11 +5,12 @@
 
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include <ingot/expression/assign.hpp>
 #include <ingot/expression/expression.hpp>
-#include <ingot/kernel/combine.hpp>
+#include <ingot/kernel/numbers.hpp>
 
 namespace ingot {
 namespace fused {
@@ -17,9 +18,14 @@ namespace fused {
 template <class T>
 concept Number = detail::Integer<T> || detail::Real<T>;
 
-/// `T`, or the common type of the arguments if it was left out.
-template <class T, class... Arguments>
-using Chosen = std::conditional_t<std::is_void_v<T>, std::common_type_t<Arguments...>, T>;
+/// `T`, or `Natural` if it was left out.
+template <class T, class Natural>
+using Chosen = std::conditional_t<std::is_void_v<T>, Natural, T>;
+
+/// The arguments' common type, or `Index` if that is unsigned and an end may be negative.
+template <class A, class B, class Step, class Common = std::common_type_t<A, B, Step>>
+using RangeOf = std::conditional_t<detail::SignsClash<A, Common> || detail::SignsClash<B, Common>,
+                                   Index, Common>;
 
 /// `function(i)` for each `i` below `count`.
 template <class T, class F, class... Options>
@@ -29,12 +35,13 @@ Array<T> tabulated(Index count, F function, Options... options) {
   return result;
 }
 
+template <class T>
 struct IntegerSteps {
   std::uint64_t first;
   std::uint64_t step;
 
-  Index operator()(Index i) const {
-    return static_cast<Index>(first + (static_cast<std::uint64_t>(i) * step));
+  T operator()(Index i) const {
+    return static_cast<T>(first + (static_cast<std::uint64_t>(i) * step));
   }
 };
 
@@ -50,22 +57,83 @@ struct RealSteps {
   }
 };
 
+/// `Steps`, rounded to `T` but never past `limit`.
+template <class T, class Steps>
+struct StopsAt {
+  Steps steps;
+  T limit;
+  bool rises;
+
+  T operator()(Index i) const {
+    const auto value = static_cast<T>(steps(i));
+    return (rises ? value > limit : value < limit) ? limit : value;
+  }
+};
+
+/// Whether `value` is one of `T`'s, once it is rounded.
+template <class T>
+bool in_range_of(long double value) {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (detail::Integer<T>) {
+    return value > Limits::min() - 1.0L && value < Limits::max() + 1.0L;
+  } else if constexpr (detail::Real<T>) {
+    return std::isfinite(detail::widened(static_cast<T>(value)));
+  } else {
+    return true;
+  }
+}
+
+/// The values of `steps` that come before `last`, as `T`s.
+template <class T, class Steps, class... Options>
+Array<T> range(const Steps& steps, long double first, long double last, long double step,
+               Options... options) {
+  constexpr bool integers = std::integral<decltype(steps(0))>;
+  Index count = count_range(first, last, step, integers);
+  const bool rises = step > 0;
+  const auto reaches = [&](long double value) { return rises ? value >= last : value <= last; };
+  const auto at = [&](Index i) -> long double {
+    return integers ? first + (static_cast<long double>(i) * step) : steps(i);
+  };
+  if constexpr (!integers) {
+    // A last element that was meant to be the end, and missed it only by a rounding error.
+    using Rounded = std::conditional_t<detail::Real<T>, T, double>;
+    if (count > 1 && reaches(at(count - 1) + (step / 2)) &&
+        (reaches(at(count - 1)) ||
+         static_cast<Rounded>(at(count - 1)) == static_cast<Rounded>(last))) {
+      --count;
+    }
+  }
+  for (const long double end : {first, at(count - 1)}) {
+    if (count > 0 && !(in_range_of<T>(end) && in_range_of<decltype(steps(0))>(end)))
+      refuse_range(end);
+  }
+  if constexpr (detail::Real<T>) {
+    auto limit = static_cast<T>(last);
+    const T infinity = std::numeric_limits<T>::infinity();
+    if (reaches(limit)) limit = nextafter(limit, rises ? -infinity : infinity);
+    return tabulated<T>(count, StopsAt<T, Steps>{steps, limit, rises}, options...);
+  } else {
+    return tabulated<T>(count, steps, options...);
+  }
+}
+
 }  // namespace fused
 
-/// `first`, `first + step` and so on, up to but excluding `last`.
+/// `first`, `first + step` and so on, up to but excluding `last`. Throws if the element type cannot
+/// hold them.
 template <class T = void, fused::Number A, fused::Number B, fused::Number S,
           detail::ArrayOption... Options>
 auto arange(A first, B last, S step, Options... options) {
-  using Element = fused::Chosen<T, A, B, S>;
-  constexpr bool integers = std::integral<A> && std::integral<B> && std::integral<S>;
-  const Index count = fused::count_range(first, last, step, integers);
-  if constexpr (integers) {
-    const fused::IntegerSteps steps{static_cast<std::uint64_t>(+first),
-                                    static_cast<std::uint64_t>(+step)};
-    return fused::tabulated<Element>(count, steps, options...);
+  using Natural = fused::RangeOf<A, B, S>;
+  using Element = fused::Chosen<T, Natural>;
+  if constexpr (std::integral<Natural>) {
+    using Exact = std::conditional_t<std::integral<Element>, Element, Natural>;
+    const fused::IntegerSteps<Exact> steps{static_cast<std::uint64_t>(+first),
+                                           static_cast<std::uint64_t>(+step)};
+    return fused::range<Element>(steps, first, last, step, options...);
   } else {
     const fused::RealSteps steps{static_cast<double>(first), static_cast<double>(step)};
-    return fused::tabulated<Element>(count, steps, options...);
+    return fused::range<Element>(steps, first, last, step, options...);
   }
 }
 

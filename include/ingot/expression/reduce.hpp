@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <type_traits>
 
+#include <ingot/expression/accumulate.hpp>
 #include <ingot/expression/expression.hpp>
 #include <ingot/expression/monoids.hpp>
 #include <ingot/expression/operators.hpp>
@@ -156,7 +157,8 @@ struct Reduction {
 };
 
 template <class T>
-using SumOf = Reduction<Sum<Total<T>>>;
+using SumOf = Reduction<
+    std::conditional_t<std::integral<T> && sizeof(T) == 8, ExactSum<Total<T>>, Sum<Total<T>>>>;
 template <class T>
 using ProductOf = Reduction<Product<Total<T>>>;
 template <class T>
@@ -177,19 +179,12 @@ template <class T>
 using CountOf = Reduction<Count>;
 
 template <class X, class T, class Op>
-constexpr void require_operator() {
-  static_assert(std::is_trivially_copyable_v<T>, "the accumulated type must be trivially copyable");
-  static_assert(
-      requires(typename X::value_type element) { static_cast<T>(element); },
-      "the elements must convert to the type of the initial value: map them first");
-  static_assert(std::is_invocable_r_v<T, const Op&, const T&, const T&>,
-                "the operator must take two accumulated values and return one");
-}
-
-template <class X, class T, class Op>
-Reduction<Seeded<Custom<T, Op>>> custom_reduction(const T& init, const Op& op) {
-  require_operator<X, T, Op>();
-  return {"reduce", {{op}, {init, true}}};
+auto custom_reduction(const T& init, const Op& op) {
+  if constexpr (std::integral<typename X::value_type> && detail::Integer<T> && Adds<Op, T>) {
+    return Reduction<Seeded<ExactSum<T>>>{"reduce", {{}, ExactSum<T>::lift(init)}};
+  } else {
+    return Reduction<decltype(seeded_monoid<X>(init, op))>{"reduce", seeded_monoid<X>(init, op)};
+  }
 }
 
 }  // namespace fused
@@ -211,8 +206,9 @@ Reduction<Seeded<Custom<T, Op>>> custom_reduction(const T& init, const Op& op) {
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-/// Integers give 64 bits and wrap around; `half` and `bfloat16` give `float`.
+/// Integers give 64 bits, and fail if the sum does not fit; `half` and `bfloat16` give `float`.
 INGOT_REDUCTION(sum, SumOf)
+/// The same types, but integers wrap around.
 INGOT_REDUCTION(prod, ProductOf)
 /// Integers give `double`. The mean of nothing is NaN.
 INGOT_REDUCTION(mean, MeanOf)
@@ -228,9 +224,10 @@ INGOT_REDUCTION(all, AllOf)
 INGOT_REDUCTION(count, CountOf)
 #undef INGOT_REDUCTION
 
-/// `init` and then the elements in row-major order, as `T`s, combined by the associative `op`.
+/// `init` and then the elements in row-major order, combined by the associative `op`. The result
+/// is a `T`, unless that is an integer and the elements are real.
 template <fused::ArrayLike X, class T, class Op>
-T reduce(const X& x, T init, Op op) {
+fused::Accumulated<X, T> reduce(const X& x, T init, Op op) {
   return fused::reduce_over(fused::custom_reduction<X>(init, op), x);
 }
 template <fused::ArrayLike X, class T, class Op, std::integral I, std::size_t K>
@@ -245,15 +242,43 @@ auto reduce(const X& x, T init, Op op, I axis) {
 
 namespace fused {
 
+/// A product of integers of any signs, which must fit a `T`.
+template <class T>
+struct ExactProduct {
+  template <class A, class B>
+  T operator()(A a, B b) const {
+    if constexpr (sizeof(A) < 8 && sizeof(B) < 8) {
+      return static_cast<T>(+a) * static_cast<T>(+b);
+    } else {
+      const bool negative = (a < A{}) != (b < B{});
+      std::uint64_t size = 0;
+      const bool huge = __builtin_mul_overflow(magnitude(a), magnitude(b), &size);
+      constexpr auto most = static_cast<std::uint64_t>(std::numeric_limits<T>::max());
+      detail::require_sum_fits(!huge && size <= most + (negative ? 1 : 0));
+      return static_cast<T>(negative ? 0 - size : size);
+    }
+  }
+
+ private:
+  template <class I>
+  static std::uint64_t magnitude(I value) {
+    const auto bits = static_cast<std::uint64_t>(+value);
+    return value < I{} ? 0 - bits : bits;
+  }
+};
+
 /// The products that `dot` adds up, in the type of their sum.
 template <class A, class B>
 auto products(const A& a, const B& b) {
-  using T = Total<std::common_type_t<typename A::value_type, typename B::value_type>>;
-  return ingot::map(
-      [](const auto& x, const auto& y) {
-        return Product<T>{}(static_cast<T>(x), static_cast<T>(y));
-      },
-      a, b);
+  using X = typename A::value_type;
+  using Y = typename B::value_type;
+  using T = std::conditional_t<detail::SignsClash<X, Y>, Index, Total<std::common_type_t<X, Y>>>;
+  if constexpr (std::integral<T>) {
+    return ingot::map(ExactProduct<T>{}, a, b);
+  } else {
+    return ingot::map(
+        [](const X& x, const Y& y) -> T { return static_cast<T>(x) * static_cast<T>(y); }, a, b);
+  }
 }
 
 }  // namespace fused

@@ -2,9 +2,9 @@
 
 // Scans and `copy_if` walk an array, view or expression in row-major order, and return rank 1.
 
-#include <string>  // Declares std::plus, and costs less than <functional>.
 #include <type_traits>
 
+#include <ingot/expression/accumulate.hpp>
 #include <ingot/expression/assign.hpp>
 #include <ingot/expression/reduce.hpp>
 #include <ingot/expression/scan_kernels.hpp>
@@ -48,27 +48,6 @@ Array<Finished<Monoid>> scan(const Monoid& monoid, const X& x, bool exclusive) {
   return out;
 }
 
-template <class Op, class T>
-inline constexpr bool is_addition =
-    std::is_same_v<Op, Plus> || std::is_same_v<Op, std::plus<>> || std::is_same_v<Op, std::plus<T>>;
-
-/// Addition of numbers has an identity, which makes it cheaper than any other operator.
-template <class X, class T, class Op>
-auto scan_monoid(const Op& op) {
-  require_operator<X, T, Op>();
-  if constexpr (is_addition<Op, T> && (detail::Integer<T> || detail::Real<T>)) {
-    return RunningSum<std::conditional_t<is_float16<T>, float, T>, T>{};
-  } else {
-    return Custom<T, Op>{op};
-  }
-}
-
-template <class X, class T, class Op>
-auto seeded_monoid(const T& init, const Op& op) {
-  using Monoid = decltype(scan_monoid<X, T>(op));
-  return Seeded<Monoid>{scan_monoid<X, T>(op), Monoid::lift(init)};
-}
-
 template <class T, class Node, int N>
 Array<T> compact(const Expression<Node, N>& candidates) {
   const Device device = candidates.device();
@@ -91,28 +70,29 @@ Array<T> compact(const Expression<Node, N>& candidates) {
 
 }  // namespace fused
 
-/// Element `i` is the elements up to and including `i`, combined by the associative `op`.
+/// Element `i` is the elements up to and including `i`, combined by the associative `op`. A sum of
+/// integers that does not fit is a `KernelException`.
 template <fused::ArrayLike X, class Op = fused::Plus>
 auto inclusive_scan(const X& x, Op op = {}) {
   using Element = typename X::value_type;
   if constexpr (std::is_invocable_v<const Op&, Element, Element>) {
     using T = std::decay_t<std::invoke_result_t<const Op&, Element, Element>>;
-    return fused::scan(fused::scan_monoid<X, T>(op), x, false);
+    return fused::scan(fused::monoid_for<X, T>(op), x, false);
   } else {
     static_assert(sizeof(Op) == 0, "inclusive_scan: the operator must take two elements");
     return fused::refused();
   }
 }
 
-/// The same after `init`, and in its type.
+/// The same after `init`, and in its type, unless that is an integer and the elements are real.
 template <fused::ArrayLike X, class Op, class T>
-Array<T> inclusive_scan(const X& x, Op op, T init) {
+Array<fused::Accumulated<X, T>> inclusive_scan(const X& x, Op op, T init) {
   return fused::scan(fused::seeded_monoid<X>(init, op), x, false);
 }
 
 /// Element `i` is `init` and the elements before `i`, combined by the associative `op`.
 template <fused::ArrayLike X, class T, class Op = fused::Plus>
-Array<T> exclusive_scan(const X& x, T init, Op op = {}) {
+Array<fused::Accumulated<X, T>> exclusive_scan(const X& x, T init, Op op = {}) {
   return fused::scan(fused::seeded_monoid<X>(init, op), x, true);
 }
 

@@ -2,29 +2,52 @@
 
 // Scans of each line along one axis. The result has the operand's shape.
 
+#include <cstdint>
+
+#include <ingot/expression/running_total.hpp>
 #include <ingot/expression/scan.hpp>
 
 namespace ingot {
 namespace fused {
+
+/// Where some neighbouring elements have their last mark.
+enum class Mark : std::uint8_t { nowhere = 0, inside = 1, at_end = 3 };
 
 /// `Monoid`, which forgets all that came before a marked state. One scan then does many lines.
 template <class Monoid>
 struct Restarting {
   struct State {
     typename Monoid::State value;
-    bool restarts;
+    Mark mark;
   };
   static constexpr bool commutes = false;
+  static constexpr bool inexact = Inexact<Monoid>;
 
   Monoid within;
 
-  static State identity() { return {Monoid::identity(), false}; }
+  static State identity() { return {Monoid::identity(), Mark::nowhere}; }
   static State lift(const State& state) { return state; }
   [[nodiscard]] auto finish(const State& state) const { return within.finish(state.value); }
 
   State operator()(State a, State b) const {
-    if (b.restarts) return b;
-    return {within(a.value, b.value), a.restarts};
+    if (b.mark != Mark::nowhere) return b;
+    const Mark mark = Checked<Monoid> && a.mark == Mark::at_end ? Mark::inside : a.mark;
+    return {within(a.value, b.value), mark};
+  }
+
+  [[nodiscard]] bool overflows(const State& before, const State& after) const
+    requires Checked<Monoid>
+  {
+    return within.overflows(after.mark == Mark::at_end ? Monoid::identity() : before.value,
+                            after.value);
+  }
+
+  /// A stretch with a mark ends in another line than it starts in, which sets no bound.
+  static State bounded(State total, State part, State whole, State after)
+    requires std::floating_point<typename Monoid::State> && Inexact<Monoid>
+  {
+    if (whole.mark != Mark::nowhere) return total;
+    return {Monoid::bounded(total.value, part.value, whole.value, after.value), total.mark};
   }
 };
 
@@ -36,8 +59,8 @@ struct MarkLines {
   Specialized<bool> exclusive;
 
   typename Restarting<Monoid>::State operator()(const auto& element, Index along) const {
-    if (exclusive && along == marked) return {Monoid::identity(), true};
-    return {Monoid::lift(element), along == marked};
+    if (exclusive && along == marked) return {Monoid::identity(), Mark::at_end};
+    return {Monoid::lift(element), along == marked ? Mark::at_end : Mark::nowhere};
   }
 };
 
@@ -65,32 +88,35 @@ struct ScanAcross {
     const Index batch = quotient(task, chunks);
     const auto total_of = [&](Index which) { return totals + (which * grid.sizes.fast) + column; };
 
-    State state = Monoid::identity();
-    for (Index earlier = batch * chunks; writes && earlier < task; ++earlier) {
-      state = monoid(state, *total_of(earlier));
-    }
+    RunningTotal<Monoid> running(monoid, writes ? task - (batch * chunks) : 0,
+                                 [&](Index chunk) { return *total_of((batch * chunks) + chunk); });
+    bool overflowed = false;
     Index row = (task - (batch * chunks)) * length;
     const Index end = row + length < grid.sizes.slow ? row + length : grid.sizes.slow;
     INGOT_ROLLED
     for (; row + across_loads <= end; row += across_loads) {
-      advance<across_loads>(state, batch, row, column);
+      overflowed |= advance<across_loads>(running, batch, row, column);
     }
     INGOT_ROLLED
-    for (; row < end; ++row) advance<1>(state, batch, row, column);
-    if (!writes) *total_of(task) = state;
+    for (; row < end; ++row) overflowed |= advance<1>(running, batch, row, column);
+    if (!writes) *total_of(task) = running.total(monoid);
+    detail::require_sum_fits(!overflowed);
   }
 
  private:
+  /// Returns whether a result overflowed.
   template <int rows>
-  void advance(State& state, Index batch, Index row, Index column) const {
+  bool advance(RunningTotal<Monoid>& running, Index batch, Index row, Index column) const {
     const auto position = [&](int k) { return grid.at(batch, row + k, column); };
-    const auto values = evaluate<rows>(source, rows, position);
-    INGOT_UNROLL
-    for (int k = 0; k < rows; ++k) {
-      const State before = state;
-      state = monoid(state, values.at[k]);
-      if (writes) out[position(k)] = monoid.finish(exclusive ? before : state);
-    }
+    bool overflowed = false;
+    running.advance(monoid, evaluate<rows>(source, rows, position),
+                    [&](int k, const State& before, const State& after) {
+                      if (!writes) return;
+                      out[position(k)] = monoid.finish(exclusive ? before : after);
+                      const bool shown = !exclusive || row + k + 1 < grid.sizes.slow;
+                      overflowed |= shown && overflows(monoid, before, after);
+                    });
+    return overflowed;
   }
 };
 
@@ -148,7 +174,7 @@ auto inclusive_scan_along(const X& x, I axis, Op op = {}) {
   using Element = typename X::value_type;
   if constexpr (std::is_invocable_v<const Op&, Element, Element>) {
     using T = std::decay_t<std::invoke_result_t<const Op&, Element, Element>>;
-    return fused::scan_along(fused::scan_monoid<X, T>(op), fused::as_expression(x),
+    return fused::scan_along(fused::monoid_for<X, T>(op), fused::as_expression(x),
                              detail::as_extent(axis), false);
   } else {
     static_assert(sizeof(Op) == 0, "inclusive_scan_along: the operator must take two elements");
@@ -156,16 +182,17 @@ auto inclusive_scan_along(const X& x, I axis, Op op = {}) {
   }
 }
 
-/// The same with `init` before each line, and in its type.
+/// The same with `init` before each line.
 template <fused::ArrayLike X, std::integral I, class Op, class T>
-Array<T, X::rank> inclusive_scan_along(const X& x, I axis, Op op, T init) {
+Array<fused::Accumulated<X, T>, X::rank> inclusive_scan_along(const X& x, I axis, Op op, T init) {
   return fused::scan_along(fused::seeded_monoid<X>(init, op), fused::as_expression(x),
                            detail::as_extent(axis), false);
 }
 
 /// `exclusive_scan` of each line along `axis`.
 template <fused::ArrayLike X, std::integral I, class T, class Op = fused::Plus>
-Array<T, X::rank> exclusive_scan_along(const X& x, I axis, T init, Op op = {}) {
+Array<fused::Accumulated<X, T>, X::rank> exclusive_scan_along(const X& x, I axis, T init,
+                                                              Op op = {}) {
   return fused::scan_along(fused::seeded_monoid<X>(init, op), fused::as_expression(x),
                            detail::as_extent(axis), true);
 }

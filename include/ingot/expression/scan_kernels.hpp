@@ -8,6 +8,7 @@
 
 #include <ingot/expression/look_back.hpp>
 #include <ingot/expression/monoids.hpp>
+#include <ingot/expression/running_total.hpp>
 #include <ingot/kernel/simd_reduce.hpp>
 
 namespace ingot::fused {
@@ -28,10 +29,14 @@ struct Scan {
 
   [[nodiscard]] State weigh(Index index) const { return evaluate(source, grid.at(index)); }
 
-  State advance(Index index, const State& before) const {
-    const State after = monoid(before, weigh(index));
+  /// Of the step that takes in element `index`. An exclusive scan never shows the last.
+  [[nodiscard]] bool overflows(Index index, const State& before, const State& after) const {
+    return (!exclusive || index + 1 < size) && fused::overflows(monoid, before, after);
+  }
+
+  void put(Index index, const State& before, const State& after) const {
+    detail::require_sum_fits(!overflows(index, before, after));
     out[index] = monoid.finish(exclusive ? before : after);
-    return after;
   }
 };
 
@@ -58,12 +63,9 @@ struct Compaction {
     return evaluate(source, grid.at(index)).kept ? 1 : 0;
   }
 
-  Index advance(Index index, Index before) const {
-    const Candidate<T> candidate = evaluate(source, grid.at(index));
-    if (candidate.kept) out[before] = candidate.value;
-    const Index after = before + (candidate.kept ? 1 : 0);
+  void put(Index index, Index before, Index after) const {
+    if (after != before) out[before] = evaluate(source, grid.at(index)).value;
     if (index == size - 1) *count = after;
-    return after;
   }
 };
 
@@ -78,20 +80,37 @@ struct ScanChunks {
   void operator()(Place group) const {
     const Index first = group.x * length;
     const Index last = first + length < job.size ? first + length : job.size;
-    typename Job::State state = job.monoid.identity();
-    if (writes) {
-      for (Index chunk = 0; chunk < group.x; ++chunk) state = job.monoid(state, totals[chunk]);
-      for (Index i = first; i < last; ++i) state = job.advance(i, state);
-    } else {
-      for (Index i = first; i < last; ++i) state = job.monoid(state, job.weigh(i));
-      totals[group.x] = state;
+    Running running(job.monoid, writes ? group.x : 0, [&](Index chunk) { return totals[chunk]; });
+    Index i = first;
+    if constexpr (Inexact<Monoid>) {
+      INGOT_ROLLED
+      for (; i + across_loads <= last; i += across_loads) advance<across_loads>(running, i);
     }
+    for (; i < last; ++i) advance<1>(running, i);
+    if (!writes) totals[group.x] = running.total(job.monoid);
+  }
+
+ private:
+  using Monoid = decltype(Job::monoid);
+  using Running = RunningTotal<Monoid>;
+
+  template <int count>
+  void advance(Running& running, Index first) const {
+    Pack<typename Job::State, count> values;
+    INGOT_UNROLL
+    for (int k = 0; k < count; ++k) values.at[k] = job.weigh(first + k);
+    running.advance(job.monoid, values, [&](int k, const auto& before, const auto& after) {
+      if (writes) job.put(first + k, before, after);
+    });
   }
 };
 
 /// In each round a SIMD-group takes `rows` runs of neighbouring elements, and a thread `width` of
 /// each run. Speed depends on how much a core can hold while its groups look back, so one round
 /// waits in threadgroup memory and the other in registers.
+///
+/// The totals at the ends of each thread's run, and of each SIMD-group's share, are nested as in a
+/// `RunningTotal`, so they do not fall. Those in between are bounded by them, which costs less.
 template <int N, class Source, class Monoid>
 struct ScanTiles {
   using State = typename Monoid::State;
@@ -119,8 +138,10 @@ struct ScanTiles {
 
     Pack<State, each> values;
     State total = Monoid::identity();
+    State start = total;
     INGOT_ROLLED
     for (int round = 0; round < rounds; ++round) {
+      start = total;
       values = read(first(round), whole);
       INGOT_UNROLL
       for (int row = 0; row < rows; ++row) total = scan_row(values.at + (row * width), total);
@@ -129,11 +150,13 @@ struct ScanTiles {
       for (int k = 0; k < each; ++k) parked.unchecked(k, thread) = values.at[k];
     }
 
-    const State prefix = look_back.before(job.monoid, group.x, total);
+    const Stretch<State> share = look_back.locate(job.monoid, group.x, total);
     INGOT_ROLLED
     for (int round = rounds - 1; round >= 0; --round) {
-      write(first(round), whole, prefix, values);
+      complete(first(round), share, start, values);
+      write(first(round), whole, values);
       if (round == 0) break;
+      start = Monoid::identity();
       INGOT_UNROLL
       for (int k = 0; k < each; ++k) values.at[k] = parked.unchecked(k, thread);
     }
@@ -156,10 +179,39 @@ struct ScanTiles {
     return values;
   }
 
-  void write(Index first, bool whole, const State& prefix, const Pack<State, each>& values) const {
-    const auto put = [&](int k) {
-      job.out[first + offset(k)] = job.monoid.finish(job.monoid(prefix, values.at[k]));
-    };
+  /// Turns a round's running totals within `share`, which come after `start`, into those that the
+  /// scan shows.
+  void complete(Index first, const Stretch<State>& share, const State& start,
+                Pack<State, each>& values) const {
+    const std::uint32_t lane = thread_index_in_simdgroup();
+    State last = share.through(job.monoid, start);
+    if (share.may_overshoot(job.monoid)) {
+      INGOT_UNROLL
+      for (int k = 0; k < each; ++k) values.at[k] = share.through(job.monoid, values.at[k]);
+    } else {
+      INGOT_UNROLL
+      for (int k = 0; k < each; ++k) values.at[k] = job.monoid(share.before, values.at[k]);
+    }
+    if (!job.exclusive && !Checked<Monoid>) return;
+    INGOT_UNROLL
+    for (int run = 0; run < each; run += width) {
+      // The first lane follows the last lane's run in the row before.
+      State before = detail::exchange<detail::ShuffleMode::index>(
+          detail::all_lanes, lane == 31 ? last : values.at[run + width - 1], (lane + 31) % 32);
+      bool overflowed = false;
+      INGOT_UNROLL
+      for (int k = run; k < run + width; ++k) {
+        last = values.at[k];
+        overflowed |= job.overflows(first + offset(k), before, last);
+        if (job.exclusive) values.at[k] = before;
+        before = last;
+      }
+      detail::require_sum_fits(!overflowed);
+    }
+  }
+
+  void write(Index first, bool whole, const Pack<State, each>& values) const {
+    const auto put = [&](int k) { job.out[first + offset(k)] = job.monoid.finish(values.at[k]); };
     if (whole) {
       INGOT_UNROLL
       for (int k = 0; k < each; ++k) put(k);
@@ -171,19 +223,31 @@ struct ScanTiles {
     }
   }
 
+  /// The two nested scans give the same bits. The first is shorter if the operands may swap.
+  [[nodiscard]] State scan_lanes(const State& own) const {
+    if constexpr (!Inexact<Monoid>) {
+      return simd_prefix_inclusive(own, job.monoid);
+    } else if constexpr (Monoid::commutes) {
+      return detail::scan_nested(own, job.monoid);
+    } else {
+      return detail::scan_some_lanes(detail::all_lanes, own, job.monoid);
+    }
+  }
+
   /// Turns one run into running totals that start from `carry`, and returns the last.
   State scan_row(State* values, const State& carry) const {
     const Monoid& monoid = job.monoid;
-    const State through = simd_prefix_inclusive(combine_tree<width>(monoid, values, width), monoid);
-    const State below = simd_shuffle_up(through, 1);
-    State running = thread_index_in_simdgroup() == 0 ? carry : monoid(carry, below);
     INGOT_UNROLL
-    for (int k = 0; k < width; ++k) {
-      const State before = running;
-      running = monoid(running, values[k]);
-      values[k] = job.exclusive ? before : running;
-    }
-    return simd_shuffle(running, 31);
+    for (int k = 1; k < width; ++k) values[k] = monoid(values[k - 1], values[k]);
+    const State own = values[width - 1];
+    const State through = scan_lanes(own);
+    const State below = simd_shuffle_up(through, 1);
+    const Stretch<State> run{thread_index_in_simdgroup() == 0 ? carry : monoid(carry, below), own,
+                             monoid(carry, through)};
+    INGOT_UNROLL
+    for (int k = 0; k < width - 1; ++k) values[k] = run.through(monoid, values[k]);
+    values[width - 1] = run.after;
+    return monoid(carry, simd_shuffle(through, 31));
   }
 };
 
@@ -208,7 +272,7 @@ struct CompactTiles {
     const int early = gather(read(first, whole), kept);
     const Round second = read(first + (32 * rows), whole);
     const int total = early + simd_sum(std::popcount(second.kept));
-    const Index prefix = look_back.before(job.monoid, group.x, total);
+    const Index prefix = look_back.locate(job.monoid, group.x, Index{total}).before;
     if ((group.x + 1) * tile >= job.size && thread_index_in_threadgroup() == scan_threads - 1) {
       *job.count = prefix + total;
     }

@@ -18,6 +18,7 @@ INGOT_API void broadcast_shapes(const Outline* shapes, int count, Index* result,
 /// How many steps fit from `first` up to but excluding `last`.
 INGOT_API Index count_range(long double first, long double last, long double step, bool integers);
 
+[[noreturn]] INGOT_API void refuse_range(long double value);
 [[noreturn]] INGOT_API void refuse_empty(const char* action, const Index* extents, int rank);
 [[noreturn]] INGOT_API void refuse_dot(const Outline& a, const Outline& b);
 

@@ -9,6 +9,7 @@
 
 #include <ingot/kernel/combine.hpp>
 #include <ingot/kernel/indexing.hpp>
+#include <ingot/kernel/numbers.hpp>
 #include <ingot/kernel/primitives.hpp>
 #include <ingot/kernel/shuffle.hpp>
 
@@ -70,7 +71,23 @@ T scan_all_lanes(T value, Op op) {
   return value;
 }
 
-/// Sklansky's scan: the last active lane of each run holds the run's total.
+/// Sklansky's scan of all lanes. Each result is nested from the inside out, and the last of a run
+/// is what the next run builds on, so a rounded sum of terms that are not negative never falls.
+template <class T, class Op>
+T scan_nested(T value, Op op) {
+  T total = value;
+  for_each_doubling([&](std::uint32_t size) {
+    const T other = exchange<ShuffleMode::butterfly>(all_lanes, total, size);
+    const bool upper = in_upper_run(size);
+    if (upper) value = op(other, value);
+    const T first = upper ? other : total;
+    const T second = upper ? total : other;
+    total = op(first, second);
+  });
+  return value;
+}
+
+/// The same with gaps: the last active lane of each run holds the run's total.
 template <class T, class Op>
 T scan_some_lanes(std::uint32_t lanes, T value, Op op) {
   for_each_doubling([&](std::uint32_t size) {
@@ -83,7 +100,12 @@ T scan_some_lanes(std::uint32_t lanes, T value, Op op) {
 
 template <class T, class Op>
 T scan_lanes(std::uint32_t lanes, const T& value, Op op) {
-  return lanes == all_lanes ? scan_all_lanes(value, op) : scan_some_lanes(lanes, value, op);
+  if (lanes != all_lanes) return scan_some_lanes(lanes, value, op);
+  if constexpr (Real<T> && is_addition<Op, T>) {
+    return scan_nested(value, op);
+  } else {
+    return scan_all_lanes(value, op);
+  }
 }
 
 template <class T>
