@@ -131,7 +131,7 @@ class [[nodiscard]] AtomicTarget {
     using T = typename Place::value_type;
     const auto old = impl::fetch_and_update<Op>(place, of_values_, scope_, x);
     const auto stored = impl::map_slots<typename Place::Value>(
-        [](T before, auto value) { return Op::result(before, static_cast<T>(value)); }, old,
+        [](T before, auto value) { return Op::result(before, impl::as_update<Op, T>(value)); }, old,
         impl::stretched<Place::outline>(x));
     return Modified<decltype(impl::as_result<Place>(old))>{impl::as_result<Place>(old),
                                                            impl::as_result<Place>(stored)};

@@ -1,7 +1,7 @@
 #pragma once
 
 // Element-wise operations on tiles and numbers. Shapes broadcast as in NumPy, and each element has
-// the type that C++ gives it.
+// the type that C++ gives it. Signed and unsigned integers compare by value.
 
 #include <bit>
 #include <cstdint>
@@ -10,6 +10,7 @@
 #include <ingot/kernel/combine.hpp>
 #include <ingot/kernel/half_math.hpp>
 #include <ingot/kernel/math.hpp>
+#include <ingot/kernel/numbers.hpp>
 #include <ingot/tile/rearrange.hpp>
 
 namespace ingot::tile {
@@ -26,19 +27,20 @@ Result map_slots(const F& function, const Sources&... sources) {
   return generate<Result>([&](unsigned slot) { return function(sources.slot(slot)...); });
 }
 
-/// `detail::Greater` or `detail::Lesser`, as the one instruction that a GPU has for it.
+/// `detail::Extremum`, as the one instruction that a GPU has for it.
 template <bool greater>
 struct Extreme {
-  template <class A, class B, class T = std::common_type_t<A, B>>
-  T operator()(A first, B second) const {
-    const auto a = static_cast<T>(first);
-    const auto b = static_cast<T>(second);
+  template <class A, class B>
+  auto operator()(A a, B b) const {
 #if __clang_major__ >= 20
+    using T = decltype(detail::Extremum<greater>{}(a, b));
     if constexpr (std::is_floating_point_v<T>) {
-      return greater ? __builtin_elementwise_maximum(a, b) : __builtin_elementwise_minimum(a, b);
+      const auto x = static_cast<T>(a);
+      const auto y = static_cast<T>(b);
+      return greater ? __builtin_elementwise_maximum(x, y) : __builtin_elementwise_minimum(x, y);
     }
 #endif
-    return greater ? detail::Greater{}(a, b) : detail::Lesser{}(a, b);
+    return detail::Extremum<greater>{}(a, b);
   }
 };
 
@@ -122,6 +124,16 @@ Tile<T, dims...> min(const Tile<T, dims...>& a, const Tile<T, dims...>& b) {
   return tile::map(impl::Extreme<false>{}, a, b);
 }
 
+template <impl::AnyTile X>
+auto abs(const X& x) {
+  return tile::map(detail::Magnitude{}, x);
+}
+
+template <impl::AnyTile X>
+auto exp10(const X& x) {
+  return tile::map(detail::PowerOfTen{}, x);
+}
+
 /// One over the square root.
 template <impl::AnyTile X>
 auto rsqrt(const X& x) {
@@ -146,6 +158,16 @@ Tile<float, dims...> flushed_exp2(const Tile<float, dims...>& x) {
   auto operator op(const A& a, const B& b) {                                           \
     return tile::map([](auto x, auto y) -> decltype(x op y) { return x op y; }, a, b); \
   }
+#define INGOT_TILE_COMPARISON(op)                                            \
+  template <class A, class B>                                                \
+    requires impl::Operands<A, B>                                            \
+  auto operator op(const A& a, const B& b) {                                 \
+    return tile::map(                                                        \
+        []<class X, class Y>(X x, Y y) {                                     \
+          return detail::comparable<X, Y>(x) op detail::comparable<X, Y>(y); \
+        },                                                                   \
+        a, b);                                                               \
+  }
 #define INGOT_TILE_COMPOUND(op)                                                                   \
   INGOT_TILE_BINARY(op)                                                                           \
   template <class T, Index... dims, impl::Operand B>                                              \
@@ -166,12 +188,12 @@ INGOT_TILE_UNARY(+)
 INGOT_TILE_UNARY(-)
 INGOT_TILE_UNARY(!)
 INGOT_TILE_UNARY(~)
-INGOT_TILE_BINARY(==)
-INGOT_TILE_BINARY(!=)
-INGOT_TILE_BINARY(<)
-INGOT_TILE_BINARY(<=)
-INGOT_TILE_BINARY(>)
-INGOT_TILE_BINARY(>=)
+INGOT_TILE_COMPARISON(==)
+INGOT_TILE_COMPARISON(!=)
+INGOT_TILE_COMPARISON(<)
+INGOT_TILE_COMPARISON(<=)
+INGOT_TILE_COMPARISON(>)
+INGOT_TILE_COMPARISON(>=)
 INGOT_TILE_BINARY(&&)
 INGOT_TILE_BINARY(||)
 INGOT_TILE_COMPOUND(+)
@@ -184,7 +206,6 @@ INGOT_TILE_COMPOUND(|)
 INGOT_TILE_COMPOUND(^)
 INGOT_TILE_COMPOUND(<<)
 INGOT_TILE_COMPOUND(>>)
-INGOT_TILE_FUNCTION(abs)
 INGOT_TILE_FUNCTION(acos)
 INGOT_TILE_FUNCTION(acosh)
 INGOT_TILE_FUNCTION(asin)
@@ -227,6 +248,7 @@ INGOT_TILE_FUNCTION(tanh)
 INGOT_TILE_FUNCTION(trunc)
 #undef INGOT_TILE_UNARY
 #undef INGOT_TILE_BINARY
+#undef INGOT_TILE_COMPARISON
 #undef INGOT_TILE_COMPOUND
 #undef INGOT_TILE_FUNCTION
 // NOLINTEND(bugprone-macro-parentheses)

@@ -3,10 +3,12 @@
 // Reductions and scans of a tile. With an axis, which counts from the end if negative, a reduction
 // leaves extent 1 there, so that its result broadcasts back. Without one it gives a number.
 
+#include <cstdint>
 #include <limits>
 #include <type_traits>
 
 #include <ingot/kernel/combine.hpp>
+#include <ingot/kernel/numbers.hpp>
 #include <ingot/kernel/shuffle.hpp>
 #include <ingot/tile/elementwise.hpp>
 
@@ -112,7 +114,8 @@ auto reduce_as(const X& x, const Op& op) {
 }
 
 /// Sklansky's scan. In the step for a bit, the elements that have it take in the last one before
-/// them that has not, which that step leaves alone.
+/// them that has not, which that step leaves alone. Each result is nested from the inside out, so
+/// a rounded sum of terms that are not negative never falls.
 template <int axis, class T, class Wide = T, class X, class Op>
 TileOf<T, X::outline> scan_as(const X& x, const Op& op) {
   constexpr Outline outline = X::outline;
@@ -136,11 +139,60 @@ TileOf<T, X::outline> scan_as(const X& x, const Op& op) {
   return parked.template read<TileOf<T, outline>>();
 }
 
-/// The type of a sum or product, and the one that it is computed in.
+/// The type of a sum or product, which is that of two elements.
 template <class X>
-using Total = std::conditional_t<std::is_same_v<Element<X>, bool>, int, Element<X>>;
+using Total = decltype(Element<X>{} + Element<X>{});
+/// That of a running one.
 template <class X>
-using WideTotal = std::conditional_t<is_float16<Element<X>>, float, Total<X>>;
+using RunningTotal = std::conditional_t<std::is_same_v<Element<X>, bool>, int, Element<X>>;
+/// The type that `T`s are combined in.
+template <class T>
+using Working = std::conditional_t<is_float16<T>, float, T>;
+
+/// Fails in every thread of the block, or in none, unless all of `fit` are true.
+template <class X>
+void require_sums_fit(const X& fit) {
+  if constexpr (is_tile<X>) {
+    detail::require_sum_fits(reduce_as<all_axes, bool>(fit, [](bool a, bool b) { return a && b; }));
+  } else {
+    detail::require_sum_fits(fit);
+  }
+}
+
+/// `function` of numbers, or of the elements of tiles.
+template <class F, class X, class... More>
+auto apply(const F& function, const X& x, const More&... more) {
+  if constexpr (is_tile<X>) {
+    return tile::map(function, x, more...);
+  } else {
+    return function(x, more...);
+  }
+}
+
+/// Sums that are `T`s. Those of integers are exact, or fail.
+template <int axis, class T, class X>
+auto sum_as(const X& x) {
+  using E = Element<X>;
+  using Limits = std::numeric_limits<E>;
+  constexpr detail::Add add;
+  if constexpr (detail::Real<T>) {
+    return reduce_as<axis, T, Working<T>>(x, add);
+  } else if constexpr (sizeof(E) == 8) {
+    // The halves of the elements are added up apart, which leaves room for every carry.
+    const auto low = reduce_as<axis, T>(x & T{0xffff'ffff}, add);
+    const auto high = reduce_as<axis, T>(x >> 32, add) + (low >> 32);
+    using Half = std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>;
+    require_sums_fit(impl::apply([](T sum) { return detail::fits<Half>(sum); }, high));
+    return (high << 32) | (low & T{0xffff'ffff});
+  } else if constexpr (detail::fits<T>(X::size() * Limits::min()) &&
+                       detail::fits<T>(X::size() * Limits::max())) {
+    return reduce_as<axis, T>(x, add);
+  } else {
+    const auto sums = reduce_as<axis, Index>(x, add);
+    require_sums_fit(impl::apply([](Index sum) { return detail::fits<T>(sum); }, sums));
+    return impl::apply([](Index sum) { return static_cast<T>(sum); }, sums);
+  }
+}
 
 /// Integers wrap around.
 struct Multiply {
@@ -181,29 +233,37 @@ auto extreme_index(const X& x) {
 template <int axis = impl::all_axes, impl::AnyTile X, class Op>
 auto reduce(const X& x, const Op& op) {
   using T = impl::Element<X>;
-  return impl::reduce_as<axis, T>(x, [&](T a, T b) { return static_cast<T>(op(a, b)); });
+  if constexpr (detail::is_addition<Op, T> && !std::is_same_v<T, bool>) {
+    return impl::sum_as<axis, T>(x);
+  } else {
+    return impl::reduce_as<axis, T>(x, [&](T a, T b) { return static_cast<T>(op(a, b)); });
+  }
 }
 
-/// Integers wrap around, `bool`s are counted, and 16-bit reals are added up in `float`.
+/// `bool`s and narrow integers give `int`, and a sum of integers that does not fit fails the block.
+/// 16-bit reals are added up in `float`.
 template <int axis = impl::all_axes, impl::AnyTile X>
 auto sum(const X& x) {
-  return impl::reduce_as<axis, impl::Total<X>, impl::WideTotal<X>>(x, detail::Add{});
+  return impl::sum_as<axis, impl::Total<X>>(x);
 }
 
+/// The same types, but integers wrap around.
 template <int axis = impl::all_axes, impl::AnyTile X>
 auto product(const X& x) {
-  return impl::reduce_as<axis, impl::Total<X>, impl::WideTotal<X>>(x, impl::Multiply{});
+  return impl::reduce_as<axis, impl::Total<X>, impl::Working<impl::Total<X>>>(x, impl::Multiply{});
 }
 
 /// A NaN wins.
 template <int axis = impl::all_axes, impl::AnyTile X>
 auto maximum(const X& x) {
-  return impl::reduce_as<axis, impl::Element<X>, impl::WideTotal<X>>(x, impl::Extreme<true>{});
+  return impl::reduce_as<axis, impl::Element<X>, impl::Working<impl::RunningTotal<X>>>(
+      x, impl::Extreme<true>{});
 }
 
 template <int axis = impl::all_axes, impl::AnyTile X>
 auto minimum(const X& x) {
-  return impl::reduce_as<axis, impl::Element<X>, impl::WideTotal<X>>(x, impl::Extreme<false>{});
+  return impl::reduce_as<axis, impl::Element<X>, impl::Working<impl::RunningTotal<X>>>(
+      x, impl::Extreme<false>{});
 }
 
 /// The position of the first NaN, or else of the first maximum, as an `int`.
@@ -227,21 +287,35 @@ auto all(const X& x) {
   return impl::reduce_as<axis, bool>(x, [](bool a, bool b) { return a && b; });
 }
 
+/// It keeps the element type, but counts `bool`s. A sum of integers that does not fit fails the
+/// block.
+template <int axis = -1, impl::AnyTile X>
+auto cumsum(const X& x) {
+  using T = impl::RunningTotal<X>;
+  const auto sums = impl::scan_as<axis, T, impl::Working<T>>(x, detail::Add{});
+  if constexpr (detail::Integer<impl::Element<X>>) {
+    impl::require_sums_fit(
+        tile::map([](T sum, T term) { return !detail::wrapped(sum, term); }, sums, x));
+  }
+  return sums;
+}
+
+/// Integers wrap around.
+template <int axis = -1, impl::AnyTile X>
+auto cumprod(const X& x) {
+  using T = impl::RunningTotal<X>;
+  return impl::scan_as<axis, T, impl::Working<T>>(x, impl::Multiply{});
+}
+
 /// Each element combined with those before it along `axis` by `op`, which must be associative.
 template <int axis = -1, impl::AnyTile X, class Op>
 X inclusive_scan(const X& x, const Op& op) {
   using T = impl::Element<X>;
-  return impl::scan_as<axis, T>(x, [&](T a, T b) { return static_cast<T>(op(a, b)); });
-}
-
-template <int axis = -1, impl::AnyTile X>
-auto cumsum(const X& x) {
-  return impl::scan_as<axis, impl::Total<X>, impl::WideTotal<X>>(x, detail::Add{});
-}
-
-template <int axis = -1, impl::AnyTile X>
-auto cumprod(const X& x) {
-  return impl::scan_as<axis, impl::Total<X>, impl::WideTotal<X>>(x, impl::Multiply{});
+  if constexpr (detail::is_addition<Op, T> && !std::is_same_v<T, bool>) {
+    return tile::cumsum<axis>(x);
+  } else {
+    return impl::scan_as<axis, T>(x, [&](T a, T b) { return static_cast<T>(op(a, b)); });
+  }
 }
 
 }  // namespace ingot::tile

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <ingot/kernel/half.hpp>
+#include <ingot/kernel/numbers.hpp>
 #include <ingot/tile/layout.hpp>
 
 namespace ingot::tile {
@@ -163,9 +164,11 @@ Tile<T, dims...> zeros() {
   return {};
 }
 
-/// `first`, `first + step` and so on, in row-major order. So `arange<64, 1>()` is a column.
+/// `first`, `first + step` and so on, in row-major order. So `arange<64, 1>()` is a column. If one
+/// argument is signed and would become unsigned, the elements are `Index`es.
 template <Index... dims, class First = int, class Step = First,
-          class T = std::common_type_t<First, Step>>
+          class T = std::conditional_t<detail::SignsClash<First, Step>, Index,
+                                       std::common_type_t<First, Step>>>
 Tile<T, dims...> arange(First first = 0, Step step = 1) {
   const impl::Spread& spread = Tile<T, dims...>::spread();
   return impl::generate<Tile<T, dims...>>([&](unsigned slot) {

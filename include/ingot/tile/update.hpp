@@ -4,6 +4,7 @@
 // atomic. Barriers and fences around that extend its order to everything that the block does.
 
 #include <atomic>
+#include <limits>
 #include <type_traits>
 
 #include <ingot/kernel/atomic.hpp>
@@ -124,7 +125,28 @@ struct Bound {
   static T result(T old, T value) {
     return Extreme<greater>{}(old, value);
   }
+
+  /// An integer beyond the range of `T` either changes nothing, or cannot be stored.
+  template <class T, std::integral V>
+  static T convert(V value) {
+    if (detail::fits<T>(value)) return static_cast<T>(value);
+    if ((value < V{}) != greater) {
+      ingot_fail(
+          "an atomic max or min does not fit the array's elements: use a type that holds it");
+    }
+    return greater ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max();
+  }
 };
+
+/// `value` as an update of a `T`.
+template <class Op, class T, class V>
+T as_update(V value) {
+  if constexpr (requires { Op::template convert<T>(value); }) {
+    return Op::template convert<T>(value);
+  } else {
+    return static_cast<T>(value);
+  }
+}
 
 template <char symbol>
 struct Bitwise {
@@ -224,7 +246,7 @@ void update_slots(const Place& place, Order order, thread_scope scope, const Kee
   if (owns) order.fence(std::memory_order_release, scope);
   place.for_each_run([&](unsigned first, T* address, unsigned count) {
     unrolled(count, [&](unsigned i) {
-      keep(first + i, Op::fetch(address + i, static_cast<T>(sources.slot(first + i))...));
+      keep(first + i, Op::fetch(address + i, as_update<Op, T>(sources.slot(first + i))...));
     });
   });
   if (owns) order.fence(std::memory_order_acquire, scope);
