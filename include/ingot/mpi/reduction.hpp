@@ -4,9 +4,12 @@
 #include <cstddef>
 #include <cstring>
 #include <type_traits>
+#include <vector>
 
+#include <ingot/core/errors.hpp>
 #include <ingot/core/index.hpp>
 #include <ingot/kernel/combine.hpp>
+#include <ingot/kernel/numbers.hpp>
 #include <ingot/mpi/library.hpp>
 
 namespace ingot::detail {
@@ -18,7 +21,7 @@ class MpiReduction {
  public:
   explicit MpiReduction(const Op& op) {
     constexpr bool commutes =
-        std::is_same_v<Op, Add> || std::is_same_v<Op, Lesser> || std::is_same_v<Op, Greater>;
+        std::is_base_of_v<Add, Op> || std::is_same_v<Op, Lesser> || std::is_same_v<Op, Greater>;
     current = &op;
     MPI_Op_create(combine, commutes, &operation_);
     MPI_Type_contiguous(sizeof(T), MPI_BYTE, &type_);
@@ -63,6 +66,42 @@ class MpiReduction {
 
   MPI_Op operation_ = MPI_OP_NULL;
   MPI_Datatype type_ = MPI_DATATYPE_NULL;
+};
+
+/// Sums that are made in a wider type. Every rank gets the same, so all throw or none does.
+template <class T, class Op>
+  requires(is_addition<Op, T> && ((Integer<T> && sizeof(T) <= 8) || is_float16<T>))
+class MpiReduction<T, Op> {
+ public:
+  explicit MpiReduction(const Op& /*op*/) {}
+
+  void run(T* values, Index count, MPI_Comm ranks) const {
+    using Wide = std::conditional_t<is_float16<T>, float,
+                                    std::conditional_t<(sizeof(T) < 8), Index, Int128>>;
+    constexpr Unchecked add;
+    const MpiReduction<Wide, Unchecked> reduction(add);
+    constexpr Index piece = Index{1} << 20;
+    for (Index at = 0; at < count; at += piece) {
+      std::vector<Wide> sums(values + at, values + std::min(at + piece, count));
+      reduction.run(sums.data(), std::ssize(sums), ranks);
+      std::ranges::transform(sums, values + at, narrowed<Wide>);
+    }
+  }
+
+ private:
+  struct Unchecked : Add {};
+
+  template <class Wide>
+  static T narrowed(Wide sum) {
+    if constexpr (Integer<T>) {
+      if (!fits<T>(sum)) {
+        throw Error(
+            "cannot all-reduce: a sum does not fit its integer type. Use a wider type, or pass an "
+            "operation of your own that wraps around.");
+      }
+    }
+    return static_cast<T>(sum);
+  }
 };
 
 }  // namespace ingot::detail

@@ -118,6 +118,15 @@ TEST(Collectives, BroadcastAndSumAnyLayout) {
   }
 }
 
+TEST(Collectives, ASumOfIntegersIsExactOrRefusedOnEveryRank) {
+  constexpr Index most = std::numeric_limits<Index>::max();
+  EXPECT_EQ(world->all_reduce(rank() == 0 ? most - ranks() + 1 : Index{1}), most);
+  EXPECT_EQ(world->all_reduce(half(rank() == 0 ? 2048 : 1)), half(2047 + ranks()));
+  if (ranks() == 1) return;
+  EXPECT_TRUE(throws<Error>([&] { (void)world->all_reduce(most); }, {"does not fit"}));
+  EXPECT_TRUE(throws<Error>([&] { world->all_reduce(full(~0U, 3)); }, {"does not fit"}));
+}
+
 TEST(Collectives, ANanWinsFromAnyRank) {
   for (int owner = 0; owner < ranks(); ++owner) {
     const float own = rank() == owner ? std::numeric_limits<float>::quiet_NaN() : 1;
