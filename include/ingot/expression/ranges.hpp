@@ -66,7 +66,8 @@ struct StopsAt {
 
   T operator()(Index i) const {
     const auto value = static_cast<T>(steps(i));
-    return (rises ? value > limit : value < limit) ? limit : value;
+    const bool passes = rises ? value > limit : value < limit;
+    return passes ? limit : value;
   }
 };
 

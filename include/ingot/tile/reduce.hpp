@@ -55,7 +55,7 @@ struct Reduction {
   [[nodiscard]] T within_simdgroup(const X& x, unsigned slot, const Op& op) const {
     const unsigned inner = slot & ((1U << inner_bits) - 1);
     const unsigned start = ((slot - inner) << folded_bits) + inner;
-    auto value = static_cast<T>(x.slot(start));
+    auto value = static_cast<T>(+x.slot(start));
     repeat((1U << folded_bits) - 1, [&](unsigned i) {
       value = op(value, static_cast<T>(x.slot(start + ((i + 1) << inner_bits))));
     });
