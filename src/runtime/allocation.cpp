@@ -32,11 +32,15 @@ bool try_retain(Allocation& allocation) {
   return count > 0;
 }
 
+class AddressBook;
+AddressBook& address_book();
+
 class AddressBook {
  public:
   // A forked child still asks about the elements of its views.
   AddressBook() {
-    pthread_atfork([] { mutex_.lock(); }, unlock, unlock);
+    const auto unlock = [] { address_book().mutex_.unlock(); };
+    pthread_atfork([] { address_book().mutex_.lock(); }, unlock, unlock);
   }
 
   void add(Allocation& allocation) {
@@ -101,8 +105,6 @@ class AddressBook {
   /// In descending order, so that `lower_bound` is the last entry to start at or before an address.
   using Entries = std::multimap<Address, Allocation*, std::greater<>>;
 
-  static void unlock() { mutex_.unlock(); }
-
   template <class Action>
   void visit_within(Span span, const Action& action) const {
     if (span.size() == 0) return;
@@ -149,7 +151,7 @@ class AddressBook {
     return best;
   }
 
-  static inline std::mutex mutex_;
+  std::mutex mutex_;
   Entries blocks_;
   Entries wraps_;
   std::size_t longest_wrap_ = 0;

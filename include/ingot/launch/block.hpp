@@ -171,9 +171,9 @@ struct Called<Function<f>> {
   using type = decltype(f);
 };
 
-/// `block`, once its indices and arguments are known to fit the parameters that they convert to.
-template <int Rank, class F, class... Ts>
-const Block<Rank, F, Ts...>& fitting(const Block<Rank, F, Ts...>& block) {
+/// Calls `use` with `block`, if its indices and arguments fit the parameters that they convert to.
+template <class Use, int Rank, class F, class... Ts>
+decltype(auto) with_fitting(Use& use, const Block<Rank, F, Ts...>& block) {
   [&]<std::size_t... D, std::size_t... I>(std::index_sequence<D...>, std::index_sequence<I...>) {
     using Target = typename Called<F>::type;
     using Passed = Types<decltype(Index{D})..., Received<Ts>&...>;
@@ -185,7 +185,7 @@ const Block<Rank, F, Ts...>& fitting(const Block<Rank, F, Ts...>& block) {
          static_cast<const Argument<I, Ts>&>(block.arguments).value, {signature_of<F>(), I}),
      ...);
   }(std::make_index_sequence<Rank>{}, std::index_sequence_for<Ts...>{});
-  return block;
+  return use(block);
 }
 
 /// Calls `use` with the block of a callable. Arguments are converted unless that does not fit it.
@@ -194,14 +194,15 @@ decltype(auto) with_block(Use&& use, const Extents<Rank>& range, const F& callab
                           const Args&... args) {
   using Callable = kernel_type<F>;
   if constexpr (accepts<Callable, Rank, kernel_type<Args>...>()) {
-    return use(detail::fitting(Block<Rank, Callable, kernel_type<Args>...>{
-        range, kernel_convert(callable), {{kernel_convert(args)}...}}));
+    return detail::with_fitting(use,
+                                Block<Rank, Callable, kernel_type<Args>...>{
+                                    range, kernel_convert(callable), {{kernel_convert(args)}...}});
   } else {
     static_assert(accepts<Callable, Rank, std::decay_t<const Args>...>(),
                   "the kernel cannot be called with these arguments (parallel_for passes one Index "
                   "per dimension first)");
-    return use(detail::fitting(Block<Rank, Callable, std::decay_t<const Args>...>{
-        range, kernel_convert(callable), {{args}...}}));
+    return detail::with_fitting(use, Block<Rank, Callable, std::decay_t<const Args>...>{
+                                         range, kernel_convert(callable), {{args}...}});
   }
 }
 
