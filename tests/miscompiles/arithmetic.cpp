@@ -100,6 +100,42 @@ TEST(Loops, AnIndexThatWrapsRoundIsNotTakenToRise) {
             tabulate(300, [&](Index i) { return static_cast<uint8_t>(bytes[i] + added[i % 4]); }));
 }
 
+// llvm-project#213979
+TEST(Loops, ASwitchSeesOnlyTheLowHalfOfANarrowedValue) {
+  const auto interpret = [](const uint64_t* code, uint64_t* totals) {
+    for (uint32_t bias = 1;;) {
+      const uint64_t word = *code++;
+      switch ((static_cast<uint32_t>(word) + bias) % 5) {
+        case 0:
+          totals[0] += word;
+          bias = 0;
+          break;
+        case 1:
+          bias = totals[1] ^= word;
+          break;
+        case 2:
+          bias = totals[2] *= word;
+          break;
+        case 3:
+          bias = totals[3] -= word;
+          break;
+        case 4:
+          if (++totals[4] == 9) return;
+          break;
+        default:
+          break;
+      }
+    }
+  };
+  const auto code = tabulate(200, [](Index i) { return (i + 1) * uint64_t{0x9E3779B97F4A7C15}; });
+  std::vector<uint64_t> expected(5, 1);
+  const Array<uint64_t> totals = to_device(expected);
+  const Array<uint64_t> device_code = to_device(code);
+  launch({}, interpret, device_code.data(), totals.data());
+  interpret(code.data(), expected.data());
+  EXPECT_EQ(totals.to_vector(), expected);
+}
+
 // llvm-project#219211
 TEST(Loops, TheLastMatchIsScaledOnce) {
   const Array<int> marks = to_device(tabulate(200, [](Index i) { return i == 9 ? 1 : 0; }));

@@ -18,6 +18,7 @@
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "targets/cpu/codegen/host.hpp"
+#include "targets/cpu/codegen/machine_passes.hpp"
 #include "targets/cpu/codegen/passes.hpp"
 #include "targets/cpu/codegen/widen_bfloat.hpp"
 #include "targets/cpu/codegen/widener.hpp"
@@ -35,7 +36,7 @@ std::unique_ptr<TargetMachine> make_machine(const Target& /*target*/, int opt_le
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
-    keep_sign_masks();
+    add_machine_passes();
   });
   const Triple triple("x86_64-unknown-linux-gnu");
   TargetOptions options;

@@ -38,9 +38,6 @@ void combine_instructions(llvm::Module& module, llvm::TargetMachine* machine = n
 /// Works round a fault in the selection of instructions. No pass may follow it.
 void fence_wide_products(llvm::Function& function);
 
-/// Works round a fault in the encoding of AVX-512, for all code from then on. Call it once.
-void keep_sign_masks();
-
 struct Frame {
   bool suspends;
   std::uint64_t bytes;
