@@ -29,6 +29,31 @@ struct QueueStatus {
   std::uint64_t replay;  ///< Added to every seed, so that a replayed launch draws new numbers.
   std::uint64_t* print_words;
   FailureRecord* failure;
+  /// Once a thread has given up on a loop, `launch << 32 | microseconds`: how long the next may be
+  /// idle in one, and how long it may go round at all.
+  std::uint64_t patience[2];
+};
+
+/// The memory of a launch's arrays, for a kernel that has to check pointers against it.
+struct Reach {
+  struct Range {
+    std::uint64_t start;
+    std::uint64_t bytes;
+  };
+  /// Of more arrays than this, the nearest neighbours share a range.
+  static constexpr std::size_t most_ranges = 32;
+
+  std::uint64_t count;
+  Range ranges[most_ranges];
+};
+
+/// What a thread remembers of a loop in which it may be waiting, once the launch has failed. Times
+/// are in microseconds.
+struct Watch {
+  std::uint32_t last_round;  ///< 0 on entering the loop.
+  std::uint32_t waited[2];   ///< Since it last saw something new, and in all.
+  std::int32_t least_seen;
+  std::int32_t greatest_seen;
 };
 
 /// Passed to every kernel, ahead of its argument block.

@@ -86,6 +86,7 @@ void flatten_kernel(Job& job) {
     }
     name_memory(job);
     fold_pins(job);
+    define_the_rest(*job.module);
     do {
       simplify(*job.module);
     } while (fold_pins(job) || answer_constant_queries(*job.module) ||
@@ -97,6 +98,12 @@ void flatten_kernel(Job& job) {
   throw CompileError("cannot compile kernel '" + job.request.name +
                      "': its function pointers lead to more than " + std::to_string(most_rounds) +
                      " levels of calls. Call the functions directly.");
+}
+
+void settle(Job& job) {
+  do {
+    simplify(*job.module);
+  } while (share_block_copies(*job.entry) || fold_pins(job));
 }
 
 void relax_floating_point(Module& module) {
@@ -129,6 +136,10 @@ void summarize(Job& job) {
   result.info.name = job.request.name;
   result.info.debug_level = job.request.options.debug_level;
   result.info.uses_seed = !calls_to(*job.module, "ingot_launch_seed").empty();
+  result.synchronizes = any_of(instructions(*job.entry), [](const Instruction& instruction) {
+    return instruction.isAtomic() || instruction.isVolatile() ||
+           callee_name(instruction) == "ingot_fence";
+  });
   result.threadgroup_bytes = place_threadgroup_memory(*job.entry);
   for (const CallInst* call : calls_to(*job.module, "ingot_dynamic_memory_size")) {
     const auto slot = static_cast<std::uint32_t>(constant_argument(*call, 0).value_or(0));
@@ -141,11 +152,10 @@ void summarize(Job& job) {
   }
   note_accidental_doubles(job);
   // An export has refusals of its own, and comments, which both name source lines.
-  if (job.request.traits.values[static_cast<int>(detail::TargetTrait::apple_family)] == 0) {
+  if (!job.is_export()) {
     StripDebugInfo(*job.module);
     for (GlobalVariable& variable : job.module->globals())
       variable.setMetadata(place_metadata, nullptr);
-    job.entry->clearMetadata();
   }
   job.entry->setName(entry_name);
   result.bitcode = write_bitcode(*job.module);
@@ -173,11 +183,10 @@ void run(Job& job, const Observer& observer) {
 
   append_globals(job);
   if (job.request.options.fastmath) relax_floating_point(*job.module);
-  do {
-    simplify(*job.module);
-  } while (share_block_copies(*job.entry) || fold_pins(job));
+  settle(job);
+  if (guard_pointers(job)) settle(job);
   validate_private_memory(job);
-  poll_in_spin_loops(*job.entry);
+  poll_in_spin_loops(job);
   number_sites(job);
   job.drop_unused();
   describe_block(job);

@@ -31,8 +31,8 @@ const Backend& backend_of(const Target& target) {
 void link_launch_support(Function& entry) {
   Module& module = *entry.getParent();
   const bool needed = any_of(module, [](const Function& function) {
-    return is_contained({"ingot_launch_seed", "ingot_launch_failed", "ingot_print_reserve",
-                         "ingot_dynamic_memory_size"},
+    return is_contained({"ingot_launch_seed", primitive::launch_failed, "ingot_print_reserve",
+                         "ingot_dynamic_memory_size", primitive::reaches},
                         function.getName());
   });
   if (!needed) return;

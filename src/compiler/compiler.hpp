@@ -95,8 +95,12 @@ struct CopiedGlobal {
 struct PointerSlot {
   std::uint32_t offset;
   bool writes;
-  bool in_union;  ///< It may be some other member, so a launch cannot refuse it.
+  bool doubtful;  ///< It may be something else, or stay unused, so a launch cannot refuse it.
+  std::uint8_t view_rank;  ///< If it is that of a `View`, the number of extents that follow it.
 };
+
+/// What a kernel does through pointers that the analysis could not follow to their source.
+enum class BlindAccess : std::uint8_t { none, reads, writes };
 
 struct StrideSlot {
   std::uint32_t offset;
@@ -122,6 +126,10 @@ struct Analysis {
   std::vector<CopiedGlobal> globals;
   std::vector<Patch> patches;
   std::vector<PointerSlot> pointers;
+  /// Unless `none`, the kernel may use every array that any bytes of the block point into.
+  BlindAccess blind_access = BlindAccess::none;
+  bool synchronizes = false;           ///< It has atomic or volatile accesses, or fences.
+  std::optional<std::uint32_t> reach;  ///< Where in the block the kernel wants an `abi::Reach`.
   std::vector<std::uint32_t> extents;  ///< Offsets of those that the kernel reads.
   std::vector<StrideSlot> strides;
   std::vector<Span> counts;  ///< Other integers that it compares with, which may equal an extent.

@@ -29,9 +29,10 @@ struct Facts {
 
   /// The group size, with x = 0 if it varies. For a `parallel_for`, a group that suits its shape.
   Dim3 threads{0};
-  bool narrow_grid = false;   ///< Every position or index is below 2^31.
-  bool large_range = false;   ///< A `parallel_for` that fills a GPU many times over.
-  bool host_visible = false;  ///< The host or another device may watch the kernel's atomics.
+  bool narrow_grid = false;  ///< Every position or index is below 2^31.
+  bool large_range = false;  ///< A `parallel_for` that fills a GPU many times over.
+  bool host_visible =
+      false;  ///< The host or another device may use an array while the kernel runs.
   std::vector<Pointer> pointers;
   std::vector<Extent> extents;
   std::vector<Stride> strides;

@@ -38,6 +38,17 @@ BlockLayout BlockLayout::of(const GlobalObject& symbol) {
   return layout;
 }
 
+void BlockLayout::record_on(GlobalObject& symbol) const {
+  SmallVector<std::uint64_t> numbers{size};
+  for (const Field& field : fields) {
+    numbers.append({field.offset, field.size, static_cast<std::uint64_t>(field.kind)});
+  }
+  LLVMContext& context = symbol.getContext();
+  symbol.setMetadata(
+      embedded::fields_metadata,
+      MDNode::get(context, ConstantAsMetadata::get(ConstantDataArray::get(context, numbers))));
+}
+
 void Job::refuse(const Instruction& at, const std::string& message) {
   const auto [what, fix] = StringRef(message).split('\n');
   std::string offence = what.str() + indented(call_chain(at), "    ") + indented(fix, "  ");
@@ -61,6 +72,20 @@ void Job::drop_unused() const {
   SmallVector<GlobalValue*> roots{entry};
   copy_if(pinned, std::back_inserter(roots), [](const Function* pin) { return pin != nullptr; });
   keep_only(*module, roots);
+}
+
+std::uint64_t Job::extend_block(std::uint64_t bytes, Align alignment) {
+  const std::uint64_t offset = alignTo(block.size, alignment);
+  block.size = offset + bytes;
+  block.record_on(*entry);
+  result.block_size = static_cast<std::uint32_t>(block.size);
+  entry->getArg(0)->addAttr(
+      Attribute::getWithDereferenceableBytes(entry->getContext(), block.size));
+  return offset;
+}
+
+bool Job::is_export() const {
+  return request.traits.values[static_cast<int>(detail::TargetTrait::apple_family)] != 0;
 }
 
 std::string host_variable_name(std::uint32_t unit, std::uint32_t global) {

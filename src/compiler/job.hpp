@@ -27,6 +27,7 @@ struct BlockLayout {
 
   /// What the plugin recorded on an entry point or a host variable.
   static BlockLayout of(const llvm::GlobalObject& symbol);
+  void record_on(llvm::GlobalObject& symbol) const;
 };
 
 /// A pinned function pointer that the kernel may still read, and the number that it must find
@@ -56,6 +57,10 @@ struct Job {
   void stop_if_refused() const;
   /// Deletes code and data that the kernel can no longer reach.
   void drop_unused() const;
+  /// Adds bytes to the end of the argument block, and returns their offset.
+  std::uint64_t extend_block(std::uint64_t bytes, llvm::Align alignment);
+  /// Whether the kernel is analysed for an export, which runs without Ingot's runtime.
+  [[nodiscard]] bool is_export() const;
 };
 
 /// Where a declaration's value lives on the host, unless it is some other kind of global.

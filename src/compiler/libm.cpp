@@ -109,6 +109,9 @@ void canonicalize_intrinsic(IntrinsicInst& call) {
   if (!x->getType()->isFloatingPointTy() || x->getType()->getScalarSizeInBits() > 64) return;
   if (is_in_support(call)) {
     call_support(call);
+  } else if (call.getIntrinsicID() == Intrinsic::ldexp) {
+    // LLVM 22.1 adds the exponents of two of these, which may wrap round: llvm-project#199274.
+    replace(call, emit_libm(call, "ldexp", {x, call.getArgOperand(1)}));
   } else if (call.getIntrinsicID() == Intrinsic::canonicalize && x->getType()->is16bitFPTy()) {
     replace(call, x);  // A GPU has no instruction for it, and each number has one encoding.
   }

@@ -15,10 +15,10 @@ using namespace llvm;
 Role role_of(StringRef name) {
   if (!name.consume_front("ingot_")) return Role::none;
   return StringSwitch<Role>(name)
-      .Cases(
-          {"header", "launch_seed", "thread_rank", "thread_state", "read_only", "threadgroup_base",
-           "frame", "lane", "first_lanes", "known", "threadgroup_taken", "in_device_memory"},
-          Role::constant)
+      .Cases({"header", "launch_seed", "thread_rank", "thread_state", "read_only",
+              "threadgroup_base", "frame", "lane", "first_lanes", "known", "threadgroup_taken",
+              "in_device_memory", "reaches"},
+             Role::constant)
       .Case("range_index", Role::range)
       .Cases({"thread_position", "thread_index", "group_position", "group_size", "group_count",
               "dynamic_memory_size"},
@@ -33,7 +33,8 @@ Role role_of(StringRef name) {
              Role::matrix)
       .Cases({"failure", "failure_at"}, Role::failure)
       .Cases({"fence", "refuse", "require_constant", "print", "printf", "print_reserve",
-              "record_failure", "launch_failed", "yield", "choose_threads"},
+              "record_failure", "launch_failed", "gives_up", "clock", "check_span", "yield",
+              "choose_threads"},
              Role::other)
       .Default(Role::none);
 }
@@ -67,12 +68,13 @@ void describe_primitives(Module& module) {
     }
     const StringRef name = function.getName();
     if (role == Role::group || name == primitive::refuse || name == "ingot_require_constant" ||
-        name.starts_with("ingot_matrix_8x8") ||
+        name == primitive::check_span || name.starts_with("ingot_matrix_8x8") ||
         (role == Role::simd && name != primitive::simd_barrier)) {
       function.setOnlyAccessesInaccessibleMemory();
     }
     for (Argument& argument : function.args()) {
-      if (role != Role::matrix || !argument.getType()->isPointerTy()) continue;
+      const bool borrows = role == Role::matrix || name == primitive::check_span;
+      if (!borrows || !argument.getType()->isPointerTy()) continue;
       argument.addAttr(Attribute::getWithCaptureInfo(module.getContext(), CaptureInfo::none()));
     }
   }

@@ -25,6 +25,12 @@ inline constexpr const char* barrier_at = "ingot_barrier_at";
 inline constexpr const char* converge = "ingot_simd_converge";
 /// Lets the other threads of the group run.
 inline constexpr const char* yield = "ingot_yield";
+inline constexpr const char* launch_failed = "ingot_launch_failed";
+/// `(abi::Watch*, seen)`: whether to leave a loop for good, after the launch has failed.
+inline constexpr const char* gives_up = "ingot_gives_up";
+/// `(abi::Reach*, start, bytes)`
+inline constexpr const char* reaches = "ingot_reaches";
+inline constexpr const char* check_span = "ingot_check_span";
 inline constexpr const char* simd_active = "ingot_simd_active";
 inline constexpr const char* simd_ballot = "ingot_simd_ballot";
 inline constexpr const char* simd_shuffle = "ingot_simd_shuffle";

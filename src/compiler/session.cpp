@@ -16,6 +16,7 @@
 
 #include <ingot/core/errors.hpp>
 
+#include "compiler/default_floating_point.hpp"
 #include "compiler/passes/drop_sign_shift_flags.hpp"
 
 namespace ingot::compiler {
@@ -77,6 +78,7 @@ void with_llvm(const std::string& kernel, function_ref<void(LLVMContext&)> work)
     install_fatal_error_handler(
         [](void* /*data*/, const char* reason, bool /*crash*/) { throw FatalError{reason}; });
   });
+  const DefaultFloatingPoint environment;
   std::string log;
   auto context = std::make_unique<LLVMContext>();
   context->setDiagnosticHandlerCallBack(collect, &log);

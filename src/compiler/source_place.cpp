@@ -15,6 +15,9 @@ namespace {
 
 using namespace llvm;
 
+/// No message gives a column, and inlining passes this one on.
+constexpr unsigned guess_column = 0xffff;
+
 /// With its namespaces and classes, but neither parameters nor return type.
 std::string short_name(StringRef symbol) {
   ItaniumPartialDemangler demangler;
@@ -31,15 +34,18 @@ struct Frame {
   bool standard;
 };
 
+bool is_library(const DISubprogram& function) {
+  return function.getFilename().contains("include/ingot/") ||
+         function.getName().starts_with("ingot::") ||
+         function.getName().starts_with(embedded::kernel_prefix);
+}
+
 std::vector<Frame> frames_of(const Instruction& instruction) {
   std::vector<Frame> frames;
   for (const DILocation* at = instruction.getDebugLoc(); at != nullptr; at = at->getInlinedAt()) {
     const StringRef name = at->getScope()->getSubprogram()->getName();
     const StringRef file = at->getFilename();
-    if (file.contains("include/ingot/") || name.starts_with("ingot::") ||
-        name.starts_with(embedded::kernel_prefix)) {
-      continue;
-    }
+    if (is_library(*at->getScope()->getSubprogram())) continue;
     std::string text = name.starts_with("operator()") ? "a lambda or function object" : name.str();
     if (!file.empty()) text += " (" + sys::path::filename(file).str();
     if (at->getLine() != 0) text += ":" + std::to_string(at->getLine());
@@ -77,6 +83,24 @@ std::string source_place(const Instruction& instruction) {
     if (!frame.standard) return frame.text;
   }
   return "one of Ingot's own kernels";
+}
+
+bool is_library_code(const Instruction& instruction) {
+  const DILocation* at = instruction.getDebugLoc();
+  return at != nullptr && is_library(*at->getScope()->getSubprogram());
+}
+
+void mark_as_guess(Instruction& call) {
+  const DILocation* at = call.getDebugLoc();
+  call.setDebugLoc(DILocation::get(call.getContext(), at->getLine(), guess_column, at->getScope(),
+                                   at->getInlinedAt()));
+}
+
+bool follows_a_guess(const Instruction& instruction) {
+  for (const DILocation* at = instruction.getDebugLoc(); at != nullptr; at = at->getInlinedAt()) {
+    if (at->getColumn() == guess_column) return true;
+  }
+  return false;
 }
 
 unsigned inline_depth(const Instruction& instruction) {

@@ -20,6 +20,14 @@ std::string call_chain(const llvm::Instruction& instruction);
 /// The innermost call of that chain that is not the standard library's, on one line.
 std::string source_place(const llvm::Instruction& instruction);
 
+/// Whether it was written in one of Ingot's headers.
+bool is_library_code(const llvm::Instruction& instruction);
+
+/// Marks a call that stands for an indirect one which may never reach that function.
+void mark_as_guess(llvm::Instruction& call);
+/// Whether it is such a call, or was inlined from one.
+bool follows_a_guess(const llvm::Instruction& instruction);
+
 unsigned inline_depth(const llvm::Instruction& instruction);
 
 /// A symbol as C++ spells it.

@@ -1,11 +1,13 @@
 // Finds the assignments that must go through a temporary array.
 
-#include <cstring>
+#include <algorithm>
+#include <functional>
 #include <span>
 
 #include <ingot/core/errors.hpp>
-#include <ingot/expression/plan.hpp>
+#include <ingot/expression/assign.hpp>
 
+#include "launch/launch.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/layout.hpp"
@@ -53,13 +55,25 @@ bool points_into(const Captures& captures, const detail::Elements& memory) {
   const std::optional<runtime::Located> found = runtime::locate(memory.data);
   if (!found) return false;
   const detail::Owner owner(found->allocation);
-  const auto first = reinterpret_cast<std::uintptr_t>(found->allocation->data);
-  for (std::size_t at = 0; at + sizeof(void*) <= captures.size; at += sizeof(void*)) {
-    std::uintptr_t word = 0;
-    std::memcpy(&word, static_cast<const std::byte*>(captures.bytes) + at, sizeof word);
-    if (word - first < found->allocation->capacity) return true;
-  }
-  return false;
+  bool points = false;
+  runtime::for_each_likely_pointer(
+      {static_cast<const std::byte*>(captures.bytes), captures.size}, [&](const void* pointer) {
+        const runtime::Allocation& target = *found->allocation;
+        points |= std::less_equal<const void*>()(target.data, pointer) &&
+                  std::less_equal<const void*>()(pointer, target.data + target.bytes);
+      });
+  return points;
+}
+
+bool reaches_otherwise(const detail::Call& call, const Launch& config,
+                       const detail::Elements& memory) {
+  const std::shared_ptr<const launcher::Program> program = launcher::program_for(call, config);
+  const compiler::Analysis& analysis = program->analysis();
+  return analysis.blind_access != compiler::BlindAccess::none ||
+         std::ranges::any_of(analysis.globals, [&](const compiler::CopiedGlobal& global) {
+           const std::byte* bytes = program->host_address(global.from, nullptr);
+           return bytes != nullptr && points_into({bytes, global.to.size}, memory);
+         });
 }
 
 }  // namespace ingot::fused

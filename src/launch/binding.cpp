@@ -1,9 +1,13 @@
 #include "launch/binding.hpp"
 
+#include <algorithm>
 #include <cstdio>
 
+#include "compiler/abi.hpp"
 #include "launch/checks.hpp"
+#include "runtime/allocation.hpp"
 #include "runtime/text.hpp"
+#include "runtime/view_extents.hpp"
 
 namespace ingot::launcher {
 namespace {
@@ -28,6 +32,28 @@ std::string holder_of(const compiler::Analysis& analysis, std::uint32_t offset) 
   return "an argument or capture";
 }
 
+/// The arrays' memory, with the narrowest gaps closed until the ranges fit.
+abi::Reach reach_of(std::span<const runtime::Use> uses) {
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> spans;
+  for (const runtime::Use& use : uses) {
+    const auto start = reinterpret_cast<std::uintptr_t>(use.allocation->data);
+    spans.emplace_back(start, start + use.allocation->bytes);
+  }
+  std::ranges::sort(spans);
+  abi::Reach reach{};
+  for (std::uint64_t gap = 0;; gap = (gap * 4) + 1) {
+    std::size_t count = 0;
+    for (const auto& span : spans) {
+      if (count == 0 || span.first >= spans[count - 1].second + gap) spans[count++] = span;
+      spans[count - 1].second = std::max(spans[count - 1].second, span.second);
+    }
+    spans.resize(count);
+    if (count <= abi::Reach::most_ranges) break;
+  }
+  for (const auto& [start, end] : spans) reach.ranges[reach.count++] = {start, end - start};
+  return reach;
+}
+
 }  // namespace
 
 Binding::Binding(const Program& program, const detail::Call& call, Device device,
@@ -36,7 +62,7 @@ Binding::Binding(const Program& program, const detail::Call& call, Device device
       device_(device),
       block_(static_cast<const std::byte*>(call.block), call.size) {
   const compiler::Analysis& analysis = program.analysis();
-  if (!analysis.globals.empty() || !analysis.patches.empty()) {
+  if (!analysis.globals.empty() || !analysis.patches.empty() || analysis.reach) {
     copy_.resize(analysis.block_size);
     std::memcpy(copy_.data(), call.block, call.size);
     for (const compiler::CopiedGlobal& global : analysis.globals) {
@@ -55,23 +81,44 @@ Binding::Binding(const Program& program, const detail::Call& call, Device device
   targets_.reserve(analysis.pointers.size());
   for (const compiler::PointerSlot& slot : analysis.pointers) {
     const auto* pointer = read<const void*>(slot.offset);
-    targets_.push_back(use(pointer, slot.writes));
-    if (targets_.back() == nullptr && pointer != nullptr && !slot.in_union) {
+    const runtime::Allocation* target = use(pointer, slot.writes, slot.doubtful);
+    if (target != nullptr && target->foreign && slot.view_rank > 0) check_view(slot, *target);
+    if (target == nullptr && pointer != nullptr && !slot.doubtful) {
       refuse_pointer(program, holder_of(analysis, slot.offset), pointer);
     }
+    targets_.push_back(target);
   }
   for (const Resource& resource : resources) {
-    if (use(resource.address, true) == nullptr && resource.address != nullptr) {
+    if (use(resource.address, true, false) == nullptr && resource.address != nullptr) {
       refuse_pointer(program, "its resources", resource.address);
     }
   }
+  if (analysis.blind_access != compiler::BlindAccess::none || analysis.reach) {
+    runtime::for_each_likely_pointer(block_, [&](const void* pointer) {
+      use(pointer, analysis.blind_access == compiler::BlindAccess::writes, true);
+    });
+  }
+  if (analysis.reach) {
+    const abi::Reach reach = reach_of(uses_);
+    std::memcpy(&copy_[*analysis.reach], &reach, sizeof(reach));
+  }
 }
 
-const runtime::Allocation* Binding::use(const void* pointer, bool writes) {
+void Binding::check_view(const compiler::PointerSlot& slot, const runtime::Allocation& wrap) {
+  std::pmr::vector<Index> numbers(std::size_t{2} * slot.view_rank, &memory_);
+  std::memcpy(numbers.data(), &block_[slot.offset + sizeof(void*)], numbers.size() * sizeof(Index));
+  const runtime::Span span =
+      runtime::span_of({read<void*>(slot.offset), wrap.element_bytes, slot.view_rank,
+                        numbers.data(), &numbers[slot.view_rank]});
+  if (!wrap.holds(span)) refuse_launch(program_.name(), runtime::describe_overrun(wrap.bytes));
+}
+
+const runtime::Allocation* Binding::use(const void* pointer, bool writes, bool doubtful) {
   const auto found = pointer == nullptr ? std::nullopt : runtime::locate(pointer, device_);
   if (!found) return nullptr;
   owners_.emplace_back(found->allocation);
   if (found->device != device_) {
+    if (doubtful) return nullptr;
     refuse_launch(program_.name(),
                   "it would run on " + runtime::describe(device_) + ", but uses an array on " +
                       runtime::describe(found->device) +

@@ -60,7 +60,7 @@ void observe_range(Facts& facts, Dim3 range, int rank, bool gpu) {
 void observe_arguments(Facts& facts, const compiler::Analysis& analysis, const Binding& binding,
                        bool gpu) {
   const std::span<const Allocation* const> targets = binding.targets();
-  facts.host_visible = gpu && binding.host_visible();
+  facts.host_visible = analysis.synchronizes && binding.host_visible();
   facts.pointers.resize(targets.size());
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const auto first =
@@ -70,8 +70,9 @@ void observe_arguments(Facts& facts, const compiler::Analysis& analysis, const B
     facts.pointers[i] = {
         known ? static_cast<std::uint16_t>(first) : Facts::unknown,
         gpu && binding.read<std::uintptr_t>(analysis.pointers[i].offset) % 16 == 0};
-    if (targets[i] == nullptr && analysis.pointers[i].in_union)
-      facts.pointers[i] = {compiler::stray, false};
+    if (targets[i] != nullptr) continue;
+    const bool null = binding.read<const void*>(analysis.pointers[i].offset) == nullptr;
+    facts.pointers[i] = {null ? compiler::null_pointer : compiler::stray_pointer, false};
   }
 
   const auto first_extent = [&](Index value) {
@@ -175,7 +176,7 @@ std::vector<std::string> describe(const Facts& facts) {
   for (const Facts::Pointer& pointer : facts.pointers) {
     const auto sharers =
         std::ranges::count(facts.pointers, pointer.allocation, &Facts::Pointer::allocation);
-    if (pointer.allocation != Facts::unknown && sharers == 1) ++separate;
+    if (pointer.allocation < most_allocations && sharers == 1) ++separate;
   }
   add_share(separate, facts.pointers.size(), "arrays alias no other");
   add_share(std::ranges::count(facts.pointers, true, &Facts::Pointer::aligned),

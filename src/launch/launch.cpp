@@ -109,6 +109,11 @@ void check_variant(const Program& program, const Variant& variant, Dim3 threads)
 
 }  // namespace
 
+std::shared_ptr<const Program> program_for(const detail::Call& call, const Launch& config) {
+  const MemoLoan memo;
+  return memo->find(call, config.options, runtime::launch_device(config)).program;
+}
+
 void launch(const detail::Call& call, const Launch& config, const Compiled* compiled) {
   const Device device = runtime::launch_device(config);
   const CompileOptions& options = compiled != nullptr ? compiled->options : config.options;

@@ -14,6 +14,9 @@ struct Compiled {
   std::uint64_t unloads;
 };
 
+/// The program that a launch would run.
+std::shared_ptr<const Program> program_for(const detail::Call& call, const Launch& config);
+
 /// Checks a launch, finds or compiles its variant, and queues it. With `compiled`, uses that
 /// kernel's options, and its variant if the launch is one that it is right for.
 void launch(const detail::Call& call, const Launch& config, const Compiled* compiled);

@@ -7,6 +7,7 @@
 
 #include <ingot/launch/cache.hpp>
 
+#include "compiler/default_floating_point.hpp"
 #include "compiler/units.hpp"
 #include "launch/checks.hpp"
 #include "launch/disk_cache.hpp"
@@ -216,6 +217,7 @@ std::shared_ptr<const Variant> Program::variant(Device device, const Facts& fact
 }
 
 std::shared_ptr<const Variant> Program::make_variant(Device device, const Facts& facts) const {
+  const compiler::DefaultFloatingPoint environment;  // For the driver's compiler.
   const compiler::Target target = target_for(device, request_.options);
   const bool native = target.architecture == runtime::architecture(device);
   const bool assembles = native && device.is_gpu();

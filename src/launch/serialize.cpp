@@ -30,12 +30,16 @@ void members(auto& io, Is<Link> auto& link) { io(link.symbol, link.hash); }
 void members(auto& io, Is<CopiedGlobal> auto& global) { io(global.from, global.to, global.name); }
 void members(auto& io, Is<Patch> auto& patch) { io(patch.offset, patch.value); }
 void members(auto& io, Is<StrideSlot> auto& slot) { io(slot.offset, slot.last); }
-void members(auto& io, Is<PointerSlot> auto& slot) { io(slot.offset, slot.writes, slot.in_union); }
+void members(auto& io, Is<PointerSlot> auto& slot) {
+  auto& [offset, writes, doubtful, view_rank] = slot;
+  io(offset, writes, doubtful, view_rank);
+}
 void members(auto& io, Is<Analysis> auto& analysis) {
-  auto& [links, data, functions, info, bitcode, size, globals, patches, pointers, extents, strides,
-         counts, threadgroup, slots, chosen, places, notes] = analysis;
-  io(links, data, functions, info, bitcode, size, globals, patches, pointers, extents, strides,
-     counts, threadgroup, slots, chosen, places, notes);
+  auto& [links, data, functions, info, bitcode, size, globals, patches, pointers, blind,
+         synchronizes, reach, extents, strides, counts, threadgroup, slots, chosen, places, notes] =
+      analysis;
+  io(links, data, functions, info, bitcode, size, globals, patches, pointers, blind, synchronizes,
+     reach, extents, strides, counts, threadgroup, slots, chosen, places, notes);
 }
 void members(auto& io, Is<Binary> auto& binary) {
   auto& [code, symbol, threadgroup, private_bytes, in_memory, threads, tile, lanes, frame, suspends,

@@ -31,42 +31,48 @@ class Walker {
  public:
   explicit Walker(const llvm::DataLayout& layout) : layout_(layout) {}
 
-  void walk(llvm::Type* type, std::uint64_t offset, bool in_union) {
+  void walk(llvm::Type* type, std::uint64_t offset) {
     if (type->isPointerTy()) {
-      fields.push_back({offset, 8, in_union ? FieldKind::union_pointer : FieldKind::pointer});
+      fields.push_back({offset, sizeof(void*), FieldKind::pointer});
     } else if (auto* array = llvm::dyn_cast<llvm::ArrayType>(type)) {
-      const std::uint64_t step = layout_.getTypeAllocSize(array->getElementType());
-      const std::size_t before = fields.size();
-      for (std::uint64_t i = 0; i < array->getNumElements(); ++i) {
-        walk(array->getElementType(), offset + (i * step), in_union);
-        if (fields.size() == before) break;
-      }
+      walk_array(*array, offset);
     } else if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
-      walk_record(*record, offset, in_union);
+      walk_record(*record, offset);
     }
   }
 
   std::vector<Field> fields;
 
  private:
-  void walk_record(llvm::StructType& record, std::uint64_t offset, bool in_union) {
+  void walk_array(llvm::ArrayType& array, std::uint64_t offset) {
+    const std::uint64_t step = layout_.getTypeAllocSize(array.getElementType());
+    fields.push_back({offset, layout_.getTypeAllocSize(&array), FieldKind::array});
+    const std::size_t before = fields.size();
+    for (std::uint64_t i = 0; i < array.getNumElements(); ++i) {
+      walk(array.getElementType(), offset + (i * step));
+      if (fields.size() == before) break;
+    }
+    if (fields.size() == before) fields.pop_back();
+  }
+
+  void walk_record(llvm::StructType& record, std::uint64_t offset) {
     if (is_named(record, "class.ingot::detail::Owner")) return;
     const std::uint64_t size = layout_.getTypeAllocSize(&record);
     const bool extents = is_named(record, "struct.ingot::detail::Extents");
     if (extents || is_named(record, "struct.ingot::detail::Strides")) {
-      for (std::uint64_t at = 0; at < size && !in_union; at += 8) {
+      for (std::uint64_t at = 0; at < size; at += 8) {
         fields.push_back({offset + at, 8, extents ? FieldKind::extent : FieldKind::stride});
       }
-      return;
-    }
-    if (is_named(record, "struct.ingot::Specialized") && !in_union) {
+    } else if (is_named(record, "struct.ingot::Specialized")) {
       pin_data(&record, offset);
-      return;
-    }
-    in_union |= record.hasName() && record.getName().starts_with("union.");
-    const llvm::StructLayout* members = layout_.getStructLayout(&record);
-    for (unsigned i = 0; i < record.getNumElements(); ++i) {
-      walk(record.getElementType(i), offset + members->getElementOffset(i), in_union);
+    } else if (record.hasName() && record.getName().starts_with("union.")) {
+      // LLVM's type has only one of the members.
+      if (size >= sizeof(void*)) fields.push_back({offset, size, FieldKind::variant});
+    } else {
+      const llvm::StructLayout* members = layout_.getStructLayout(&record);
+      for (unsigned i = 0; i < record.getNumElements(); ++i) {
+        walk(record.getElementType(i), offset + members->getElementOffset(i));
+      }
     }
   }
 
@@ -85,7 +91,7 @@ class Walker {
     } else if (type->isPointerTy() ||
                (type->isArrayTy() && type->getArrayElementType()->isPointerTy())) {
       // Addresses change from run to run. A function's is compiled in wherever it is called.
-      walk(type, offset, false);
+      walk(type, offset);
     } else {
       fields.push_back({offset, layout_.getTypeAllocSize(type), FieldKind::specialized});
     }
@@ -101,7 +107,7 @@ llvm::MDNode* describe_fields(llvm::Type* type, const llvm::Module& module) {
   std::vector<std::uint64_t> numbers{0};
   if (type->isSized()) {
     numbers[0] = module.getDataLayout().getTypeAllocSize(type);
-    walker.walk(type, 0, false);
+    walker.walk(type, 0);
   }
   for (const Field& field : walker.fields) {
     numbers.insert(numbers.end(),

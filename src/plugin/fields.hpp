@@ -5,7 +5,7 @@
 
 namespace ingot::plugin {
 
-/// Where the pointers, extents, strides and specialised values of `type` lie.
+/// Where the pointers, unions, extents, strides and specialised values of `type` lie.
 llvm::MDNode* describe_fields(llvm::Type* type, const llvm::Module& module);
 
 }  // namespace ingot::plugin

@@ -20,10 +20,11 @@ inline constexpr const char* symbol_metadata = "ingot.symbol";
 /// The parts of an argument block or a variable that the JIT looks at.
 enum class FieldKind : std::uint8_t {
   pointer,
-  union_pointer,  ///< Holds a pointer only if that member of a union is active.
+  variant,  ///< A union, any of whose words may be a pointer.
   extent,
   stride,
   specialized,
+  array,  ///< With pointers in its elements, whose own fields follow.
 };
 
 }  // namespace ingot::embedded

@@ -49,6 +49,14 @@ class AddressBook {
     (allocation.foreign ? wraps_ : blocks_).emplace(start_of(allocation), &allocation);
     if (allocation.foreign) longest_wrap_ = std::max(longest_wrap_, allocation.capacity);
     recheck_host_access();
+    lowest_ = std::min(lowest_.load(), start_of(allocation));
+    highest_ = std::max(highest_.load(), start_of(allocation) + allocation.capacity);
+  }
+
+  /// Takes no lock.
+  [[nodiscard]] bool may_have(Address address) const {
+    return address >= lowest_.load(std::memory_order_relaxed) &&
+           address <= highest_.load(std::memory_order_relaxed);
   }
 
   void remove(Allocation& allocation) {
@@ -155,6 +163,8 @@ class AddressBook {
   Entries blocks_;
   Entries wraps_;
   std::size_t longest_wrap_ = 0;
+  std::atomic<Address> lowest_ = ~Address{0};
+  std::atomic<Address> highest_ = 0;
 };
 
 AddressBook& address_book() {
@@ -186,6 +196,10 @@ void for_each_within(Span span, const std::function<void(Allocation&)>& visit) {
 }
 
 Span surroundings(std::uintptr_t address) { return address_book().surroundings(address); }
+
+bool may_be_known(const void* pointer) {
+  return address_book().may_have(reinterpret_cast<Address>(pointer));
+}
 
 std::optional<Located> locate(const void* pointer, Device preferred) {
   enter_runtime();

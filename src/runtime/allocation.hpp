@@ -3,7 +3,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include <ingot/array/storage.hpp>
@@ -51,10 +53,13 @@ class Allocation {
   Backend* backend = nullptr;
   std::byte* data = nullptr;
   std::size_t capacity = 0;  ///< Of a pool block, more than any array in it.
+  std::size_t bytes = 0;     ///< Of the array that is in it now, or of the wrapped memory.
   Storage storage = Storage::device;
 
   bool foreign = false;  ///< Wrapped memory.
   Deleter deleter;
+  /// Of wrapped memory: what a launch takes the elements of a view of it to measure.
+  std::atomic<std::size_t> element_bytes = 1;
 
   std::atomic<std::int64_t> references = 0;  ///< 0 while cached.
   std::uint64_t cached_at = 0;               ///< By the pool's count of returns.
@@ -63,6 +68,10 @@ class Allocation {
   std::atomic<int> aliases = 0;  ///< The other allocations that share memory with it.
 
   [[nodiscard]] Span span() const { return {data, data + capacity}; }
+  /// Whether its array has all of `part`.
+  [[nodiscard]] bool holds(Span part) const {
+    return part.first >= data && part.last <= data + bytes;
+  }
 };
 
 /// Makes an allocation known to `locate`, and unknown again.
@@ -74,5 +83,17 @@ void withdraw(Allocation& allocation);
 void for_each_within(Span span, const std::function<void(Allocation&)>& visit);
 /// The widest span around `address` in which no allocation starts or ends.
 Span surroundings(std::uintptr_t address);
+/// A quick test that rules out most values which are no address in any allocation.
+bool may_be_known(const void* pointer);
+
+/// Calls `visit` with each such value that the bytes hold, at any alignment.
+template <class Visit>
+void for_each_likely_pointer(std::span<const std::byte> bytes, Visit visit) {
+  for (std::size_t at = 0; at + sizeof(void*) <= bytes.size(); ++at) {
+    const void* pointer = nullptr;
+    std::memcpy(static_cast<void*>(&pointer), &bytes[at], sizeof(pointer));
+    if (may_be_known(pointer)) visit(pointer);
+  }
+}
 
 }  // namespace ingot::runtime

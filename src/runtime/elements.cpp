@@ -33,7 +33,7 @@ class Operand {
     const Span span = span_of(elements);
     if (const std::optional<Located> found = locate(span.first)) {
       owner_ = detail::Owner(found->allocation);
-      if (span.last <= allocation().data + allocation().capacity) return;
+      if (allocation().holds(span)) return;
     }
     throw Error(std::string("cannot ") + action +
                 " a view that does not lie within a live array. Pass host memory as a std::span, "

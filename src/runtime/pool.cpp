@@ -73,6 +73,7 @@ Allocation& Pool::take(std::size_t bytes, Storage storage) {
     block = grow(capacity, storage);
   }
   if (block == nullptr) refuse(bytes, storage);
+  block->bytes = bytes;
   block->references.store(1, std::memory_order_release);
   return *block;
 }

@@ -61,10 +61,11 @@ void* wrap_memory(const Elements& elements, Device device, Storage storage, Dele
   auto wrap = std::make_unique<Allocation>();
   wrap->backend = &backend;
   wrap->data = span.first;
-  wrap->capacity = span.size();
+  wrap->capacity = wrap->bytes = span.size();
   wrap->storage = storage;
   wrap->foreign = true;
   wrap->deleter = deleter;
+  wrap->element_bytes = elements.element_bytes;
   wrap->references = 1;
   backend.map(span.first, span.size(), storage);
   runtime::publish(*wrap);

@@ -210,7 +210,8 @@ class Array {
     constexpr int wider = static_cast<int>(M);
     static_assert(wider >= N, "broadcast: the new shape has fewer dimensions than the array");
     detail::check_broadcast(extents().data(), N, shape.data(), wider);
-    return with_view(View<const T, wider>(data(), shape, detail::broadcast_strides<wider>(view_)));
+    return with_view(View<const T, wider>(detail::Vouched{}, data(), shape,
+                                          detail::broadcast_strides<wider>(view_)));
   }
   template <std::integral... Dims>
   [[nodiscard]] auto broadcast(Dims... dims) const {
@@ -254,7 +255,8 @@ class Array {
     const detail::Allocated memory =
         detail::allocate(request.extents.data(), N, sizeof(T), alignof(T), request.placement);
     owner_ = detail::Owner(memory.allocation);
-    view_ = View<T, N>(static_cast<T*>(memory.data), request.extents, request.placement.layout);
+    view_ = View<T, N>(detail::Vouched{}, static_cast<T*>(memory.data), request.extents,
+                       detail::dense_strides<N>(request.extents, request.placement.layout));
   }
 
   View<T, N> view_;

@@ -26,7 +26,8 @@ View<T, N> stepped(const View<T, N>& view, Index dim, Index first, Index last, I
   extents[static_cast<std::size_t>(dim)] = count;
   if (count > 1) strides[static_cast<std::size_t>(dim)] *= step;
   const bool moves = count > 0 && !view.empty();
-  return {moves ? view.data() + (first * view.stride(dim)) : view.data(), extents, strides};
+  return {Vouched{}, moves ? view.data() + (first * view.stride(dim)) : view.data(), extents,
+          strides};
 }
 
 template <class T, int N>
@@ -38,7 +39,7 @@ View<T, N> permuted(const View<T, N>& view, Shape<N> axes) {
     extents[d] = view.extent(axes[d]);
     strides[d] = view.stride(axes[d]);
   }
-  return {view.data(), extents, strides};
+  return {Vouched{}, view.data(), extents, strides};
 }
 
 template <class T, int N>
@@ -50,7 +51,8 @@ View<T, N - 1> selected(const View<T, N>& view, Index dim, Index index) {
     extents[static_cast<std::size_t>(d)] = view.extent(d < dim ? d : d + 1);
     strides[static_cast<std::size_t>(d)] = view.stride(d < dim ? d : d + 1);
   }
-  return {view.empty() ? view.data() : view.data() + (index * view.stride(dim)), extents, strides};
+  return {Vouched{}, view.empty() ? view.data() : view.data() + (index * view.stride(dim)), extents,
+          strides};
 }
 
 template <class T, int N>
@@ -63,7 +65,7 @@ View<T, N + 1> expanded(const View<T, N>& view, Index dim) {
     extents[static_cast<std::size_t>(d < dim ? d : d + 1)] = view.extent(d);
     strides[static_cast<std::size_t>(d < dim ? d : d + 1)] = view.stride(d);
   }
-  return {view.data(), extents, strides};
+  return {Vouched{}, view.data(), extents, strides};
 }
 
 /// The strides of `view` when it is broadcast to rank `M`: 0 wherever it may repeat.

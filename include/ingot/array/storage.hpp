@@ -118,6 +118,9 @@ INGOT_API void* wrap_memory(const Elements& elements, Device device, Storage sto
 INGOT_API Device device_of(void* allocation);
 INGOT_API Storage storage_of(void* allocation) noexcept;
 
+/// Throws if the elements start in an array and end outside it.
+INGOT_API void check_fits(const Elements& elements);
+
 INGOT_API void fill_elements(const Elements& to, const void* value);
 INGOT_API void copy_elements(const Elements& from, const Elements& to);
 /// These two take `count` elements in row-major order, and are done with the host's on return.

@@ -40,6 +40,9 @@ inline void check_index(Index index, Index extent) {
   }
 }
 
+/// Makes a `View` of memory that is known to be there, as that of another view is.
+struct Vouched {};
+
 [[noreturn]] INGOT_API void refuse_slice(Index first, Index last, Index extent);
 [[noreturn]] INGOT_API void refuse_dimension(Index dim, int rank);
 [[noreturn]] INGOT_API void refuse_reshape(const Index* from, int from_rank, const Index* to,
@@ -83,7 +86,14 @@ class View {
   constexpr View(T* data, const Shape<N>& extents, Layout layout = Layout::row_major)
       : View(data, extents, detail::dense_strides<N>(extents, layout)) {}
 
-  constexpr View(T* data, const Shape<N>& extents, const Shape<N>& strides) : data_(data) {
+  /// If `data` lies in an array, threadgroup memory or a kernel's variable, so must every element.
+  constexpr View(T* data, const Shape<N>& extents, const Shape<N>& strides)
+      : View(detail::Vouched{}, data, extents, strides) {
+    if (!__builtin_is_constant_evaluated()) check_span();
+  }
+
+  constexpr View(detail::Vouched /*tag*/, T* data, const Shape<N>& extents, const Shape<N>& strides)
+      : data_(data) {
     for (int d = 0; d < N; ++d) {
       extents_.along[d] = extents[static_cast<std::size_t>(d)];
       strides_.along[d] = strides[static_cast<std::size_t>(d)];
@@ -193,7 +203,8 @@ class View {
       if (ingot_in_kernel()) ingot_fail("reshape needs a contiguous view of the same size");
       detail::refuse_reshape(extents_.along, N, shape.data(), static_cast<int>(M), is_contiguous());
     }
-    return View<T, static_cast<int>(M)>(data_, shape, Layout::row_major);
+    return {detail::Vouched{}, data_, shape,
+            detail::dense_strides<static_cast<int>(M)>(shape, Layout::row_major)};
   }
 
   template <std::integral... Dims>
@@ -218,6 +229,23 @@ class View {
       detail::refuse_dimension(dim, N);
     }
     return dim;
+  }
+
+  void check_span() const {
+    std::uint64_t below = 0;
+    std::uint64_t bytes = sizeof(T);
+    bool overflows = false;
+    for (int d = 0; d < N; ++d) {
+      if (extents_.along[d] == 0) return;
+      const bool down = strides_.along[d] < 0;
+      auto reach = static_cast<std::uint64_t>(strides_.along[d]);
+      const auto steps = static_cast<std::uint64_t>(extents_.along[d] - 1);
+      overflows |= __builtin_mul_overflow(down ? -reach : reach, steps, &reach);
+      overflows |= __builtin_mul_overflow(reach, sizeof(T), &reach);
+      overflows |= __builtin_add_overflow(bytes, reach, &bytes);
+      below += down ? reach : 0;
+    }
+    ingot_check_span(data_, below, overflows ? UINT64_MAX : bytes, sizeof(T));
   }
 
   static constexpr Shape<N> as_shape(const Index* values) {
@@ -249,7 +277,8 @@ View(T*, const std::array<Index, M>&, LayoutOrStrides...) -> View<T, static_cast
 /// `view`, with the promise that nothing writes its memory while the kernel runs.
 template <class T, int N>
 View<const T, N> read_only(const View<T, N>& view) {
-  return {static_cast<const T*>(ingot_read_only(view.data())), view.extents(), view.strides()};
+  return {detail::Vouched{}, static_cast<const T*>(ingot_read_only(view.data())), view.extents(),
+          view.strides()};
 }
 
 }  // namespace ingot

@@ -10,9 +10,16 @@
 namespace ingot {
 namespace fused {
 
-/// Writes `node`, whose shape broadcasts to that of `out`.
+/// Whether the kernel may read `memory` through a global variable, or through a pointer that it
+/// finds in an array.
+INGOT_API bool reaches_otherwise(const detail::Call& call, const Launch& config,
+                                 const detail::Elements& memory);
+
+/// Writes `node`, whose shape broadcasts to that of `out`. If `out` only stages the result,
+/// `destination` is where that will go.
 template <class T, int N, class Node>
-void write(const View<T, N>& out, const Node& node, Device device) {
+void write(const View<T, N>& out, const Node& node, Device device,
+           const void* destination = nullptr) {
   if (out.empty()) return;
   using Binding = Bound<Node, N>;
   using Source = typename Binding::Source;
@@ -22,24 +29,38 @@ void write(const View<T, N>& out, const Node& node, Device device) {
   Binding bound(node, out.extents());
   Cursor<T, rank> target(out);
   const Space space = bound.with_output(target, device);
-  if (has_hazard(space) || node.captures(detail::Erased(out))) {
+  const auto stage = [&] {
     const Array<T, N> staged(out.extents(), device);
-    fused::write(staged.view(), node, device);
+    fused::write(staged.view(), node, device, out.data());
     ingot::copy(staged, out);
+  };
+  if (destination == nullptr && (has_hazard(space) || node.captures(detail::Erased(out)))) {
+    stage();
     return;
   }
 
   const Plan plan = plan_assignment(space);
   const Grid<rank> grid(plan, bound.extents);
+  const auto run = [&]<class Kernel>(const Kernel& kernel) {
+    Launch config = launch_on(device, "assign");
+    const auto is_hazard = [&](const auto& block) {
+      return reaches_otherwise(detail::call_of(&block), config, detail::Erased(out));
+    };
+    if (destination != nullptr) {
+      config.resources.emplace_back(destination);
+    } else if (detail::with_block<0>(is_hazard, {}, FromOrigin<Kernel>{kernel, {}})) {
+      stage();
+      return;
+    }
+    launch_groups(std::move(config), plan.groups, plan.threads, kernel);
+  };
   if constexpr (N > 1 && tile_side(sizeof(T)) > 0) {
     if (plan.method == Method::tiles) {
-      launch_groups("assign", device, plan.groups, plan.threads,
-                    AssignTiles<T, rank, Source>{grid, target, bound.source});
+      run(AssignTiles<T, rank, Source>{grid, target, bound.source});
       return;
     }
   }
-  launch_groups("assign", device, plan.groups, plan.threads,
-                AssignElements<T, rank, Source, width>{grid, target, bound.source});
+  run(AssignElements<T, rank, Source, width>{grid, target, bound.source});
 }
 
 }  // namespace fused

@@ -47,7 +47,9 @@ class [[nodiscard]] Expression {
   }
 
  private:
-  [[nodiscard]] View<const char, N> outline() const { return {nullptr, extents_, Shape<N>{}}; }
+  [[nodiscard]] View<const char, N> outline() const {
+    return {detail::Vouched{}, nullptr, extents_, Shape<N>{}};
+  }
 
   Node node_;
   Shape<N> extents_;
@@ -81,6 +83,7 @@ Expression<Node, N> as_expression(const Expression<Node, N>& expression) {
 }
 template <class T, int N>
 Expression<Leaf<std::remove_cv_t<T>, N>, N> as_expression(const View<T, N>& view) {
+  detail::check_fits(detail::Erased(view));
   return {{{view, detail::Owner()}, false}, view.extents()};
 }
 template <class T, int N>

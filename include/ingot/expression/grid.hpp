@@ -163,12 +163,10 @@ inline Launch launch_on(Device device, const char* name) {
 
 /// Runs `kernel(group)` in each thread of any number of groups, in as many launches as that takes.
 template <class Kernel>
-void launch_groups(const char* name, Device device, Dim3 groups, Dim3 threads,
-                   const Kernel& kernel) {
+void launch_groups(Launch config, Dim3 groups, Dim3 threads, const Kernel& kernel) {
   constexpr Index most_x = (Index{1} << 21U) - 1;
   constexpr Index most_yz = 65535;
   const auto lesser = [](Index a, Index b) { return a < b ? a : b; };
-  Launch config = launch_on(device, name);
   config.threads = threads;
   for (Index z = 0; z < groups.z; z += most_yz) {
     for (Index y = 0; y < groups.y; y += most_yz) {
@@ -179,6 +177,12 @@ void launch_groups(const char* name, Device device, Dim3 groups, Dim3 threads,
       }
     }
   }
+}
+
+template <class Kernel>
+void launch_groups(const char* name, Device device, Dim3 groups, Dim3 threads,
+                   const Kernel& kernel) {
+  launch_groups(launch_on(device, name), groups, threads, kernel);
 }
 
 }  // namespace ingot::fused

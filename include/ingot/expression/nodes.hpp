@@ -157,7 +157,7 @@ INGOT_API bool points_into(const Captures& captures, const detail::Elements& mem
 
 template <class T>
 bool may_point_into(const T& value, const detail::Elements& memory) {
-  return alignof(T) >= alignof(void*) && !std::is_arithmetic_v<T> &&
+  return sizeof(T) >= sizeof(void*) && !std::is_arithmetic_v<T> &&
          points_into({__builtin_addressof(value), sizeof(T)}, memory);
 }
 

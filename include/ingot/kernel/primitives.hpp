@@ -68,6 +68,11 @@ INGOT_API void* ingot_thread_state();
 /// `pointer`, with the promise that nothing writes through it during the kernel. Works on the host.
 INGOT_API const void* ingot_read_only(const void* pointer) noexcept;
 
+/// Fails unless the `bytes` that start `below` bytes before `data` lie in the same memory as
+/// `data`. On the host it throws an `Error`, and takes on trust memory that Ingot did not allocate.
+INGOT_API void ingot_check_span(const volatile void* data, std::uint64_t below, std::uint64_t bytes,
+                                std::size_t element_bytes);
+
 /// Count references to an allocation on the host. Kernels drop these calls.
 INGOT_API void ingot_retain(void* allocation) noexcept;
 INGOT_API void ingot_release(void* allocation) noexcept;

@@ -14,7 +14,9 @@ View<T, sizeof...(dims)> threadgroup_array() {
   static_assert(((dims > 0) && ...), "threadgroup_array: every extent must be positive");
   static_assert(std::is_trivially_copyable_v<T>, "threadgroup_array: T must be trivially copyable");
   void* memory = ingot_threadgroup_memory((sizeof(T) * ... * dims), alignof(T));
-  return View<T, sizeof...(dims)>(static_cast<T*>(memory), dims...);
+  constexpr Shape<sizeof...(dims)> extents{dims...};
+  constexpr auto strides = detail::dense_strides<sizeof...(dims)>(extents, Layout::row_major);
+  return {detail::Vouched{}, static_cast<T*>(memory), extents, strides};
 }
 
 /// The threadgroup array whose size in bytes is entry `slot` of `Launch::threadgroup_memory`.
@@ -23,8 +25,8 @@ View<T> dynamic_threadgroup_array(std::uint32_t slot = 0) {
   static_assert(alignof(T) <= 16, "dynamic_threadgroup_array: memory is aligned to 16 bytes");
   static_assert(std::is_trivially_copyable_v<T>,
                 "dynamic_threadgroup_array: T must be trivially copyable");
-  return View<T>(static_cast<T*>(ingot_dynamic_memory(slot)),
-                 ingot_dynamic_memory_size(slot) / sizeof(T));
+  const auto size = static_cast<Index>(ingot_dynamic_memory_size(slot) / sizeof(T));
+  return {detail::Vouched{}, static_cast<T*>(ingot_dynamic_memory(slot)), {size}, {1}};
 }
 
 }  // namespace ingot

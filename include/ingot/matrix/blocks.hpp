@@ -53,7 +53,7 @@ struct Blocks {
     const Index top = block.top + row;
     const Index first = block.first + column;
     if (split) {
-      const View<Sum, 2> out(partials.at(block.split, block.matrix, top, first),
+      const View<Sum, 2> out(detail::Vouched{}, partials.at(block.split, block.matrix, top, first),
                              {greater(result.rows - top, 0), greater(result.columns - first, 0)},
                              Shape<2>{result.columns, 1});
       sums.write(out, in_runs, false, [](Sum sum, auto... /*rest*/) { return sum; });

@@ -96,7 +96,8 @@ struct Destination {
   /// The matrix at `start`, from `row` and `column` on.
   [[nodiscard]] View<Out, 2> corner(Index start, Index row, Index column) const {
     const Index step = dense ? 1 : steps.depth;
-    return {data + start + (row * steps.row) + (column * step),
+    return {detail::Vouched{},
+            data + start + (row * steps.row) + (column * step),
             {greater(rows - row, 0), greater(columns - column, 0)},
             Shape<2>{steps.row, step}};
   }

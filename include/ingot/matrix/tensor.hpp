@@ -39,7 +39,7 @@ class Tensor : public View<T, R> {
   /// Elements of a contiguous array, with strides that count elements from its first.
   template <detail::ElementsOf<T> A>
   Tensor(const A& array, detail::Coordinates<R> extents, detail::Coordinates<R> strides)
-      : View<T, R>(array.data(), extents.along, strides.along) {
+      : View<T, R>(detail::Vouched{}, array.data(), extents.along, strides.along) {
     if (!array.is_contiguous() && !array.is_contiguous(Layout::column_major)) {
       ingot_fail("a Tensor with its own extents needs a contiguous array. Use tile() for a part");
     }
@@ -69,7 +69,7 @@ class Tensor : public View<T, R> {
       extents[d] = size.along[d] < extents[d] - first ? size.along[d] : extents[d] - first;
       offset += first * strides[d];
     }
-    return View<T, R>(this->data() + offset, extents, strides);
+    return View<T, R>(detail::Vouched{}, this->data() + offset, extents, strides);
   }
 
   /// Element `index` of the first dimension, such as one matrix of a batch.

@@ -34,7 +34,9 @@ class Rules {
       if (variable->hasMetadata(interleaved_metadata)) return {LaneShape::uniform()};
       return {affine(static_cast<std::int64_t>(lane_bytes(*variable)), 0)};
     }
-    if (role_of(instruction_) != Role::none) return {primitive_shape()};
+    if (role_of(instruction_) != Role::none && callee_name(instruction_) != primitive::reaches) {
+      return {primitive_shape()};
+    }
     if ((instruction_.isAtomic() && !isa<FenceInst>(instruction_)) || instruction_.isVolatile()) {
       return {LaneShape::varying()};
     }

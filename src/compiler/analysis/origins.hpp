@@ -1,69 +1,106 @@
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/SparseBitVector.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Function.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 #include <cstdint>
 #include <unordered_map>
 #include <vector>
 
+#include "compiler/analysis/offsets.hpp"
 #include "compiler/job.hpp"
 
 namespace ingot::compiler {
 
 /// Which memory each pointer of a function may point into. It follows pointers through private
-/// memory and through integers, but not through device or threadgroup memory.
+/// memory and through integers. Where it cannot, as through device or threadgroup memory, or where
+/// an address is computed or put together from parts, it says `unknown`.
 class Origins {
  public:
   enum class Kind : std::uint8_t {
     unknown,
-    constant,
+    constant,  ///< Or a function.
     threadgroup,
     local,
     holder,  ///< The argument block or a host variable.
     slot,    ///< What a pointer inside a holder points into.
+    null,    ///< Only `may_be_null` tells of it.
   };
   struct Object {
     Kind kind;
     const llvm::Value* value = nullptr;  ///< For a slot, its holder.
     std::uint32_t offset = 0;            ///< Of a slot.
-    bool in_union = false;
+    /// Listed because it cannot be ruled out: as a member of a union, or a neighbour of an array.
+    bool doubtful = false;
   };
-  using Set = llvm::SparseBitVector<>;
 
   /// One way in which an instruction uses memory.
   struct Access {
     llvm::Instruction* instruction;
-    const llvm::Value* pointer;
+    llvm::Value* pointer;
     bool writes;
     bool escapes;  ///< The pointer itself is stored where this analysis does not follow it.
   };
 
-  /// The function's first parameter is the block, whose fields are given.
-  Origins(llvm::Function& function, const std::vector<Field>& block);
+  /// The function's first parameter is the block, whose `BlockLayout` the function carries.
+  explicit Origins(llvm::Function& function);
 
   [[nodiscard]] llvm::SmallVector<Object, 2> of(const llvm::Value* pointer) const;
   /// Whether `pointer` points into nothing but memory of this kind.
   [[nodiscard]] bool only(const llvm::Value* pointer, Kind kind) const;
+  [[nodiscard]] bool may_be(const llvm::Value* pointer, Kind kind) const;
+  /// Whether the kernel itself may have made it null.
+  [[nodiscard]] bool may_be_null(const llvm::Value* pointer) const;
   [[nodiscard]] const std::vector<Access>& accesses() const { return accesses_; }
+  /// The variables, and the block, that an unknown pointer may point into.
+  [[nodiscard]] llvm::ArrayRef<const llvm::Value*> exposed() const {
+    return exposed_.getArrayRef();
+  }
 
  private:
-  unsigned id_of(const Object& object);
+  /// An address in an object. For a slot, the bytes of its holder that were read.
+  struct Place {
+    Kind kind;
+    bool doubtful = false;
+    const llvm::Value* value = nullptr;
+    Bytes bytes{};
+  };
+  using Set = llvm::SmallVector<Place, 1>;
+
+  /// What has been written to a local variable, at any time.
+  struct Contents {
+    std::vector<std::pair<Bytes, Set>> stored;
+    std::vector<std::pair<Bytes, const llvm::Value*>> copied;  ///< From these pointers.
+    bool has_addresses = false;
+  };
+
+  static bool join(Set& into, const Place& place, bool widen = false);
   const Set& set_of(const llvm::Value* value);
-  Set read(const llvm::Value* address, std::uint64_t size, bool as_pointer);
-  void add_slots(Set& into, const llvm::Value* holder, const llvm::Value* address,
-                 std::uint64_t size, bool as_pointer);
-  bool write(const llvm::Value* address, const Set& value);
-  bool transfer(const llvm::Instruction& instruction);
+  void add_value(Set& into, const llvm::Value* value);
+  void add_traces(Set& into, const Set& places) const;
+  void add_slots(llvm::SmallVectorImpl<Object>& into, const Place& place, bool as_pointer) const;
+  void expose(const Set& places);
+
+  Set read(const llvm::Value* address, std::int64_t size, bool whole_words);
+  void read_constant(Set& into, const Place& from);
+  void read_local(Set& into, const Place& from, Set& pending);
+  void write(const llvm::Value* address, std::int64_t size, const Set& value);
+  void copy(const llvm::MemTransferInst& transfer);
+  void follow_effects(const llvm::Instruction& instruction);
+  Set result_of(const llvm::Instruction& instruction);
+  void follow(const llvm::Instruction& instruction);
   void list_accesses(llvm::Instruction& instruction);
 
   const llvm::DataLayout& layout_;
-  std::vector<Object> objects_;
-  llvm::DenseMap<std::tuple<unsigned, const llvm::Value*, std::uint32_t>, unsigned> ids_;
   std::unordered_map<const llvm::Value*, Set> sets_;
-  llvm::DenseMap<unsigned, Set> contents_;
-  llvm::DenseMap<const llvm::Value*, std::vector<Field>> fields_;
+  llvm::DenseMap<const llvm::Value*, Contents> contents_;
+  llvm::DenseMap<const llvm::Value*, BlockLayout> holders_;
+  llvm::DenseMap<const llvm::BasicBlock*, unsigned> order_;
+  llvm::SetVector<const llvm::Value*> exposed_;
+  bool blind_writes_ = false;  ///< Something may write to any exposed variable.
+  bool changed_ = false;
   std::vector<Access> accesses_;
 };
 

@@ -28,8 +28,7 @@ void append_globals(Job& job) {
     const std::string name = readable(original_name(variable));
     const Align alignment =
         std::min(variable.getAlign().value_or(Align(16)), Align(abi::block_alignment));
-    const std::uint64_t offset = alignTo(job.block.size, alignment);
-    job.block.size = offset + layout.size;
+    const std::uint64_t offset = job.extend_block(layout.size, alignment);
     if (job.block.size > most_bytes) {
       throw CompileError("cannot compile kernel '" + job.request.name + "': with '" + name +
                          "' it would copy " + std::to_string(job.block.size) +
@@ -49,10 +48,8 @@ void append_globals(Job& job) {
       return builder.CreateInBoundsPtrAdd(block, builder.getInt64(offset));
     });
   }
-  job.result.block_size = static_cast<std::uint32_t>(job.block.size);
-  LLVMContext& context = job.entry->getContext();
+  job.extend_block(0, Align(1));
   block->addAttr(Attribute::ReadOnly);
-  block->addAttr(Attribute::getWithDereferenceableBytes(context, job.block.size));
 }
 
 }  // namespace ingot::compiler

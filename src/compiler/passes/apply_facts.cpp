@@ -7,8 +7,6 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
 
-#include <llvm/Transforms/Utils/Local.h>
-
 #include <map>
 #include <set>
 
@@ -134,7 +132,7 @@ class Integers {
 class Aliasing {
  public:
   Aliasing(Function& entry, const Analysis& analysis, const Facts& facts)
-      : context_(entry.getContext()), origins_(entry, pointer_fields(analysis)) {
+      : context_(entry.getContext()), origins_(entry) {
     for (const auto [slot, fact] : zip(analysis.pointers, facts.pointers)) {
       allocations_[slot.offset] = fact.allocation;
       if (slot.writes) written_.insert(fact.allocation);
@@ -144,13 +142,13 @@ class Aliasing {
       std::set<std::uint16_t>& touched = touched_[access.instruction];
       for (const Origins::Object& object : origins_.of(access.pointer)) {
         const std::uint16_t allocation = allocation_of(object);
+        if (is_stray(allocation)) continue;
         touched.insert(allocation);
         if (access.writes) written_.insert(allocation);
       }
-      // The host may write memory that it can see, and tell the kernel through an atomic.
-      const bool signals = access.instruction->isAtomic() || access.instruction->isVolatile();
-      if (signals && facts.host_visible) written_.insert(Facts::unknown);
     }
+    // The host may write memory that it can see, and tell the kernel through an atomic.
+    if (facts.host_visible) written_.insert(Facts::unknown);
   }
 
   void annotate() {
@@ -167,8 +165,8 @@ class Aliasing {
       if (is_invariant(*instruction, touched)) {
         instruction->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(context_, {}));
       }
-      if (touched.contains(Facts::unknown) || touched.contains(stray) ||
-          scopes.size() > most_scopes || instruction->isAtomic()) {
+      if (touched.empty() || touched.contains(Facts::unknown) || scopes.size() > most_scopes ||
+          instruction->isAtomic()) {
         continue;
       }
       SmallVector<Metadata*> own;
@@ -181,36 +179,9 @@ class Aliasing {
     }
   }
 
-  void fail_at_strays(std::uint32_t site) {
-    SmallVector<WeakVH> strays;
-    for (const Origins::Access& access : origins_.accesses()) {
-      const auto is_stray = [&](const Origins::Object& object) {
-        return allocation_of(object) == stray;
-      };
-      if (!access.escapes && all_of(origins_.of(access.pointer), is_stray))
-        strays.emplace_back(access.instruction);
-    }
-    for (const WeakVH& handle : strays) {
-      if (handle == nullptr) continue;
-      IRBuilder<> builder(cast<Instruction>(handle));
-      emit_call(builder, primitive::failure_at, builder.getVoidTy(),
-                {builder.getInt32(site), builder.getInt64(0), builder.getInt64(0)});
-      changeToUnreachable(cast<Instruction>(handle));
-    }
-  }
-
  private:
   static constexpr std::uint16_t threadgroup = Facts::unknown - 1;
   static constexpr std::uint16_t private_or_constant = Facts::unknown - 2;
-
-  static std::vector<Field> pointer_fields(const Analysis& analysis) {
-    std::vector<Field> fields;
-    fields.reserve(analysis.pointers.size());
-    for (const PointerSlot& slot : analysis.pointers) {
-      fields.push_back({slot.offset, 8, FieldKind::pointer});
-    }
-    return fields;
-  }
 
   [[nodiscard]] std::uint16_t allocation_of(const Origins::Object& object) const {
     if (object.kind == Origins::Kind::unknown) return Facts::unknown;
@@ -245,7 +216,7 @@ class Aliasing {
 void narrow_atomics(Function& entry, const Facts& facts) {
   const SmallVector<Instruction*> all = all_of_kind<Instruction>(entry);
   if (none_of(all, [](const Instruction* i) { return i->isAtomic(); })) return;
-  const Origins origins(entry, {});
+  const Origins origins(entry);
   LLVMContext& context = entry.getContext();
   for (Instruction* instruction : all) {
     if (!instruction->isAtomic() || getAtomicSyncScopeID(instruction) != SyncScope::System)
@@ -263,14 +234,8 @@ void narrow_atomics(Function& entry, const Facts& facts) {
 }  // namespace
 
 void apply_facts(Function& entry, const Analysis& analysis, const Facts& facts) {
-  Aliasing aliasing(entry, analysis, facts);
-  aliasing.annotate();
-  if (is_contained(map_range(facts.pointers, [](Facts::Pointer p) { return p.allocation; }),
-                   stray)) {
-    aliasing.fail_at_strays(static_cast<std::uint32_t>(analysis.info.sites.size() - 1));
-    removeUnreachableBlocks(entry);
-    describe_primitives(*entry.getParent());
-  }
+  guard_stray_pointers(entry, analysis, facts);
+  Aliasing(entry, analysis, facts).annotate();
   for (CallInst* call : calls_to(*entry.getParent(), "ingot_read_only")) {
     replace(*call, call->getArgOperand(0));
   }

@@ -23,7 +23,8 @@ const CallInst* failure_after(const BasicBlock& start) {
       if (callee_name(instruction) != primitive::failure) continue;
       const auto& call = cast<CallInst>(instruction);
       if (constant_argument(call, 0) == static_cast<std::uint64_t>(FailureKind::bounds) ||
-          !isa<Constant>(call.getArgOperand(1))) {
+          !isa<Constant>(call.getArgOperand(1)) ||
+          literal_of(call.getArgOperand(1)) == unreachable_message) {
         continue;
       }
       if (best == nullptr || inline_depth(call) < inline_depth(*best)) best = &call;

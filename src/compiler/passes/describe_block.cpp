@@ -18,33 +18,54 @@ using namespace llvm;
 /// More than this would make finding a variant slow.
 constexpr std::size_t most_integers = 128;
 
-void list_pointers(Job& job) {
-  const Origins origins(*job.entry, job.block.fields);
-  std::map<std::uint32_t, PointerSlot> slots;
-  const auto add = [&](std::uint32_t offset, bool writes, bool in_union) {
-    if (any_of(job.result.patches, [&](const Patch& patch) { return patch.offset == offset; }))
-      return;
-    slots.try_emplace(offset, PointerSlot{offset, false, in_union}).first->second.writes |= writes;
+/// The rank of the `View` that starts with the first of these fields, or 0 if none does.
+std::uint8_t view_rank(ArrayRef<Field> fields) {
+  const auto run_of = [&](FieldKind kind, std::size_t first) {
+    std::size_t end = first;
+    while (end < fields.size() && fields[end].kind == kind &&
+           fields[end].offset == fields[0].offset + (end * sizeof(Index))) {
+      ++end;
+    }
+    return end - first;
   };
-  std::optional<bool>
-      lost;  // Whether an access through an unknown pointer writes, if there is one.
+  const std::size_t rank = run_of(FieldKind::extent, 1);
+  return run_of(FieldKind::stride, 1 + rank) >= rank ? static_cast<std::uint8_t>(rank) : 0;
+}
+
+void list_pointers(Job& job) {
+  const Origins origins(*job.entry);
+  Analysis& result = job.result;
+  std::map<std::uint32_t, PointerSlot> slots;
+  const auto add = [&](std::uint32_t offset, bool writes, bool doubtful) {
+    if (any_of(result.patches, [&](const Patch& patch) { return patch.offset == offset; })) return;
+    PointerSlot& slot =
+        slots.try_emplace(offset, PointerSlot{offset, false, true, 0}).first->second;
+    slot.writes |= writes;
+    slot.doubtful &= doubtful;
+  };
   for (const Origins::Access& access : origins.accesses()) {
     for (const Origins::Object& object : origins.of(access.pointer)) {
-      if (object.kind == Origins::Kind::slot) add(object.offset, access.writes, object.in_union);
-      if (object.kind == Origins::Kind::unknown && !access.escapes)
-        lost = lost.value_or(false) || access.writes;
+      if (object.kind == Origins::Kind::slot && !(access.escapes && object.doubtful)) {
+        add(object.offset, access.writes, object.doubtful);
+      } else if (object.kind == Origins::Kind::unknown && !access.escapes) {
+        result.blind_access =
+            std::max(result.blind_access, access.writes ? BlindAccess::writes : BlindAccess::reads);
+      }
     }
   }
-  // A pointer whose way was lost may be any of the block's.
-  for (const Field& field : job.block.fields) {
-    if (!lost || (field.kind != FieldKind::pointer && field.kind != FieldKind::union_pointer))
-      continue;
-    add(field.offset, *lost, true);
+  const ArrayRef<Field> fields = job.block.fields;
+  for (const auto [i, field] : enumerate(fields)) {
+    if (field.kind != FieldKind::pointer) continue;
+    if (result.blind_access != BlindAccess::none) {
+      add(field.offset, result.blind_access == BlindAccess::writes, true);
+    }
+    const auto slot = slots.find(field.offset);
+    if (slot != slots.end()) slot->second.view_rank = view_rank(fields.drop_front(i));
   }
-  for (const auto& [offset, slot] : slots) job.result.pointers.push_back(slot);
-  if (any_of(job.result.pointers, [](const PointerSlot& slot) { return slot.in_union; })) {
-    job.result.info.sites.push_back({FailureKind::assertion, stray_message, ""});
-    job.result.places.emplace_back();
+  for (const auto& [offset, slot] : slots) result.pointers.push_back(slot);
+  for (const char* message : stray_messages) {
+    result.info.sites.push_back({FailureKind::assertion, message, ""});
+    result.places.emplace_back();
   }
 }
 

@@ -32,6 +32,7 @@ void tidy(Function& function) {
   if (!variables.empty()) {
     DominatorTree dominators(function);
     PromoteMemToReg(variables, dominators);
+    define_values(function);
   }
 }
 
@@ -53,6 +54,7 @@ void shrink(Function& function) {
   analyses.registerPass([] { return TargetIRAnalysis(); });
   fold_constants(function);
   SROAPass(SROAOptions::PreserveCFG).run(function, analyses);
+  define_values(function);
   fold_constants(function);
 }
 

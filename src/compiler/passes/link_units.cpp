@@ -151,7 +151,10 @@ void prepare_new_code(Job& job) {
                         "weak attribute.");
     }
     cut_failures(function, job.request.options.bounds_checks);
-    if (job.request.options.bounds_checks) check_divisions(function);
+    if (job.request.options.bounds_checks) {
+      define_behaviour(function);
+      check_divisions(function);
+    }
     function.addFnAttr(prepared_marker);
   }
   canonicalize_libm(*job.module);
@@ -210,7 +213,7 @@ void link_units(Job& job) {
   do {
     prepare_new_code(job);
   } while (any_of(job.module->global_objects(), is_missing) &&
-           (link_library(*job.module, support_library()) || link_other_files(job)));
+           (link_other_files(job) || link_library(*job.module, support_library())));
 
   // Virtual tables lead to the C++ runtime's type information, which only the host can use.
   for (GlobalVariable& variable : job.module->globals()) {

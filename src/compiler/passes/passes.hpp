@@ -16,6 +16,16 @@ void load_entry(Job& job);
 void link_units(Job& job);
 void strip_host_matter(llvm::Function& function);
 void cut_failures(llvm::Function& function, bool bounds_checks);
+/// Leaves the optimiser no undefined behaviour to draw conclusions from. It marks the function, and
+/// the next two act only on one that is marked.
+void define_behaviour(llvm::Function& function);
+/// Needs: variables just promoted.
+void define_values(llvm::Function& function);
+/// Needs: callees inlined.
+void define_the_rest(llvm::Module& module);
+inline constexpr const char* unreachable_message =
+    "it reached a place that it must not: the end of a function that should return a value, "
+    "__builtin_unreachable(), or an assumption that is false";
 void check_divisions(llvm::Function& function);
 void inline_calls(Job& job);
 /// Turns the markers of threadgroup memory in the entry point into declarations.
@@ -40,7 +50,9 @@ bool share_block_copies(llvm::Function& entry);
 void validate_private_memory(Job& job);
 void number_sites(Job& job);
 void describe_block(Job& job);
-void poll_in_spin_loops(llvm::Function& entry);
+/// Returns whether it changed anything.
+bool guard_pointers(Job& job);
+void poll_in_spin_loops(Job& job);
 
 /// The argument block or host variable that holds a pinned function pointer, if still in use.
 llvm::Value* holder_of(const PinnedFunction& pin, const Job& job);
@@ -56,6 +68,7 @@ inline constexpr const char* device_scope = "device";
 void lower_fences(llvm::Function& entry);
 /// Replaces an atomic access by a plain one, or deletes a fence.
 void make_plain(llvm::Instruction& atomic);
+void guard_stray_pointers(llvm::Function& entry, const Analysis& analysis, const Facts& facts);
 void apply_facts(llvm::Function& entry, const Analysis& analysis, const Facts& facts);
 /// The thread's position in the grid, or its index in a `parallel_for` of that rank.
 llvm::Value* emit_position(llvm::IRBuilderBase& builder, int rank, int axis);

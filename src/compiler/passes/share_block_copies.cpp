@@ -2,6 +2,7 @@
 // instead, so that a table does not end up in every thread's private memory. Needs: a constant
 // block.
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/ir.hpp"
@@ -12,7 +13,18 @@ namespace {
 
 using namespace llvm;
 
-/// The copy that fills `variable`, if nothing else can write to it.
+/// The copy and its original are two objects, so only addresses in the copy may be compared.
+bool compares_within(const ICmpInst& test, const AllocaInst& variable) {
+  return all_of(test.operand_values(), [&](const Value* pointer) {
+    SmallVector<const Value*> objects;
+    getUnderlyingObjects(pointer, objects, nullptr, 0);
+    return all_of(objects, [&](const Value* object) {
+      return object == &variable || isa<ConstantPointerNull>(object);
+    });
+  });
+}
+
+/// The copy that fills `variable`, if nothing else can write to it or tell it from its original.
 MemTransferInst* only_writer(AllocaInst& variable) {
   MemTransferInst* writer = nullptr;
   SmallVector<Instruction*> pointers{&variable};
@@ -25,7 +37,9 @@ MemTransferInst* only_writer(AllocaInst& variable) {
         if (seen.insert(user).second) pointers.push_back(user);
       } else if (copy != nullptr && use.getOperandNo() == 0) {
         if (use.get() != &variable || std::exchange(writer, copy) != nullptr) return nullptr;
-      } else if (copy == nullptr && !isa<LoadInst, ICmpInst>(user)) {
+      } else if (const auto* test = dyn_cast<ICmpInst>(user)) {
+        if (!compares_within(*test, variable)) return nullptr;
+      } else if (copy == nullptr && !isa<LoadInst>(user)) {
         return nullptr;
       }
     }

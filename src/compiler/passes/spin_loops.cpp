@@ -1,11 +1,11 @@
-// Finds the loops that may wait for another thread: those whose exit depends on an atomic or
-// volatile read. Each time round, such a loop lets the group's other threads run, and retires the
-// thread if the launch has failed, since the thread it waits for may be the one that failed.
+// Each time round, a loop that may wait for another thread lets the group's other threads run. Once
+// the launch has failed it also watches whether it gets anywhere, and retires the thread if not,
+// since the thread that it waits for may be the one that failed. A loop that can never end fails.
 
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "compiler/abi.hpp"
+#include "compiler/analysis/waiting.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
@@ -15,120 +15,110 @@ namespace {
 
 using namespace llvm;
 
-/// Whether `value` is what `exchange` found last time round, or a fresh read of the same memory.
-bool was_observed(const Value* value, const AtomicCmpXchgInst& exchange, const Loop& loop,
-                  int depth = 0) {
-  const auto* instruction = dyn_cast<Instruction>(value);
-  if (instruction == nullptr || !loop.contains(instruction) || depth > 6) return false;
-  if (instruction == &exchange) return true;
-  if (const auto* load = dyn_cast<LoadInst>(instruction)) {
-    return load->getPointerOperand() == exchange.getPointerOperand();
-  }
-  return isa<PHINode, SelectInst, CastInst, ExtractValueInst>(instruction) &&
-         any_of(instruction->operands(), [&](const Use& operand) {
-           return was_observed(operand, exchange, loop, depth + 1);
-         });
-}
-
-/// A compare-exchange that retries with the value that it saw fails only when another succeeded.
-bool is_retry(const Instruction& instruction, const Loop& loop) {
-  const auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction);
-  return exchange != nullptr && was_observed(exchange->getCompareOperand(), *exchange, loop);
-}
-
-/// The instructions of a loop that depend on what other threads do.
-class Dependents {
- public:
-  Dependents(const Loop& loop, const LoopInfo& loops) : loop_(loop), loops_(loops) {
-    for (const BasicBlock* block : loop.blocks()) {
-      for (const Instruction& instruction : *block) {
-        if ((instruction.isAtomic() || instruction.isVolatile()) && !instruction.use_empty() &&
-            !is_retry(instruction, *loops.getLoopFor(block))) {
-          add(instruction);
-        }
-      }
-    }
-    while (!pending_.empty()) follow(*pending_.pop_back_val());
-  }
-
-  [[nodiscard]] bool decide_an_exit() const {
-    SmallVector<BasicBlock*> exiting;
-    loop_.getExitingBlocks(exiting);
-    return any_of(exiting, [&](const BasicBlock* block) {
-      return found_.contains(block->getTerminator()) && !is_a_check(*block);
-    });
-  }
-
- private:
-  /// A check fails or goes on one way. Clang's switch out of a scope, whose default is unreachable
-  /// too, goes on in several.
-  static bool is_a_check(const BasicBlock& block) {
-    const auto goes_on = [](const BasicBlock* next) {
-      return !isa<UnreachableInst>(next->getTerminator());
-    };
-    return succ_size(&block) > 1 && count_if(successors(&block), goes_on) <= 1;
-  }
-
-  void add(const Instruction& instruction) {
-    if (loop_.contains(&instruction) && found_.insert(&instruction).second) {
-      pending_.push_back(&instruction);
-    }
-  }
-
-  void add_all(function_ref<bool(const Instruction&)> matches) {
-    for (const BasicBlock* block : loop_.blocks()) {
-      for (const Instruction& instruction : *block) {
-        if (matches(instruction)) add(instruction);
-      }
-    }
-  }
-
-  void follow(const Instruction& instruction) {
-    for (const User* user : instruction.users()) add(*cast<Instruction>(user));
-    const bool chooses = instruction.isTerminator() && !is_a_check(*instruction.getParent());
-    if (chooses && !std::exchange(followed_control_, true)) {
-      add_all([&](const Instruction& other) {
-        return isa<StoreInst>(other) ||
-               (isa<PHINode>(other) && !loops_.isLoopHeader(other.getParent()));
-      });
-    }
-    if (isa<StoreInst>(instruction) && !std::exchange(followed_memory_, true)) {
-      add_all([](const Instruction& other) {
-        const auto* load = dyn_cast<LoadInst>(&other);
-        return load != nullptr && !isa<Argument>(load->getPointerOperand()->stripInBoundsOffsets());
-      });
-    }
-  }
-
-  const Loop& loop_;
-  const LoopInfo& loops_;
-  SmallPtrSet<const Instruction*, 32> found_;
-  SmallVector<const Instruction*> pending_;
-  bool followed_control_ = false;
-  bool followed_memory_ = false;
+struct BackEdge {
+  BasicBlock* from;
+  BasicBlock* to;
+  bool endless = false;
+  AllocaInst* watch = nullptr;  ///< An `abi::Watch`.
+  AllocaInst* seen = nullptr;   ///< The sum of this round's deciding values.
 };
+
+void add_to(AllocaInst* sum, Instruction& source) {
+  IRBuilder<> builder(source.getContext());
+  builder.SetInsertPoint(isa<PHINode>(source) ? source.getParent()->getFirstInsertionPt()
+                                              : std::next(source.getIterator()));
+  Value* value = &source;
+  if (isa<AtomicCmpXchgInst>(source)) value = builder.CreateExtractValue(value, 0);
+  if (!value->getType()->isIntegerTy() && !value->getType()->isFloatingPointTy()) return;
+  value = builder.CreateBitCast(value, builder.getIntNTy(value->getType()->getScalarSizeInBits()));
+  Type* type = sum->getAllocatedType();
+  builder.CreateStore(
+      builder.CreateAdd(builder.CreateLoad(type, sum),
+                        builder.CreateSExtOrTrunc(builder.CreateFreeze(value), type)),
+      sum);
+}
+
+void watch_progress(const Cycle& loop, BackEdge& edge) {
+  Function& entry = *loop.getHeader()->getParent();
+  IRBuilder<> builder(entry.getContext());
+  edge.watch = emit_alloca(entry, ArrayType::get(builder.getInt32Ty(), sizeof(abi::Watch) / 4));
+  edge.seen = emit_alloca(entry, builder.getInt32Ty());
+  for (Instruction* value : deciding_values(loop)) add_to(edge.seen, *value);
+  for (BasicBlock* start : loop.entries()) {
+    for (BasicBlock* before : predecessors(start)) {
+      if (loop.contains(before)) continue;
+      builder.SetInsertPoint(before->getTerminator());
+      builder.CreateStore(builder.getInt32(0), edge.seen);
+      builder.CreateMemSet(edge.watch, builder.getInt8(0), sizeof(abi::Watch), Align(4));
+    }
+  }
+}
+
+/// A switch may have several edges to the header.
+Instruction& split(const BackEdge& edge) {
+  return *SplitBlockPredecessors(edge.to, edge.from, "")->getTerminator();
+}
+
+void poll(const BackEdge& edge) {
+  Instruction& again = split(edge);
+  IRBuilder<> builder(&again);
+  Value* ends = emit_call(builder, primitive::launch_failed, builder.getInt1Ty());
+  if (edge.watch != nullptr) {
+    BasicBlock* before = again.getParent();
+    builder.SetInsertPoint(SplitBlockAndInsertIfThen(ends, &again, false));
+    CallInst* gives_up =
+        emit_call(builder, primitive::gives_up, builder.getInt1Ty(),
+                  {edge.watch, builder.CreateLoad(builder.getInt32Ty(), edge.seen)});
+    builder.SetInsertPoint(&again);
+    PHINode* verdict = builder.CreatePHI(builder.getInt1Ty(), 2);
+    verdict->addIncoming(builder.getFalse(), before);
+    verdict->addIncoming(gives_up, gives_up->getParent());
+    builder.CreateStore(builder.getInt32(0), edge.seen);
+    ends = verdict;
+  }
+  ReplaceInstWithInst(SplitBlockAndInsertIfThen(ends, &again, true),
+                      ReturnInst::Create(again.getContext()));
+  builder.SetInsertPoint(&again);
+  emit_call(builder, primitive::yield, builder.getVoidTy());
+}
 
 }  // namespace
 
-void poll_in_spin_loops(Function& entry) {
+void poll_in_spin_loops(Job& job) {
+  Function& entry = *job.entry;
+  CycleInfo cycles;
+  cycles.compute(entry);
+  if (cycles.toplevel_cycles().empty()) return;
   const DominatorTree dominators(entry);
-  const LoopInfo loops(dominators);
-  SmallVector<std::pair<BasicBlock*, BasicBlock*>> back_edges;
-  for (const Loop* loop : loops.getLoopsInPreorder()) {
-    if (!Dependents(*loop, loops).decide_an_exit()) continue;
-    SmallVector<BasicBlock*> latches;
-    loop->getLoopLatches(latches);
-    for (BasicBlock* latch : latches) back_edges.emplace_back(latch, loop->getHeader());
+  SmallVector<const Cycle*> loops;
+  for (const Cycle* outermost : cycles.toplevel_cycles())
+    append_range(loops, depth_first(outermost));
+  erase_if(loops, [&](const Cycle* loop) {
+    return !repeats_itself(*loop) && !may_wait(*loop, dominators);
+  });
+
+  SmallVector<BackEdge> edges;
+  for (const Cycle* loop : loops) {
+    BackEdge edge{nullptr, loop->getHeader(), repeats_itself(*loop)};
+    // Metal has no clock, so there every waiting thread gives up at once.
+    if (!edge.endless && !job.is_export()) watch_progress(*loop, edge);
+    for (BasicBlock* latch : latches_of(*loop)) {
+      edge.from = latch;
+      edges.push_back(edge);
+    }
   }
-  for (const auto& [latch, header] : back_edges) {
-    Instruction* again = SplitEdge(latch, header)->getTerminator();
-    IRBuilder<> builder(again);
-    emit_call(builder, primitive::yield, builder.getVoidTy());
-    Value* failed = emit_call(builder, "ingot_launch_failed", builder.getInt1Ty());
-    Instruction* retire = SplitBlockAndInsertIfThen(failed, again, true);
-    ReplaceInstWithInst(retire, ReturnInst::Create(entry.getContext()));
+  for (const BackEdge& edge : edges) {
+    if (!edge.endless) {
+      poll(edge);
+      continue;
+    }
+    const DebugLoc place = edge.from->getTerminator()->getDebugLoc();
+    Instruction& again = split(edge);
+    again.setDebugLoc(place);
+    fail_instead(again, FailureKind::assertion,
+                 "it is in a loop that can never end. To wait for another thread, read an atomic");
   }
-  describe_primitives(*entry.getParent());
+  describe_primitives(*job.module);
 }
 
 }  // namespace ingot::compiler

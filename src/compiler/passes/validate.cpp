@@ -3,6 +3,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include "compiler/analysis/origins.hpp"
 #include "compiler/ir.hpp"
@@ -103,8 +104,42 @@ std::string name_of(const Value& variable) {
   return "'" + readable(original_name(cast<GlobalValue>(variable))) + "'";
 }
 
+/// What is wrong with a function that may never be called is left for a thread that does call it.
+class Offences {
+ public:
+  explicit Offences(Job& job) : job_(job) {}
+
+  void add(Instruction& at, const std::string& message) {
+    if (!follows_a_guess(at)) {
+      job_.refuse(at, message);
+    } else if (!isa<PHINode>(at)) {
+      deferred_.emplace_back(&at, message);
+    }
+  }
+
+  void report() {
+    job_.stop_if_refused();
+    for (const auto& [at, message] : deferred_) {
+      if (at == nullptr) continue;
+      const auto [what, fix] = StringRef(message).split('\n');
+      fail_instead(*cast<Instruction>(at), FailureKind::assertion,
+                   ("in a function that is called through a pointer, " + what + ". " + fix).str());
+    }
+    if (deferred_.empty()) return;
+    for (Function& function : *job_.module) {
+      if (!function.isDeclaration()) removeUnreachableBlocks(function);
+    }
+    job_.drop_unused();
+    describe_primitives(*job_.module);
+  }
+
+ private:
+  Job& job_;
+  std::vector<std::pair<WeakVH, std::string>> deferred_;
+};
+
 /// Follows constants too, since a constant table may hold a variable's address.
-void check_globals(Job& job, const Instruction& user, const Value* value, bool in_table,
+void check_globals(Offences& offences, Instruction& user, const Value* value, bool in_table,
                    SmallPtrSetImpl<const Value*>& seen) {
   const auto* constant = dyn_cast<Constant>(value);
   if (constant == nullptr || isa<ConstantData, Function>(constant)) return;
@@ -112,27 +147,28 @@ void check_globals(Job& job, const Instruction& user, const Value* value, bool i
   if (variable == nullptr || !variable->isDeclaration()) {
     if (!seen.insert(constant).second) return;
     for (const Value* operand : constant->operands()) {
-      check_globals(job, user, operand, in_table || variable != nullptr, seen);
+      check_globals(offences, user, operand, in_table || variable != nullptr, seen);
     }
   } else if (const MDNode* objection = variable->getMetadata(objection_metadata)) {
-    job.refuse(user, cast<MDString>(objection->getOperand(0))->getString().str());
+    offences.add(user, cast<MDString>(objection->getOperand(0))->getString().str());
   } else if (variable->isThreadLocal()) {
-    job.refuse(user, "it uses the thread_local variable " + name_of(*variable) +
-                         "\nPass its value as an argument.");
+    offences.add(user, "it uses the thread_local variable " + name_of(*variable) +
+                           "\nPass its value as an argument.");
   } else if (in_table) {
-    job.refuse(user, "it reads a constant that holds the address of the variable " +
-                         name_of(*variable) + "\nUse that variable directly.");
+    offences.add(user, "it reads a constant that holds the address of the variable " +
+                           name_of(*variable) + "\nUse that variable directly.");
   } else if (!is_threadgroup_memory(*variable) && BlockLayout::of(*variable).size == 0) {
-    job.refuse(user, "it reads " + name_of(*variable) +
-                         ", whose size is not known in this file\nDeclare it with its size.");
+    offences.add(user, "it reads " + name_of(*variable) +
+                           ", whose size is not known in this file\nDeclare it with its size.");
   }
 }
 
-void check_writes(Job& job) {
-  const Origins origins(*job.entry, job.block.fields);
+void check_writes(Job& job, Offences& offences) {
+  const Origins origins(*job.entry);
   for (const Origins::Access& access : origins.accesses()) {
     if (!access.writes || access.escapes) continue;
-    // Through private memory, a pointer only may be any of those that were stored there.
+    // Through private memory, a pointer only may be any of those that were stored there, so
+    // `guard_pointers` tests it.
     const auto objects = origins.of(access.pointer);
     SmallVector<const Value*> direct;
     getUnderlyingObjects(access.pointer, direct, nullptr, 0);
@@ -140,14 +176,15 @@ void check_writes(Job& job) {
         objects, [](const Origins::Object& object) { return object.kind == Origins::Kind::local; });
     for (const Origins::Object& object : objects) {
       if (object.kind != Origins::Kind::holder ||
-          (private_too && !is_contained(direct, object.value)))
+          ((private_too || object.doubtful) && !is_contained(direct, object.value)))
         continue;
-      job.refuse(*access.instruction,
-                 isa<Argument>(object.value)
-                     ? "it writes to an argument or capture that all threads share\nCopy it into a "
-                       "local variable first."
-                     : "it writes to the global variable " + name_of(*object.value) +
-                           ", of which a kernel has only a copy\nWrite to an Array instead.");
+      offences.add(
+          *access.instruction,
+          isa<Argument>(object.value)
+              ? "it writes to an argument or capture that all threads share\nCopy it into a "
+                "local variable first."
+              : "it writes to the global variable " + name_of(*object.value) +
+                    ", of which a kernel has only a copy\nWrite to an Array instead.");
     }
   }
 }
@@ -168,23 +205,26 @@ std::string objection_to(const CallBase& call) {
 }
 
 void validate(Job& job) {
+  Offences offences(job);
   SmallPtrSet<const Value*, 32> seen;
   for (Function& function : *job.module) {
-    for (const Instruction& instruction : instructions(function)) {
+    for (Instruction& instruction : instructions(function)) {
       std::string objection = objection_to_instruction(instruction);
       if (const auto* call = dyn_cast<CallInst>(&instruction);
           call != nullptr && objection.empty()) {
         objection = role_of(*call) == Role::none ? objection_to(*call)
                                                  : objection_to_primitive(*call, job.request.rank);
       }
-      if (!objection.empty()) job.refuse(instruction, objection);
+      if (!objection.empty()) offences.add(instruction, objection);
       for (const Value* operand : instruction.operands()) {
-        check_globals(job, instruction, operand, false, seen);
+        check_globals(offences, instruction, operand, false, seen);
       }
+      // The same constant may be used where it matters.
+      if (follows_a_guess(instruction)) seen.clear();
     }
   }
-  check_writes(job);
-  job.stop_if_refused();
+  check_writes(job, offences);
+  offences.report();
   for (CallInst* call : calls_to(*job.module, "ingot_require_constant")) call->eraseFromParent();
 }
 

@@ -6,6 +6,7 @@
 #include "compiler/bitcode.hpp"
 #include "compiler/embedded.hpp"
 #include "compiler/ir.hpp"
+#include "compiler/job.hpp"
 #include "compiler/session.hpp"
 #include "metal/kernel/passes.hpp"
 #include "plugin/format.hpp"
@@ -53,16 +54,12 @@ Value* emit_argument(IRBuilder<>& builder, const Parameter& parameter, Slot slot
 
 void describe_block(Function& entry, const Kernel& kernel, const std::vector<Slot>& slots,
                     std::uint32_t size) {
-  SmallVector<std::uint64_t> numbers{size};
+  compiler::BlockLayout layout{.size = size, .fields = {}};
   for (const auto [parameter, slot] : zip(kernel.parameters, slots)) {
     if (parameter.kind != Parameter::Kind::buffer || slot.value_size != 0) continue;
-    numbers.append(
-        {slot.offset, sizeof(void*), static_cast<std::uint64_t>(embedded::FieldKind::pointer)});
+    layout.fields.push_back({slot.offset, sizeof(void*), embedded::FieldKind::pointer});
   }
-  LLVMContext& context = entry.getContext();
-  entry.setMetadata(
-      embedded::fields_metadata,
-      MDNode::get(context, ConstantAsMetadata::get(ConstantDataArray::get(context, numbers))));
+  layout.record_on(entry);
 }
 
 Function& emit_entry(llvm::Module& module, const Kernel& kernel, const std::vector<Slot>& slots) {

@@ -92,7 +92,7 @@ bool can_be_buffers(const Export& state) {
   const std::vector<PointerSlot>& slots = state.analysis.pointers;
   if (first_array_buffer + slots.size() >= most_buffers || hides_pointers(state)) return false;
   for (const auto [i, fact] : enumerate(state.facts.pointers)) {
-    if (fact.allocation != i || slots[i].in_union) return false;
+    if (fact.allocation != i || slots[i].doubtful) return false;
   }
   return none_of(all_of_kind<ICmpInst>(state.entry), [&](const ICmpInst* test) {
     const auto* load = dyn_cast<LoadInst>(test->getOperand(0));

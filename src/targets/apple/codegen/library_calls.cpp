@@ -135,7 +135,7 @@ std::optional<Text> Expressions::primitive(const CallInst& call) {
                           : applied("simd_ballot", text(call.getArgOperand(1)));
     return applied("uint", Text{"(simd_vote::vote_t)" + vote.code});
   }
-  if (name == "ingot_launch_failed") {
+  if (name == primitive::launch_failed) {
     return Text{"atomic_load_explicit(&failure->failed, memory_order_relaxed) != 0u",
                 Text::Level::loose};
   }

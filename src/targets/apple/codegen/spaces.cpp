@@ -17,15 +17,6 @@ using namespace compiler;
 
 namespace {
 
-std::vector<Field> pointer_fields(const Analysis& analysis) {
-  std::vector<Field> fields;
-  fields.reserve(analysis.pointers.size());
-  for (const PointerSlot& slot : analysis.pointers) {
-    fields.push_back({slot.offset, sizeof(void*), FieldKind::pointer});
-  }
-  return fields;
-}
-
 Space space_of(Origins::Kind kind) {
   switch (kind) {
     case Origins::Kind::constant:
@@ -99,7 +90,7 @@ class Separator {
     const Origins& origins = spaces_.origins();
     const auto may_be = [&](const Origins::Access& access, ArrayRef<Origins::Kind> kinds) {
       return any_of(origins.of(access.pointer), [&](const Origins::Object& object) {
-        return is_contained(kinds, object.kind);
+        return is_contained(kinds, object.kind) && !(object.kind == unknown && object.doubtful);
       });
     };
     if (none_of(origins.accesses(), [&](const Origins::Access& access) {
@@ -240,12 +231,15 @@ class Separator {
 
 void separate_spaces(Export& state) { Separator(state).run(); }
 
-Spaces::Spaces(const Export& state) : origins_(state.entry, pointer_fields(state.analysis)) {}
+Spaces::Spaces(const Export& state) : origins_(state.entry) {}
 
 SmallVector<Space, 2> Spaces::candidates(const Value* pointer) const {
   SmallVector<Space, 2> found;
   if (isa<ConstantPointerNull, UndefValue>(pointer)) return found;
-  for (const Origins::Object& object : origins_.of(pointer)) {
+  const auto objects = origins_.of(pointer);
+  for (const Origins::Object& object : objects) {
+    // Arithmetic on an address, or a copy of its bytes, leaves it in its kind of memory.
+    if (object.kind == Origins::Kind::unknown && object.doubtful && objects.size() > 1) continue;
     if (!is_contained(found, space_of(object.kind))) found.push_back(space_of(object.kind));
   }
   return found;

@@ -1,6 +1,8 @@
 // The CPU's primitives, and the loops that run a kernel's body. Compiled to bitcode, and inlined
 // into every kernel. For a vector of threads, a position is that of its first lane.
 
+#include <ctime>
+
 #include <ingot/kernel/primitives.hpp>
 
 #include "targets/cpu/group.hpp"
@@ -207,6 +209,12 @@ void cpu_yield(Vector* v) {
   } else {
     __builtin_ia32_pause();
   }
+}
+
+uint32_t cpu_clock(Vector* /*v*/) {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<uint32_t>((now.tv_sec * 1'000'000) + (now.tv_nsec / 1000));
 }
 
 uint32_t cpu_simd_converge(Vector* v, uint32_t rank) {

@@ -38,6 +38,7 @@ INGOT_SPECIAL_REGISTER(nctaid)
 void barrier_of_threads(uint32_t barrier) asm("llvm.nvvm.barrier.cta.sync.all");
 /// For warps whose live threads arrive together.
 void barrier_of_warps(uint32_t barrier) asm("llvm.nvvm.barrier.cta.sync.aligned.all");
+std::uint64_t nanoseconds() asm("llvm.nvvm.read.ptx.sreg.globaltimer");
 void warp_sync(uint32_t lanes) asm("llvm.nvvm.bar.warp.sync");
 uint32_t ballot(uint32_t lanes, bool predicate) asm("llvm.nvvm.vote.ballot.sync");
 uint32_t shuffle_index(uint32_t, uint32_t, uint32_t, uint32_t) asm("llvm.nvvm.shfl.sync.idx.i32");
@@ -167,6 +168,7 @@ void cuda_barrier_at(Thread* /*thread*/, uint32_t /*site*/) {
 void cuda_simd_barrier(Thread* /*thread*/, uint32_t lanes) { warp_sync(lanes); }
 /// The hardware switches between threads by itself.
 void cuda_yield(Thread* /*thread*/) {}
+uint32_t cuda_clock(Thread* /*thread*/) { return static_cast<uint32_t>(nanoseconds() >> 10U); }
 
 uint32_t cuda_simd_ballot(Thread* /*thread*/, uint32_t lanes, bool predicate) {
   return ballot(lanes, predicate);

@@ -69,7 +69,7 @@ void lower_matrices(Function& function, int generation) {
   Module& module = *function.getParent();
   const auto queries = calls_to(module, "ingot_in_device_memory");
   if (!queries.empty()) {
-    const Origins origins(function, {});
+    const Origins origins(function);
     for (CallInst* call : queries) {
       const bool inside = origins.only(call->getArgOperand(0), Origins::Kind::slot);
       call->replaceAllUsesWith(ConstantInt::getBool(module.getContext(), inside));

@@ -1,0 +1,55 @@
+// A view may not claim more memory than there is. One of the pool's memory is checked when it is
+// made. One of wrapped memory is checked when it is used, since a wider wrap may still follow.
+
+#include "runtime/view_extents.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include <ingot/core/errors.hpp>
+
+#include "runtime/allocation.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/text.hpp"
+
+namespace ingot {
+namespace runtime {
+
+std::string describe_overrun(std::size_t array_bytes) {
+  return "a view reaches outside the array of " + describe_bytes(array_bytes) +
+         " in which it starts. Give it smaller extents or strides, or wrap all of its memory.";
+}
+
+}  // namespace runtime
+
+void detail::check_fits(const Elements& elements) {
+  const runtime::Span span = runtime::span_of(elements);
+  const auto found = span.size() == 0 ? std::nullopt : runtime::locate(elements.data);
+  if (!found) return;
+  const Owner owner(found->allocation);
+  if (!found->allocation->holds(span)) {
+    throw Error(runtime::describe_overrun(found->allocation->bytes));
+  }
+}
+
+}  // namespace ingot
+
+void ingot_check_span(const volatile void* data, std::uint64_t below, std::uint64_t bytes,
+                      std::size_t element_bytes) {
+  using ingot::runtime::Allocation;
+  auto* start = static_cast<std::byte*>(const_cast<void*>(data));
+  if (!ingot::runtime::may_be_known(start)) return;
+  std::optional<std::size_t> overrun;
+  ingot::runtime::for_each_within({start, start + 1}, [&](Allocation& allocation) {
+    if (allocation.references == 0) return;
+    const std::uint64_t offset = static_cast<std::uint64_t>(start - allocation.data) - below;
+    const bool fits = offset <= allocation.bytes && bytes <= allocation.bytes - offset;
+    if (allocation.foreign) {
+      allocation.element_bytes =
+          fits ? std::min(allocation.element_bytes.load(), element_bytes) : element_bytes;
+    } else if (!fits) {
+      overrun = allocation.bytes;
+    }
+  });
+  if (overrun) throw ingot::Error(ingot::runtime::describe_overrun(*overrun));
+}

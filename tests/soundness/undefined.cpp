@@ -1,0 +1,169 @@
+// Undefined behaviour in a kernel must cost it no bounds check.
+// NOLINTBEGIN(clang-analyzer-*, bugprone-infinite-loop, cppcoreguidelines-init-variables)
+
+#include <cfenv>
+#include <climits>
+#include <cmath>
+#include <vector>
+
+#include "support/expect.hpp"
+
+#pragma clang diagnostic ignored "-Wreturn-type"
+#pragma clang diagnostic ignored "-Wsometimes-uninitialized"
+#pragma clang diagnostic ignored "-Wuninitialized"
+
+namespace ingot::test {
+namespace {
+
+/// Runs 64 threads that store to 16 elements, at the index that `choose(i, 16)` gives. Some thread
+/// must fail with `phrase`, and none may store anywhere else.
+template <class Choose>
+void expect_contained(Choose choose, std::string_view phrase) {
+  const auto whole = zeros<int>(1024);
+  const auto part = whole.slice(512, 528);
+  EXPECT_TRUE(throws<KernelException>(
+      [&] { parallel_for(64, [=](Index i) { part[choose(i, part.size())] = 1; }); }, {phrase}));
+  EXPECT_EQ(whole.to_vector(), tabulate(1024, [](Index i) { return i >= 512 && i < 528 ? 1 : 0; }));
+}
+
+TEST(Unreachable, PlacesFailTheThread) {
+  expect_contained(
+      [](Index i, Index n) -> Index {
+        if (i < n) return i;
+      },
+      "should return a value");
+  expect_contained(
+      [](Index i, Index n) {
+        if (i >= n) __builtin_unreachable();
+        return i;
+      },
+      "__builtin_unreachable");
+  expect_contained(
+      [](Index i, Index n) {
+        __builtin_assume(i < n);
+        return i;
+      },
+      "assumption");
+  expect_contained(
+      [](Index i, Index n) -> Index {
+        switch (i / n) {
+          case 0:
+            return i;
+          case 100:
+            return 0;
+        }
+      },
+      "should return a value");
+}
+
+TEST(Unreachable, LoopsThatNeverEndFailTheThread) {
+  expect_contained(
+      [](Index i, Index n) {
+        while (i >= n) {
+        }
+        return i;
+      },
+      "never end");
+}
+
+void set(int& place) { place = 1; }
+
+TEST(NullPointers, FailTheThread) {
+  expect_contained(
+      [](Index i, Index n) {
+        int own = 0;
+        *(i < n ? &own : nullptr) = 1;
+        return i;
+      },
+      "null pointer");
+  const auto other = zeros<int>(100'064);
+  expect_contained(
+      [=](Index i, Index n) {
+        int* place = nullptr;
+        if (i < n) place = &other[i];
+        set(place[100'000]);
+        return i;
+      },
+      "null pointer");
+  expect_contained([absent = static_cast<const int*>(nullptr)](
+                       Index i, Index n) { return i < n ? i : i + absent[i]; },
+                   "null pointer");
+  const auto pointers = zeros<int*>(1);
+  expect_contained([=](Index i, Index n) { return i < n ? i : *pointers[0]; }, "null pointer");
+}
+
+TEST(Arithmetic, ThatOverflowsWrapsAsOnTheHost) {
+  // A square cannot be negative, but this one is: 65535 * 65535 wraps to -131071.
+  expect_contained(
+      [](Index i, Index n) -> Index {
+        const int root = i < n ? 0 : 65535 + static_cast<int>(i / 64);
+        const int square = root * root;
+        if (square < n) return i < n ? i : square % 500;
+        return 0;
+      },
+      "bounds");
+  const auto out = zeros<int>(2);
+  parallel_for(
+      2, [=](int i, int top, int by) { out[i] = i == 0 ? int{top + 1 < top} : 1 << by; }, INT_MAX,
+      33);
+  EXPECT_EQ(out.to_vector(), (std::vector{1, 2}));
+}
+
+/// Whatever `value` turns out to be, it says nothing about the index.
+void expect_no_conclusion(auto value) {
+  const auto noise = zeros<int>(64);
+  expect_contained(
+      [=](Index i, Index n) {
+        if (i >= n && value(i) > 3) noise[i] = 1;
+        return i;
+      },
+      "bounds");
+}
+
+TEST(MissingValues, ProveNothing) {
+  expect_no_conclusion([](Index) {
+    int unset;
+    return unset;
+  });
+  expect_no_conclusion([](Index) {
+    struct {
+      bool flag;
+      int unset;
+    } parts;
+    return parts.flag ? parts.unset : 4;
+  });
+  expect_no_conclusion([](Index i) {
+    const int own[4] = {1, 2, 3, static_cast<int>(i)};
+    int total = 0;
+    for (int k = 0; k <= 4; ++k) total += own[k];
+    return total;
+  });
+  expect_no_conclusion([](Index) {
+    float large = 1e30F;
+    return static_cast<int>(large);
+  });
+  expect_no_conclusion([](Index) {
+    unsigned none = 0;
+    return __builtin_clz(none);
+  });
+}
+
+TEST(Constants, AreFoldedInTheDefaultEnvironment) {
+  const auto out = zeros<double>(2);
+  const auto fold = [](View<double> to, double x) {
+    to[0] = std::exp(x);
+    to[1] = std::sqrt(x + 1);
+  };
+  synchronize();
+  std::fesetround(FE_UPWARD);
+  const auto kernel = compile({}, fold, out, specialize(1.0));
+  const int mode = std::fegetround();
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(mode, FE_UPWARD);
+  kernel({}, out, specialize(1.0));
+  EXPECT_EQ(out.to_vector(), (std::vector{0x1.5bf0a8b145769p+1, 0x1.6a09e667f3bcdp+0}));
+}
+
+}  // namespace
+}  // namespace ingot::test
+// NOLINTEND(clang-analyzer-*, bugprone-infinite-loop, cppcoreguidelines-init-variables)
