@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
-#include <string_view>
+#include <sstream>
 
 #include <ingot/array/create.hpp>
 #include <ingot/core/errors.hpp>
@@ -89,13 +89,15 @@ const ingot::Launch& configure(Options options, Index groups, Index threads) {
 }  // namespace oracle
 
 int main(int argc, char** argv) {
-  const std::string_view argument = argc > 1 ? argv[1] : "0/1";
+  const std::string argument = argc > 1 ? argv[1] : "0/1";
   const bool lists = argument == "--list";
   unsigned shard = 0;
   unsigned shards = 1;
   const bool is_name = argument.starts_with("kernel-") || argument.starts_with("csmith-");
+  char slash = 0;
   if (!lists && !is_name &&
-      (std::sscanf(argument.data(), "%u/%u", &shard, &shards) != 2 || shard >= shards)) {
+      (!(std::istringstream(argument) >> shard >> slash >> shards) || slash != '/' ||
+       shard >= shards)) {
     std::fprintf(stderr, "usage: %s [SHARD/SHARDS | CASE | --list], as in 0/4 or kernel-17\n",
                  argv[0]);
     return 2;

@@ -46,7 +46,7 @@ std::string Builder::value_in(const Sum& sum, Type type) {
     return convert(fill("std::visit([](auto x) { return digest(x); }, $0)", {sum.name}), {32, 'u'},
                    type);
   }
-  const std::string first =
+  std::string first =
       convert(fill(sum.is_variant ? "std::get<0>($0)" : "$0.first", {sum.name}), sum.first, type);
   const std::string second =
       convert(fill(sum.is_variant ? "$1std::get<1>($0)" : "$1$0.second", {sum.name, star}),

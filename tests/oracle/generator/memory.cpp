@@ -159,11 +159,12 @@ Place Builder::place(bool to_write) {
   while (true) {
     const int source = below(100);
     const bool again = source < 25 && !scope_.recent.empty();
-    const Place found = again                               ? any_of(scope_.recent)
-                        : source < 55                       ? place_in(any_of(variables_))
-                        : source < 65 && !pointers_.empty() ? place_in(any_of(pointers_))
-                        : source < 85 || inputs_.empty()    ? place_in(any_of(owned_))
-                                                            : place_in(any_of(inputs_));
+    const auto windows = [&]() -> const std::vector<Window>& {
+      if (source < 55) return variables_;
+      if (source < 65 && !pointers_.empty()) return pointers_;
+      return source < 85 || inputs_.empty() ? owned_ : inputs_;
+    };
+    const Place found = again ? any_of(scope_.recent) : place_in(any_of(windows()));
     if (to_write && !found.is_writable) continue;
     if (!again && source >= 55 && found.text.size() < 80) scope_.recent.push_back(found);
     return found;

@@ -61,10 +61,10 @@ std::string Builder::assignment() {
     case 1:
     case 2: {
       const bool wraps = to.type.kind != 'i' || to.type.bits < 32;
-      const char* operation = to.type.is_real() ? one_of({"+", "-", "*"})
-                              : wraps           ? one_of({"+", "+", "-", "^"})
-                                                : one_of({"^", "^", "|", "&"});
-      return fill("$0 $1= $2;", {to.text, operation, value(to.type, 1)});
+      std::vector operations =
+          wraps ? std::vector{"+", "+", "-", "^"} : std::vector{"^", "^", "|", "&"};
+      if (to.type.is_real()) operations = {"+", "-", "*"};
+      return fill("$0 $1= $2;", {to.text, any_of(operations), value(to.type, 1)});
     }
     default:
       break;
@@ -118,9 +118,8 @@ std::string Builder::sum_update(const Sum& sum) {
                 {sum.name, value(sum.second, 1)});
   }
   const int which = chance(60) ? 1 : 0;
-  const std::string held = which == 0   ? value(sum.first, 1)
-                           : sum.points ? "&" + place_of(sum.second).text
-                                        : value(sum.second, 1);
+  const std::string held = which == 1 && sum.points ? "&" + place_of(sum.second).text
+                                                    : value(which == 0 ? sum.first : sum.second, 1);
   return fill(
       sum.is_variant ? "$0 = decltype($0)(std::in_place_index<$1>, $3);" : "$0 = $0.with_$2($3);",
       {sum.name, which, which == 0 ? "first" : "second", held});

@@ -16,6 +16,7 @@ struct MachinePass : MachineFunctionPass {
 
   MachinePass() : MachineFunctionPass(id) {}
 
+ protected:
   void getAnalysisUsage(AnalysisUsage& usage) const override {
     usage.setPreservesCFG();
     MachineFunctionPass::getAnalysisUsage(usage);
