@@ -13,7 +13,7 @@ install(DIRECTORY include/ingot TYPE INCLUDE)
 
 # CMAKE_INSTALL_DOCDIR may be a parent project's.
 set(doc_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/ingot)
-install(FILES LICENSE NOTICE README.md CONTRIBUTING.md DESTINATION ${doc_folder})
+install(FILES LICENSE NOTICE README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${doc_folder})
 install(DIRECTORY docs examples DESTINATION ${doc_folder} PATTERN CMakeLists.txt EXCLUDE)
 
 install(EXPORT ingot NAMESPACE ingot:: FILE ingot-targets.cmake DESTINATION ${package_folder})

@@ -4,6 +4,7 @@
 #include <cfenv>
 #include <climits>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "support/expect.hpp"
@@ -109,6 +110,41 @@ TEST(Arithmetic, ThatOverflowsWrapsAsOnTheHost) {
   EXPECT_EQ(out.to_vector(), (std::vector{1, 2}));
 }
 
+template <class To, class From>
+void expect_converted(const std::vector<From>& fitting, const std::vector<From>& others) {
+  const auto out = zeros<To>(std::ssize(fitting));
+  const auto convert = [out](Index i, From real) { out[i] = static_cast<To>(real); };
+  for (Index i = 0; i < out.size(); ++i) launch({}, convert, i, fitting[i]);
+  for (const From real : others) {
+    EXPECT_TRUE(throws<KernelException>([&] { launch({}, convert, 0, real); }, {"does not fit"}));
+  }
+  EXPECT_EQ(out.to_vector(),
+            tabulate(out.size(), [&](Index i) { return static_cast<To>(fitting[i]); }));
+  EXPECT_EQ(cast<To>(to_device(others)).to_vector(), tabulate(std::ssize(others), [&](Index i) {
+              using Limits = std::numeric_limits<To>;
+              return std::isnan(others[i]) ? To{0} : others[i] < 0 ? Limits::min() : Limits::max();
+            }));
+}
+
+TEST(Arithmetic, ConvertsOnlyRealsThatFit) {
+  expect_converted<int, float>({-0x1p31F, 0x1.fffffep30F},
+                               {0x1p31F, -0x1.000002p31F, NAN, INFINITY});
+  expect_converted<int, double>({-2147483648.9, 2147483647.9}, {-2147483649.0, 2147483648.0});
+  expect_converted<unsigned char, float>({-0.9F, 255.9F}, {-1, 256});
+  expect_converted<unsigned long, double>({0x1.fffffffffffffp63}, {0x1p64, -1, NAN});
+}
+
+TEST(Arithmetic, AddsSubnormalNumbersAtomically) {
+  constexpr float tiny = std::numeric_limits<float>::denorm_min();
+  const auto sums = to_device({tiny, tiny, 0.0F});
+  parallel_for(1000, [=](Index) {
+    atomic(sums[0]) += tiny;
+    atomic(sums[1]) += 0.0F;
+    atomic(sums[2]) -= 2 * tiny;
+  });
+  EXPECT_EQ(sums.to_vector(), (std::vector{1001 * tiny, tiny, -2000 * tiny}));
+}
+
 /// Whatever `value` turns out to be, it says nothing about the index.
 void expect_no_conclusion(auto value) {
   const auto noise = zeros<int>(64);
@@ -137,10 +173,6 @@ TEST(MissingValues, ProveNothing) {
     int total = 0;
     for (int k = 0; k <= 4; ++k) total += own[k];
     return total;
-  });
-  expect_no_conclusion([](Index) {
-    float large = 1e30F;
-    return static_cast<int>(large);
   });
   expect_no_conclusion([](Index) {
     unsigned none = 0;

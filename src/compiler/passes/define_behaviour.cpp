@@ -3,9 +3,10 @@
 // kind either fails the thread, or gets the meaning that it has in an unoptimised build.
 //
 //   a missing return, __builtin_unreachable, a false assumption    fail
+//   a real that does not fit an integer                            fail
 //   a null pointer, a loop that can never end                      fail, in later passes
 //   signed overflow, a shift that is too long                      wrap
-//   a real that does not fit an integer, a variable with no value  some one value
+//   a variable with no value                                       some one value
 //   a subscript outside a local array or a constant                proves nothing
 //
 // What Ingot's own headers assume is true, and stays.
@@ -75,6 +76,40 @@ void drop_promise_to_end(Instruction& latch) {
   }
 }
 
+/// Arrays and tiles convert their padding too, so theirs saturate where a user's fail.
+void define_conversion(Instruction& conversion) {
+  Value* real = conversion.getOperand(0);
+  Type* type = conversion.getType();
+  const unsigned bits = type->getScalarSizeInBits();
+  const bool is_signed = isa<FPToSIInst>(conversion);
+  const APInt least = is_signed ? APInt::getSignedMinValue(bits) : APInt::getZero(bits);
+  const APInt most = ~least;
+  // The nearest real that is at least 1 beyond an end.
+  const auto beyond = [&](const APInt& end, int step) {
+    APFloat limit(real->getType()->getScalarType()->getFltSemantics());
+    limit.convertFromAPInt(
+        (is_signed ? end.sext(bits + 2) : end.zext(bits + 2)) + APInt(bits + 2, step, true), true,
+        step < 0 ? APFloat::rmTowardNegative : APFloat::rmTowardPositive);
+    return ConstantFP::get(real->getType(), limit);
+  };
+  IRBuilder<> builder(&conversion);
+  if (!is_library_code(conversion) && !type->isVectorTy()) {
+    fail_if(
+        builder.CreateOr(builder.CreateFCmpULE(real, beyond(least, -1)),
+                         builder.CreateFCmpUGE(real, beyond(most, 1))),
+        conversion, FailureKind::arithmetic,
+        "it converts a NaN, or a real that does not fit, to an integer. Test or clamp it first");
+    return;
+  }
+  Value* result = builder.Insert(conversion.clone());
+  result = builder.CreateSelect(builder.CreateFCmpOLE(real, beyond(least, -1)),
+                                ConstantInt::get(type, least), result);
+  result = builder.CreateSelect(builder.CreateFCmpOGE(real, beyond(most, 1)),
+                                ConstantInt::get(type, most), result);
+  replace(conversion, builder.CreateSelect(builder.CreateFCmpUNO(real, real),
+                                           Constant::getNullValue(type), result));
+}
+
 /// Ingot's headers compute with users' numbers too.
 void define_arithmetic(Instruction& instruction) {
   if (isa<OverflowingBinaryOperator, TruncInst>(instruction)) {
@@ -86,7 +121,7 @@ void define_arithmetic(Instruction& instruction) {
                                   .CreateURem(instruction.getOperand(1),
                                               ConstantInt::get(type, type->getScalarSizeInBits())));
   } else if (isa<FPToSIInst, FPToUIInst>(instruction)) {
-    freeze(instruction);
+    define_conversion(instruction);
   } else if (auto* call = dyn_cast<IntrinsicInst>(&instruction);
              call != nullptr && is_contained({Intrinsic::abs, Intrinsic::ctlz, Intrinsic::cttz},
                                              call->getIntrinsicID())) {
@@ -120,7 +155,6 @@ void define_behaviour(Function& function) {
   function.addFnAttr(Attribute::NullPointerIsValid);
   fail_where_unreachable(function);
   for (Instruction* instruction : all_of_kind<Instruction>(function)) {
-    define_arithmetic(*instruction);
     if (isa<LoadInst>(instruction)) {
       for (const unsigned kind :
            {LLVMContext::MD_noundef, LLVMContext::MD_nonnull, LLVMContext::MD_range}) {
@@ -130,7 +164,9 @@ void define_behaviour(Function& function) {
       if (!address->hasAllConstantIndices() && !is_library_code(*address)) {
         address->setNoWrapFlags(GEPNoWrapFlags::none());
       }
-    } else if (instruction->isTerminator() && !is_library_code(*instruction)) {
+    } else if (!instruction->isTerminator()) {
+      define_arithmetic(*instruction);
+    } else if (!is_library_code(*instruction)) {
       drop_promise_to_end(*instruction);
     }
   }

@@ -135,7 +135,8 @@ void answer_traits(Job& job) {
   }
 }
 
-void prepare_new_code(Job& job) {
+/// The support library is optimised already, so it may convert reals whose results it drops.
+void prepare_new_code(Job& job, bool is_support) {
   answer_traits(job);
   allow_unrolling(*job.module);
   for (GlobalAlias& alias : make_early_inc_range(job.module->aliases())) {
@@ -151,10 +152,8 @@ void prepare_new_code(Job& job) {
                         "weak attribute.");
     }
     cut_failures(function, job.request.options.bounds_checks);
-    if (job.request.options.bounds_checks) {
-      define_behaviour(function);
-      check_divisions(function);
-    }
+    if (job.request.options.bounds_checks && !is_support) define_behaviour(function);
+    if (job.request.options.bounds_checks) check_divisions(function);
     function.addFnAttr(prepared_marker);
   }
   canonicalize_libm(*job.module);
@@ -210,10 +209,12 @@ void load_entry(Job& job) {
 
 void link_units(Job& job) {
   link_pins(job);
-  do {
-    prepare_new_code(job);
-  } while (any_of(job.module->global_objects(), is_missing) &&
-           (link_other_files(job) || link_library(*job.module, support_library())));
+  prepare_new_code(job, false);
+  while (any_of(job.module->global_objects(), is_missing)) {
+    const bool own = link_other_files(job);
+    if (!own && !link_library(*job.module, support_library())) break;
+    prepare_new_code(job, !own);
+  }
 
   // Virtual tables lead to the C++ runtime's type information, which only the host can use.
   for (GlobalVariable& variable : job.module->globals()) {

@@ -20,6 +20,7 @@
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "targets/cuda/codegen/copy_shared_operands.hpp"
+#include "targets/cuda/codegen/keep_subnormal_sums.hpp"
 #include "targets/cuda/codegen/maths.hpp"
 #include "targets/cuda/codegen/merge_atomic_adds.hpp"
 #include "targets/cuda/codegen/passes.hpp"
@@ -219,6 +220,7 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
     if (steps == 1) batch_checks(entry);
     mark_small_loops(entry);
   }
+  if (!variant.request.options.fastmath) keep_subnormal_sums(entry);
   const bool lanes_part =
       !calls_to(module, primitive::converge).empty() || !calls_to(module, primitive::yield).empty();
   bind_builtins(entry, "cuda_");

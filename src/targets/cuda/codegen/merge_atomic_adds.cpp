@@ -13,6 +13,7 @@
 
 #include "compiler/ir.hpp"
 #include "compiler/passes/passes.hpp"
+#include "targets/cuda/codegen/keep_subnormal_sums.hpp"
 
 namespace ingot::compiler {
 namespace {
@@ -93,6 +94,9 @@ void merge(const Run& run) {
       builder.CreateIsNull(builder.CreateAnd(number, (run.size() * bytes_of(*run.front())) - 1));
   suits =
       builder.CreateAnd(suits, builder.CreateIntrinsic(Intrinsic::nvvm_isspacep_global, {pointer}));
+  for (AtomicRMWInst* add : run) {
+    suits = builder.CreateAnd(suits, adds_exactly(builder, add->getValOperand()));
+  }
   Instruction* together = nullptr;
   Instruction* apart = nullptr;
   SplitBlockAndInsertIfThenElse(suits, run.back()->getIterator(), &together, &apart);
