@@ -85,6 +85,23 @@ TEST(Loops, AnOffsetThatLeavesAComparisonChangesNoSign) {
   });
 }
 
+// llvm-project#199274
+TEST(Arithmetic, TwoScalingsDoNotWrapRound) {
+  const Array<float> x = to_device({1.0F});
+  launch({}, [=] {
+    x[0] = __builtin_elementwise_ldexp(__builtin_elementwise_ldexp(x[0], 2'000'000'000),
+                                       2'000'000'000);
+  });
+  EXPECT_EQ(x.to_vector()[0], std::numeric_limits<float>::infinity());
+}
+
+TEST(Arithmetic, AVectorIsReducedInEachThread) {
+  using Four [[clang::ext_vector_type(4)]] = int;
+  const Array<int> x = to_device(tabulate(64, [](int i) { return i - 20; }));
+  parallel_for(64, [=](Index i) { x[i] = __builtin_reduce_max(Four{x[i], 1, 2, 3 * x[i]}); });
+  EXPECT_EQ(x.to_vector(), tabulate(64, [](int i) { return std::max(2, 3 * (i - 20)); }));
+}
+
 // LLVM's own vectoriser takes the loops of a group that has one thread.
 
 // llvm-project#191382 and #215690

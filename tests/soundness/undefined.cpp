@@ -111,27 +111,24 @@ TEST(Arithmetic, ThatOverflowsWrapsAsOnTheHost) {
 }
 
 template <class To, class From>
-void expect_converted(const std::vector<From>& fitting, const std::vector<From>& others) {
-  const auto out = zeros<To>(std::ssize(fitting));
-  const auto convert = [out](Index i, From real) { out[i] = static_cast<To>(real); };
-  for (Index i = 0; i < out.size(); ++i) launch({}, convert, i, fitting[i]);
-  for (const From real : others) {
-    EXPECT_TRUE(throws<KernelException>([&] { launch({}, convert, 0, real); }, {"does not fit"}));
-  }
-  EXPECT_EQ(out.to_vector(),
-            tabulate(out.size(), [&](Index i) { return static_cast<To>(fitting[i]); }));
-  EXPECT_EQ(cast<To>(to_device(others)).to_vector(), tabulate(std::ssize(others), [&](Index i) {
-              using Limits = std::numeric_limits<To>;
-              return std::isnan(others[i]) ? To{0} : others[i] < 0 ? Limits::min() : Limits::max();
-            }));
+void expect_converted(const std::vector<From>& reals, const std::vector<To>& integers) {
+  const auto in = to_device(reals);
+  const auto out = zeros<To>(in.size());
+  parallel_for(in.size(), [=](Index i) { out[i] = static_cast<To>(in[i]); });
+  EXPECT_EQ(out.to_vector(), integers);
+  EXPECT_EQ(cast<To>(in).to_vector(), integers);
 }
 
-TEST(Arithmetic, ConvertsOnlyRealsThatFit) {
-  expect_converted<int, float>({-0x1p31F, 0x1.fffffep30F},
-                               {0x1p31F, -0x1.000002p31F, NAN, INFINITY});
-  expect_converted<int, double>({-2147483648.9, 2147483647.9}, {-2147483649.0, 2147483648.0});
-  expect_converted<unsigned char, float>({-0.9F, 255.9F}, {-1, 256});
-  expect_converted<unsigned long, double>({0x1.fffffffffffffp63}, {0x1p64, -1, NAN});
+// Signed results are those of Intel's CVTTSS2SI and CVTTSD2SI, whose "integer indefinite" is the
+// least integer.
+TEST(Arithmetic, ConvertsRealsThatDoNotFitAlikeEverywhere) {
+  expect_converted<int, float>({-0x1p31F, 0x1.fffffep30F, 0x1p31F, -1e30F, NAN, INFINITY},
+                               {INT_MIN, 0x7fffff80, INT_MIN, INT_MIN, INT_MIN, INT_MIN});
+  expect_converted<int, double>({-2147483647.9, 2147483647.9, 2147483648.0},
+                                {-INT_MAX, INT_MAX, INT_MIN});
+  expect_converted<long, double>({-1.5, 0x1p63, NAN}, {-1, LONG_MIN, LONG_MIN});
+  expect_converted<unsigned char, float>({-0.9F, 255.9F, -1, 257, NAN}, {0, 255, 255, 1, 0});
+  expect_converted<unsigned, float>({0x1.fffffep31F, -2, 0x1p32F}, {0xffffff00, ~1U, ~0U});
 }
 
 TEST(Arithmetic, AddsSubnormalNumbersAtomically) {
@@ -173,6 +170,10 @@ TEST(MissingValues, ProveNothing) {
     int total = 0;
     for (int k = 0; k <= 4; ++k) total += own[k];
     return total;
+  });
+  expect_no_conclusion([](Index) {
+    float large = 1e30F;
+    return static_cast<int>(large);
   });
   expect_no_conclusion([](Index) {
     unsigned none = 0;

@@ -3,9 +3,9 @@
 // kind either fails the thread, or gets the meaning that it has in an unoptimised build.
 //
 //   a missing return, __builtin_unreachable, a false assumption    fail
-//   a real that does not fit an integer                            fail
 //   a null pointer, a loop that can never end                      fail, in later passes
 //   signed overflow, a shift that is too long                      wrap
+//   a real that does not fit an integer                            gives what x86 gives
 //   a variable with no value                                       some one value
 //   a subscript outside a local array or a constant                proves nothing
 //
@@ -14,6 +14,8 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/AttributeMask.h>
 #include <llvm/IR/IntrinsicInst.h>
+
+#include <cmath>
 
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
@@ -76,38 +78,35 @@ void drop_promise_to_end(Instruction& latch) {
   }
 }
 
-/// Arrays and tiles convert their padding too, so theirs saturate where a user's fail.
+/// What x86 gives: the least integer for a NaN, and for a real that does not fit.
+Value* emit_signed(IRBuilderBase& builder, Value* real, Type* type) {
+  const unsigned bits = type->getScalarSizeInBits();
+  Value* fits = builder.CreateFCmpOLT(builder.CreateUnaryIntrinsic(Intrinsic::fabs, real),
+                                      ConstantFP::get(real->getType(), std::ldexp(1, bits - 1)));
+  return builder.CreateSelect(fits, builder.CreateFPToSI(real, type),
+                              ConstantInt::get(type, APInt::getSignedMinValue(bits)));
+}
+
 void define_conversion(Instruction& conversion) {
+  IRBuilder<> builder(&conversion);
   Value* real = conversion.getOperand(0);
   Type* type = conversion.getType();
   const unsigned bits = type->getScalarSizeInBits();
-  const bool is_signed = isa<FPToSIInst>(conversion);
-  const APInt least = is_signed ? APInt::getSignedMinValue(bits) : APInt::getZero(bits);
-  const APInt most = ~least;
-  // The nearest real that is at least 1 beyond an end.
-  const auto beyond = [&](const APInt& end, int step) {
-    APFloat limit(real->getType()->getScalarType()->getFltSemantics());
-    limit.convertFromAPInt(
-        (is_signed ? end.sext(bits + 2) : end.zext(bits + 2)) + APInt(bits + 2, step, true), true,
-        step < 0 ? APFloat::rmTowardNegative : APFloat::rmTowardPositive);
-    return ConstantFP::get(real->getType(), limit);
-  };
-  IRBuilder<> builder(&conversion);
-  if (!is_library_code(conversion) && !type->isVectorTy()) {
-    fail_if(
-        builder.CreateOr(builder.CreateFCmpULE(real, beyond(least, -1)),
-                         builder.CreateFCmpUGE(real, beyond(most, 1))),
-        conversion, FailureKind::arithmetic,
-        "it converts a NaN, or a real that does not fit, to an integer. Test or clamp it first");
-    return;
+  if (bits > 64) {
+    freeze(conversion);
+  } else if (bits < 32) {
+    replace(conversion,
+            builder.CreateTrunc(emit_signed(builder, real, type->getWithNewBitWidth(32)), type));
+  } else if (isa<FPToSIInst>(conversion)) {
+    replace(conversion, emit_signed(builder, real, type));
+  } else {
+    Value* fits =
+        builder.CreateFCmpOLT(real, ConstantFP::get(real->getType(), std::ldexp(1, bits)));
+    Value* positive = builder.CreateSelect(fits, builder.CreateFPToUI(real, type),
+                                           Constant::getAllOnesValue(type));
+    Value* negative = builder.CreateFCmpOLT(real, Constant::getNullValue(real->getType()));
+    replace(conversion, builder.CreateSelect(negative, emit_signed(builder, real, type), positive));
   }
-  Value* result = builder.Insert(conversion.clone());
-  result = builder.CreateSelect(builder.CreateFCmpOLE(real, beyond(least, -1)),
-                                ConstantInt::get(type, least), result);
-  result = builder.CreateSelect(builder.CreateFCmpOGE(real, beyond(most, 1)),
-                                ConstantInt::get(type, most), result);
-  replace(conversion, builder.CreateSelect(builder.CreateFCmpUNO(real, real),
-                                           Constant::getNullValue(type), result));
 }
 
 /// Ingot's headers compute with users' numbers too.

@@ -4,6 +4,7 @@
 // Needs: globals appended to the block, and null pointers not yet taken for undefined behaviour.
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -57,16 +58,16 @@ class Guard {
   explicit Guard(Job& job) : job_(job), origins_(*job.entry), builder_(job.entry->getContext()) {}
 
   void check_accesses() {
+    const DenseSet<const Origins::Access*> untested = untested_for_null();
     for (const Origins::Access& access : origins_.accesses()) {
       if (access.escapes) continue;
       Instruction& at = *access.instruction;
-      const bool unknown = origins_.may_be(access.pointer, Kind::unknown);
-      if (unknown || origins_.may_be_null(access.pointer)) {
-        builder_.SetInsertPoint(&at);
+      builder_.SetInsertPoint(&at);
+      if (untested.contains(&access)) {
         fail(builder_.CreateIsNull(roots_.of(access.pointer)), at, null_message);
       }
       if (job_.is_export()) continue;
-      if (unknown) {
+      if (origins_.may_be(access.pointer, Kind::unknown)) {
         fail(
             builder_.CreateNot(is_known(access.pointer, root_of(access), builder_.getInt64(0))), at,
             "it uses a pointer that it read from memory, and that leads to host memory, to a freed "
@@ -74,7 +75,6 @@ class Guard {
             "and name that in Launch::resources");
       }
       if (access.writes && origins_.may_be(access.pointer, Kind::holder)) {
-        builder_.SetInsertPoint(&at);
         fail(is_inside(job_.entry->getArg(0), number(access.pointer), builder_.getInt64(1)), at,
              "it writes to a global variable, or to an argument or capture that all threads share. "
              "Write to an Array, or to a local copy");
@@ -95,6 +95,21 @@ class Guard {
   bool changed = false;
 
  private:
+  [[nodiscard]] DenseSet<const Origins::Access*> untested_for_null() const {
+    const DominatorTree dominators(*job_.entry);
+    DenseSet<const Origins::Access*> accesses;
+    for (const Origins::Access& access : origins_.accesses()) {
+      if (access.escapes || (!origins_.may_be_null(access.pointer) &&
+                             !origins_.may_be(access.pointer, Kind::unknown))) {
+        continue;
+      }
+      const SimplifyQuery there(job_.module->getDataLayout(), &dominators, nullptr,
+                                access.instruction);
+      if (!isKnownNonZero(getUnderlyingObject(access.pointer, 0), there)) accesses.insert(&access);
+    }
+    return accesses;
+  }
+
   void fail(Value* condition, Instruction& at, const char* message) {
     fail_if(if_any_bytes(condition, at), at, FailureKind::assertion, message);
     builder_.SetInsertPoint(&at);

@@ -135,7 +135,7 @@ void answer_traits(Job& job) {
   }
 }
 
-/// The support library is optimised already, so it may convert reals whose results it drops.
+/// What the support library assumes is true.
 void prepare_new_code(Job& job, bool is_support) {
   answer_traits(job);
   allow_unrolling(*job.module);

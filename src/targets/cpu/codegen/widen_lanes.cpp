@@ -66,13 +66,16 @@ Value* Widener::emit_per_lane(Instruction& instruction) {
       builder_.CreateBinaryIntrinsic(Intrinsic::cttz, remaining, builder_.getTrue()),
       builder_.getInt64Ty());
 
-  Instruction* copy = instruction.clone();
-  for (const auto [operand, slot] : zip(copy->operands(), spilled)) {
+  // Before the copy exists, since this may throw.
+  SmallVector<Value*> operands;
+  for (const auto [operand, slot] : zip(instruction.operand_values(), spilled)) {
     Type* type = operand->getType();
-    operand.set(slot == nullptr ? value_in_lane(operand, lane)
-                                : builder_.CreateLoad(type, builder_.CreateGEP(type, slot, lane)));
+    operands.push_back(slot == nullptr
+                           ? value_in_lane(operand, lane)
+                           : builder_.CreateLoad(type, builder_.CreateGEP(type, slot, lane)));
   }
-  builder_.Insert(copy);
+  Instruction* copy = builder_.Insert(instruction.clone());
+  for (const auto [index, operand] : enumerate(operands)) copy->setOperand(index, operand);
   if (collected != nullptr)
     builder_.CreateStore(copy, builder_.CreateGEP(produced, collected, lane));
   Value* result = results == nullptr ? nullptr : with_lane(results, lane, copy);
