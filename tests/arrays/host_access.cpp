@@ -137,7 +137,10 @@ TEST(HostAccess, ThroughAViewChecksTheStorage) {
   const auto a = zeros<int>(2, 2);
   EXPECT_TRUE(throws<Error>([&] { a.view()[0] = 1; }, {"Storage::device", "to_vector"}));
   EXPECT_TRUE(throws<Error>([&] { a.view()(1, 1) = 1; }, {"Storage::device"}));
-  EXPECT_TRUE(throws<Error>([&] { (void)a.view().begin(); }, {"Storage::device"}));
+  const auto first = a.view().begin();
+  EXPECT_TRUE(throws<Error>([&] { *first = 1; }, {"Storage::device"}));
+  parallel_for(4, [=](int i) { first[i] = i; });
+  EXPECT_EQ(a.to_vector(), (std::vector{0, 1, 2, 3}));
 
   Array<int> doomed = zeros<int>(4, Storage::shared);
   const View<int> view = doomed;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cfloat>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -42,6 +43,12 @@ TEST(Conversions, KeepWholeNumbersOrRefuseThem) {
   EXPECT_FALSE(received<unsigned>(half(0.5)));
   enum Old : std::uint16_t { large = 300 };
   EXPECT_FALSE(received<std::int8_t>(large));
+  EXPECT_FALSE(received<int>(detail::Int128{1} << 40));
+  EXPECT_FALSE(received<detail::Int128>(detail::Uint128{1} << 127));
+  EXPECT_EQ(received<int>(detail::Int128{-5}), -5);
+  const Index wide = 300;
+  EXPECT_FALSE(received<std::int8_t>(std::cref(wide)));
+  EXPECT_EQ(received<short>(std::cref(wide)), 300);
 }
 
 TEST(Conversions, RoundRealsWithinTheirRange) {
@@ -69,6 +76,7 @@ TEST(Conversions, AreCheckedByEveryWayToLaunch) {
   EXPECT_TRUE(refused([&] { launch({}, generic, out, specialize(300)); }));
   EXPECT_TRUE(refused([&] { launch<generic>({}, out, 300); }));
   EXPECT_TRUE(refused([&] { parallel_for(1, indexed, out, 300); }));
+  EXPECT_TRUE(refused([&] { launch({}, generic, out, std::integral_constant<int, 300>{}); }));
   EXPECT_TRUE(refused([&] { kernel({}, out, 300); }));
   EXPECT_TRUE(refused([&] { compile({}, generic, out, 3)({}, out, 300); }));
   EXPECT_TRUE(refused([&] { tile::launch(1, plain, out, 300); }));
@@ -114,26 +122,62 @@ struct Tally {
   }
 };
 
+void double_and_keep(View<int> out, int& scratch) {
+  scratch *= 2;
+  out[0] = scratch;
+}
+
 TEST(OwnCopies, ThatHoldAResultFail) {
-  const auto lost = [](auto action) { return throws<KernelException>(action, {"result is lost"}); };
-  const auto values = to_device({0, 0, 3, 0});
-  const double total = 0;
-  EXPECT_TRUE(lost([&] { parallel_for(4, [](Index i, double& sum) { sum += i; }, total); }));
-  EXPECT_TRUE(lost([&] { parallel_for(4, Tally{values}); }));
-  EXPECT_TRUE(lost([&] { parallel_for(4, [](Index i, Tally& t) { t(i); }, Tally{values}); }));
-  EXPECT_TRUE(lost([&] {
-    parallel_for(
-        4, [](Index i, std::array<int, 100>& bins) { ++bins[9 * i]; }, std::array<int, 100>{});
-  }));
+  const auto lost = [](auto action) {
+    return throws<KernelException>(action, {"result is lost", "std::as_const"});
+  };
+  const auto values = to_device({0, 0, 30, 0});
+  int total = 1;
+  Tally tally{values};
+  std::array<int, 100> bins{};
+  EXPECT_TRUE(lost([&] { parallel_for(4, [](int i, int& sum) { sum += i; }, total); }));
+  EXPECT_TRUE(lost([&] { parallel_for(4, tally); }));
+  EXPECT_TRUE(lost([&] { parallel_for(4, [](Index i, Tally& t) { t(i); }, tally); }));
+  EXPECT_TRUE(lost([&] { compile({}, tally)({}, 2); }));
+  EXPECT_TRUE(lost(
+      [&] { parallel_for(4, [](Index i, std::array<int, 100>& own) { ++own[9 * i]; }, bins); }));
+  EXPECT_TRUE(lost([&] { launch<double_and_keep>({}, values, total); }));
+  EXPECT_TRUE(lost([&] { tile::launch(1, double_and_keep, values, total); }));
+  EXPECT_TRUE(lost([&] { compile<double_and_keep>({}, values, 1)({}, values, total); }));
+}
+
+TEST(OwnCopies, OfTemporariesAndConstantsAreScratchSpace) {
+  auto values = to_device({9, 9});
+  Tally tally{values};
+  parallel_for(2, Tally{values});
+  parallel_for(2, std::as_const(tally));
+  compile({}, Tally{values})({}, 1);
+  EXPECT_EQ(values.to_vector(), (std::vector{7, 6}));
+
+  int number = 3;
+  launch<double_and_keep>({}, values, std::as_const(number));
+  EXPECT_EQ(values.to_vector()[0], 6);
+  tile::launch(1, double_and_keep, values, 4);
+  EXPECT_EQ(values.to_vector()[0], 8);
+  const auto variants = [&](auto&& sample) {
+    return capture_code([&] {
+             compile<double_and_keep>({}, values, std::forward<decltype(sample)>(sample))(
+                 {}, values, 5);
+           })
+        .size();
+  };
+  EXPECT_EQ(variants(number), variants(3));
+  EXPECT_EQ(values.to_vector()[0], 10);
 }
 
 TEST(OwnCopies, MayBeReadOrDrawnFrom) {
   const auto values = zeros<int>(4);
-  parallel_for(4, Tally{values});
+  Tally tally{values};
+  parallel_for(4, tally);
   const auto look_up = [](Index i, View<int>& out, std::array<int, 100>& table, int (*&f)(int)) {
     out[i] += f(table[9 * i]);
   };
-  const std::array<int, 100> table{5};
+  std::array<int, 100> table{5};
   parallel_for(4, look_up, values, table, +[](int x) { return x + 2; });
   EXPECT_EQ(values.to_vector(), (std::vector{6, 1, 1, 1}));
 
@@ -141,7 +185,8 @@ TEST(OwnCopies, MayBeReadOrDrawnFrom) {
     own = own.split(i);
     out[i] = own.next<int>();
   };
-  parallel_for(4, draw, values, Tandem(1));
+  Tandem generator(1);
+  parallel_for(4, draw, values, generator);
   EXPECT_EQ(values.to_vector(),
             tabulate(4, [](Index i) { return Tandem(1).split(i).next<int>(); }));
 }

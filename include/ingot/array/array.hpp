@@ -146,7 +146,10 @@ class Array {
   [[nodiscard]] T& unchecked(Indices... indices) const {
     return view_.unchecked(indices...);
   }
-  [[nodiscard]] iterator begin() const { return view_.begin(); }
+  [[nodiscard]] iterator begin() const {
+    if (!ingot_in_kernel() && !empty()) detail::await_element(data(), !std::is_const_v<T>);
+    return view_.begin();
+  }
   [[nodiscard]] iterator end() const { return view_.end(); }
 
   [[nodiscard]] Array slice(Index first, Index last) const

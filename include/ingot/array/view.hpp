@@ -212,10 +212,7 @@ class View {
     return reshape(Shape<sizeof...(Dims)>{static_cast<Index>(dims)...});
   }
 
-  [[nodiscard]] iterator begin() const {
-    if (!ingot_in_kernel() && !empty()) detail::await_element(data_, !std::is_const_v<T>);
-    return iterator(*this, 0);
-  }
+  [[nodiscard]] iterator begin() const { return iterator(*this, 0); }
   [[nodiscard]] iterator end() const { return iterator(*this, size()); }
 
  private:

@@ -48,7 +48,7 @@ void write(const View<T, N>& out, const Node& node, Device device,
     };
     if (destination != nullptr) {
       config.resources.emplace_back(destination);
-    } else if (detail::with_block<0>(is_hazard, {}, FromOrigin<Kernel>{kernel, {}})) {
+    } else if (detail::with_block<0>(is_hazard, {}, {}, FromOrigin<Kernel>{kernel, {}})) {
       stage();
       return;
     }

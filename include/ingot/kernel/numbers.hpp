@@ -16,13 +16,10 @@
 
 namespace ingot::detail {
 
-__extension__ using Int128 = __int128;
-
 /// Integers of which C++ would turn a negative one into a large one.
 template <class A, class B>
-concept SignsClash =
-    std::integral<A> && std::integral<B> && (std::is_signed_v<A> || std::is_signed_v<B>) &&
-    std::is_unsigned_v<std::common_type_t<A, B>>;
+concept SignsClash = Whole<A> && Whole<B> && (SignedInteger<A> || SignedInteger<B>) &&
+                     !SignedInteger<std::common_type_t<A, B>>;
 
 /// Orders the values of `Unsigned` and of its signed twin together.
 template <class Unsigned>
@@ -51,7 +48,7 @@ struct Extremum {
   template <class A, class B, class Common = std::common_type_t<A, B>>
   constexpr auto operator()(const A& a, const B& b) const {
     if constexpr (SignsClash<A, B>) {
-      using T = std::conditional_t<greater, Common, std::make_signed_t<Common>>;
+      using T = std::conditional_t<greater, Common, SignedOf<Common>>;
       const bool rises = comparable<A, B>(a) < comparable<A, B>(b);
       return rises == greater ? static_cast<T>(b) : static_cast<T>(a);
     } else {
@@ -61,20 +58,13 @@ struct Extremum {
   }
 };
 
-/// Whether the integer `value` is one of `T`'s.
-template <class T, class From>
-constexpr bool fits(From value) {
-  const auto converted = static_cast<T>(value);
-  return static_cast<From>(converted) == value && (converted < T{}) == (value < From{});
-}
-
 /// Whether adding `term` wrapped around to give `sum`. Of the running sums of a scan that wraps,
 /// this is true of the first that does not fit and of none before it, in whatever order they were
 /// added up.
 template <Integer T>
 constexpr bool wrapped(T sum, T term) {
-  if constexpr (std::is_signed_v<T>) {
-    using Unsigned = std::make_unsigned_t<T>;
+  if constexpr (SignedInteger<T>) {
+    using Unsigned = UnsignedOf<T>;
     const auto before = static_cast<T>(static_cast<Unsigned>(sum) - static_cast<Unsigned>(term));
     return ((before ^ sum) & (term ^ sum)) < 0;
   } else {
@@ -97,7 +87,7 @@ inline constexpr bool is_addition<std::plus<>, T> = true;
 template <class U, class T>
   requires(!std::is_void_v<U>)
 inline constexpr bool is_addition<std::plus<U>, T> =
-    std::is_same_v<U, T> ||
+    std::is_same_v<U, T> || (Integer<U> && std::is_same_v<T, bool>) ||
     (sizeof(U) > sizeof(T) && ((Integer<U> && Integer<T>) || (Real<U> && Real<T>)));
 
 /// `abs`, of unsigned integers too.
@@ -114,7 +104,7 @@ struct Magnitude {
 struct PowerOfTen {
   float operator()(float x) const { return __builtin_exp10f(x); }
   double operator()(double x) const { return __builtin_exp10(x); }
-  double operator()(std::integral auto x) const { return __builtin_exp10(static_cast<double>(x)); }
+  double operator()(Whole auto x) const { return __builtin_exp10(static_cast<double>(x)); }
   template <int digits>
   Float16<digits> operator()(Float16<digits> x) const {
     return __builtin_exp10f(x);

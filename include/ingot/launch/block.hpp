@@ -39,18 +39,22 @@ struct ArgumentList;
 template <std::size_t... I, class... Ts>
 struct ArgumentList<std::index_sequence<I...>, Ts...> : Argument<I, Ts>... {
   template <class F, class... Indices>
-  void pass_to(F&& callable, Indices... indices) const {
-    if constexpr (std::is_invocable_v<F, Indices..., decltype(unwrap(std::declval<Ts>()))...>) {
+  static constexpr bool only_read_by =
+      std::is_invocable_v<F, Indices..., decltype(unwrap(std::declval<Ts>()))...>;
+
+  template <class F, class... Indices>
+  void pass_to(F&& callable, const auto& variables, Indices... indices) const {
+    if constexpr (only_read_by<F, Indices...>) {
       callable(indices..., unwrap(static_cast<const Argument<I, Ts>&>(*this).value)...);
     } else {
       // Parameters that are mutable references get copies of the thread's own.
       [&](auto... copies) {
         callable(indices..., copies.get()...);
-        if ((copies.holds_a_result() || ...)) {
+        if (((variables.has(I + 1) && copies.holds_a_result()) || ...)) {
           ingot_fail(
               "a thread changed a reference parameter, which is its own copy, so the result is "
-              "lost. "
-              "Write results to an array, or take the parameter by value");
+              "lost. Write results to an array. If it is scratch space, pass std::as_const of the "
+              "argument, or a temporary");
         }
       }(OwnCopy(unwrap(static_cast<const Argument<I, Ts>&>(*this).value))...);
     }
@@ -67,6 +71,17 @@ template <class F, int Rank, class... Ts>
 consteval bool accepts() {
   return []<std::size_t... I>(std::index_sequence<I...>) {
     return std::is_invocable_v<F&, decltype(Index{I})..., Received<Ts>&...>;
+  }(std::make_index_sequence<Rank>{});
+}
+
+/// Whether a thread may change a copy of `F` or of an argument whose original the caller can read.
+template <class F, int Rank, class... Ts>
+consteval bool changes_copies() {
+  constexpr bool is_const = accepts<const F, Rank, Ts...>();
+  using Callable = std::conditional_t<is_const, const F&, F&>;
+  return []<std::size_t... D>(std::index_sequence<D...>) {
+    return !(is_const || is_lambda<F>) ||
+           !Arguments<Ts...>::template only_read_by<Callable, decltype(Index{D})...>;
   }(std::make_index_sequence<Rank>{});
 }
 
@@ -90,6 +105,8 @@ struct Block {
   Extents<Rank> range;
   F callable;
   Arguments<Ts...> arguments;
+  [[no_unique_address]] std::conditional_t<changes_copies<F, Rank, Ts...>(), Variables, NoVariables>
+      variables;
 
   [[nodiscard]] Index index(int dim) const {
     const Index i = ingot_range_index(Rank - 1 - dim);
@@ -102,18 +119,19 @@ struct Block {
   template <std::size_t... D>
   void run(std::index_sequence<D...> /*dims*/) const {
     if constexpr (accepts<const F, Rank, Ts...>()) {
-      arguments.pass_to(callable, index(D)...);
+      arguments.pass_to(callable, variables, index(D)...);
     } else if constexpr (is_lambda<F>) {
       // The caller cannot read captures, and so expects no result in them.
       F own = callable;
-      arguments.pass_to(own, index(D)...);
+      arguments.pass_to(own, variables, index(D)...);
     } else {
       OwnCopy<F> own(callable);
-      arguments.pass_to(own.get(), index(D)...);
-      if (own.holds_a_result()) {
+      arguments.pass_to(own.get(), variables, index(D)...);
+      if (variables.has(0) && own.holds_a_result()) {
         ingot_fail(
             "a thread changed its function object, which is its own copy, so the result is lost. "
-            "Write results to an array, or change a local copy of the member");
+            "Write results to an array. If the member is scratch space, pass std::as_const of the "
+            "object, or a temporary");
       }
     }
   }
@@ -190,19 +208,19 @@ decltype(auto) with_fitting(Use& use, const Block<Rank, F, Ts...>& block) {
 
 /// Calls `use` with the block of a callable. Arguments are converted unless that does not fit it.
 template <int Rank, class F, class Use, class... Args>
-decltype(auto) with_block(Use&& use, const Extents<Rank>& range, const F& callable,
-                          const Args&... args) {
+decltype(auto) with_block(Use&& use, const Extents<Rank>& range, Variables variables,
+                          const F& callable, const Args&... args) {
   using Callable = kernel_type<F>;
   if constexpr (accepts<Callable, Rank, kernel_type<Args>...>()) {
-    return detail::with_fitting(use,
-                                Block<Rank, Callable, kernel_type<Args>...>{
-                                    range, kernel_convert(callable), {{kernel_convert(args)}...}});
+    return detail::with_fitting(
+        use, Block<Rank, Callable, kernel_type<Args>...>{
+                 range, kernel_convert(callable), {{kernel_convert(args)}...}, variables});
   } else {
     static_assert(accepts<Callable, Rank, std::decay_t<const Args>...>(),
                   "the kernel cannot be called with these arguments (parallel_for passes one Index "
                   "per dimension first)");
     return detail::with_fitting(use, Block<Rank, Callable, std::decay_t<const Args>...>{
-                                         range, kernel_convert(callable), {{args}...}});
+                                         range, kernel_convert(callable), {{args}...}, variables});
   }
 }
 
@@ -212,21 +230,22 @@ auto as_parameter(const A& arg, ArgumentPlace place) {
   if constexpr (is_specialized<A> && !is_specialized<P>) {
     return Specialized<P>{as_parameter<P>(arg.value, place)};
   } else if constexpr (std::is_convertible_v<kernel_type<A>, P>) {
-    if constexpr (!std::is_same_v<kernel_type<A>, P>) check_fit<P>(kernel_convert(arg), place);
+    if constexpr (!std::is_same_v<kernel_type<A>, P>)
+      check_fit<P, true>(kernel_convert(arg), place);
     return static_cast<P>(kernel_convert(arg));
   } else {
     static_assert(std::is_convertible_v<const A&, P>,
                   "an argument does not convert to the kernel's parameter. An Array converts to a "
                   "View; for a pointer, pass its data()");
-    check_fit<P>(arg, place);
+    check_fit<P, true>(arg, place);
     return static_cast<P>(arg);
   }
 }
 
 /// Like `with_block`, for a callable with one signature: arguments become its parameters' types.
 template <class F, class Use, class... Ps, class... Args>
-decltype(auto) with_typed_block(Use&& use, Types<Ps...> /*parameters*/, const F& callable,
-                                const Args&... args) {
+decltype(auto) with_typed_block(Use&& use, Types<Ps...> /*parameters*/, Variables variables,
+                                const F& callable, const Args&... args) {
   static_assert(sizeof...(Ps) == sizeof...(Args),
                 "the number of arguments differs from the kernel's number of parameters");
   if constexpr (sizeof...(Ps) == sizeof...(Args)) {
@@ -234,16 +253,18 @@ decltype(auto) with_typed_block(Use&& use, Types<Ps...> /*parameters*/, const F&
     return use(Block<0, kernel_type<F>, decltype(as_parameter<Ps>(args, {}))...>{
         {},
         kernel_convert(callable),
-        {{as_parameter<Ps>(args, {signature_of<F>(), position++})}...}});
+        {{as_parameter<Ps>(args, {signature_of<F>(), position++})}...},
+        variables});
   }
 }
 
 template <class Parameters, class F, class Use, class... Args>
-decltype(auto) with_block_for(Use&& use, const F& callable, const Args&... args) {
+decltype(auto) with_block_for(Use&& use, Variables variables, const F& callable,
+                              const Args&... args) {
   if constexpr (std::is_void_v<Parameters>) {
-    return with_block<0>(use, {}, callable, args...);
+    return with_block<0>(use, {}, variables, callable, args...);
   } else {
-    return with_typed_block(use, Parameters{}, callable, args...);
+    return with_typed_block(use, Parameters{}, variables, callable, args...);
   }
 }
 

@@ -34,8 +34,10 @@ constexpr NumberRange number_range() {
   using Limits = std::numeric_limits<T>;
   // What is less than half a step past the largest real rounds to it.
   const long double slack = 1 + (static_cast<long double>(Limits::epsilon()) / 4);
+  T most = Limits::max();
+  if constexpr (Integer128<T>) most -= most >> 64U;  // Or it would round up.
   return {static_cast<long double>(Limits::lowest()) * slack,
-          static_cast<long double>(Limits::max()) * slack, Limits::is_integer};
+          static_cast<long double>(most) * slack, Limits::is_integer};
 }
 
 /// Throws a `LaunchError` unless `value` fits. It is the library's, since the caller's flags may
@@ -62,23 +64,29 @@ inline constexpr std::size_t part_count<std::pair<A, B>> = 2;
 template <class... Ts>
 inline constexpr std::size_t part_count<std::tuple<Ts...>> = sizeof...(Ts);
 
-/// Checks `value` for a parameter of type `P`.
-template <class P, class A>
+/// Checks `value` for a parameter of type `P`. `on_host` says that the host converts it.
+template <class P, bool on_host = false, class A>
 void check_fit(const A& value, ArgumentPlace place) {
   if constexpr (std::is_void_v<P> || std::is_same_v<P, A>) {
     return;
   } else if constexpr (is_specialized<A>) {
-    check_fit<P>(value.value, place);
+    check_fit<P, on_host>(value.value, place);
   } else if constexpr (is_optional<P> && is_optional<A>) {
-    if (value) check_fit<typename P::value_type>(*value, place);
+    if (value) check_fit<typename P::value_type, on_host>(*value, place);
   } else if constexpr (is_optional<P> || HoldsTwoReals<P>) {
-    check_fit<typename P::value_type>(value, place);
+    check_fit<typename P::value_type, on_host>(value, place);
   } else if constexpr (part_count<P> > 0 && part_count<P> == part_count<A>) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      (check_fit<std::remove_cvref_t<std::tuple_element_t<I, P>>>(std::get<I>(value), place), ...);
+      (check_fit<std::remove_cvref_t<std::tuple_element_t<I, P>>, on_host>(std::get<I>(value),
+                                                                           place),
+       ...);
     }(std::make_index_sequence<part_count<P>>{});
   } else if constexpr (is_number<P> && std::is_enum_v<A>) {
     check_fit<P>(static_cast<std::underlying_type_t<A>>(value), place);
+  } else if constexpr (is_number<P> && StandsForNumber<A>) {
+    if constexpr (on_host || ConvertsAnywhere<A>) check_fit<P>(+value, place);
+  } else if constexpr (is_number<P> && ExtendedInteger<A> && !is_number<A>) {
+    check_fit<P>(static_cast<long double>(value), place);
   } else if constexpr (is_number<P> && is_number<A>) {
     static constexpr NumberRange to = number_range<P>();
     constexpr NumberRange from = number_range<A>();

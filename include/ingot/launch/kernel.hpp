@@ -51,46 +51,54 @@ class INGOT_API CompiledKernel {
 template <class F, class Parameters>
 class Kernel : public CompiledKernel {
  public:
-  Kernel(F callable, const detail::Call& call, const CompileOptions& options,
-         std::optional<std::size_t> known_bytes)
-      : CompiledKernel(call, options, known_bytes), callable_(std::move(callable)) {}
+  Kernel(F callable, detail::Variables variables, const detail::Call& call,
+         const CompileOptions& options, std::optional<std::size_t> known_bytes)
+      : CompiledKernel(call, options, known_bytes),
+        callable_(std::move(callable)),
+        variables_(variables) {}
 
   /// Launches it. Arguments that break what it was compiled to assume get a variant of their own.
   template <class... Args>
-  void operator()(const Launch& config, const Args&... args) const {
+  void operator()(const Launch& config, Args&&... args) const {
     detail::with_block_for<Parameters>(
-        [&](const auto& block) { launch(detail::call_of(&block), config); }, callable_, args...);
+        [&](const auto& block) { launch(detail::call_of(&block), config); },
+        {variables_.bits | detail::variables_among<void, Args...>.bits}, callable_, args...);
   }
 
  private:
   F callable_;
+  detail::Variables variables_;  ///< Whether `compile` was given the callable in a variable.
 };
 
 namespace detail {
 
 template <class F, class... Ps>
-Kernel<F, Types<Ps...>> compile_from_types(const CompileOptions& options, const F& callable,
-                                           Types<Ps...> /*parameters*/) {
+Kernel<F, Types<Ps...>> compile_from_types(const CompileOptions& options, Variables variables,
+                                           const F& callable, Types<Ps...> /*parameters*/) {
   static_assert(!(is_specialized<Ps> || ...),
                 "compile needs the values that are to be specialised");
-  const Block<0, kernel_type<F>> start{{}, kernel_convert(callable), {}};
+  const struct {
+    Extents<0> range;
+    kernel_type<F> callable;
+    Arguments<> arguments;
+  } start{{}, kernel_convert(callable), {}};
   Call call = call_of(static_cast<const Block<0, kernel_type<F>, Ps...>*>(nullptr));
   call.block = &start;
-  return {callable, call, options, sizeof(start)};
+  return {callable, variables, call, options, sizeof(start)};
 }
 
 template <class Parameters, class F, class... Args>
-Kernel<F, Parameters> compile(const CompileOptions& options, const F& callable,
+Kernel<F, Parameters> compile(const CompileOptions& options, Variables variables, const F& callable,
                               const Args&... args) {
   if constexpr (sizeof...(Args) == 0 && !std::is_void_v<Parameters> &&
                 !std::is_same_v<Parameters, Types<>>) {
-    return compile_from_types(options, callable, Parameters{});
+    return compile_from_types(options, variables, callable, Parameters{});
   } else {
     return with_block_for<Parameters>(
         [&](const auto& block) {
-          return Kernel<F, Parameters>(callable, call_of(&block), options, std::nullopt);
+          return Kernel<F, Parameters>(callable, variables, call_of(&block), options, std::nullopt);
         },
-        callable, args...);
+        variables, callable, args...);
   }
 }
 
@@ -100,15 +108,16 @@ Kernel<F, Parameters> compile(const CompileOptions& options, const F& callable,
 /// compiles it for its parameter types and for separate, contiguous arrays.
 template <auto f, class... Args>
 auto compile(const CompileOptions& options = {}, const Args&... args) {
-  return detail::compile<detail::ParametersOf<decltype(f)>>(options, detail::Function<f>{},
+  return detail::compile<detail::ParametersOf<decltype(f)>>(options, {}, detail::Function<f>{},
                                                             args...);
 }
 
 /// The same for a lambda, function object or function pointer.
 template <class F, class... Args>
-auto compile(const CompileOptions& options, const F& callable, const Args&... args) {
-  using Callable = std::decay_t<const F>;
-  return detail::compile<detail::ParametersOf<Callable>, Callable>(options, callable, args...);
+auto compile(const CompileOptions& options, F&& callable, const Args&... args) {
+  using Callable = std::decay_t<F>;
+  return detail::compile<detail::ParametersOf<Callable>, Callable>(
+      options, detail::variables_among<F>, callable, args...);
 }
 
 }  // namespace ingot

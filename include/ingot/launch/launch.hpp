@@ -3,6 +3,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <utility>
 
 #include <ingot/launch/block.hpp>
 #include <ingot/launch/config.hpp>
@@ -40,15 +41,17 @@ concept NotARange = !std::convertible_to<F, Range<1>> && !std::convertible_to<F,
 
 /// Queues the function `f` to run once in every thread, and returns.
 template <auto f, class... Args>
-void launch(const Launch& config, const Args&... args) {
+void launch(const Launch& config, Args&&... args) {
   detail::with_block_for<detail::ParametersOf<decltype(f)>>(detail::Launcher{config},
+                                                            detail::variables_among<void, Args...>,
                                                             detail::Function<f>{}, args...);
 }
 
 /// Queues a lambda, function object or function pointer to run once in every thread, and returns.
 template <class F, class... Args>
-void launch(const Launch& config, const F& callable, const Args&... args) {
-  detail::with_block<0>(detail::Launcher{config}, {}, callable, args...);
+void launch(const Launch& config, F&& callable, Args&&... args) {
+  detail::with_block<0>(detail::Launcher{config}, {}, detail::variables_among<F, Args...>, callable,
+                        args...);
 }
 
 // `parallel_for(n, f, args...)` queues `f(i, args...)` for every `i` below `n`, in any order, and
@@ -56,28 +59,31 @@ void launch(const Launch& config, const F& callable, const Args&... args) {
 // the queue, options and resources; the library picks the groups and threads.
 
 template <detail::NotARange F, class... Args>
-void parallel_for(const Launch& config, detail::Range<1> range, const F& f, const Args&... args) {
-  detail::with_block<1>(detail::Launcher{config}, range.extents, f, args...);
+void parallel_for(const Launch& config, detail::Range<1> range, F&& f, Args&&... args) {
+  detail::with_block<1>(detail::Launcher{config}, range.extents,
+                        detail::variables_among<F, Args...>, f, args...);
 }
 template <detail::NotARange F, class... Args>
-void parallel_for(const Launch& config, detail::Range<2> range, const F& f, const Args&... args) {
-  detail::with_block<2>(detail::Launcher{config}, range.extents, f, args...);
+void parallel_for(const Launch& config, detail::Range<2> range, F&& f, Args&&... args) {
+  detail::with_block<2>(detail::Launcher{config}, range.extents,
+                        detail::variables_among<F, Args...>, f, args...);
 }
 template <detail::NotARange F, class... Args>
-void parallel_for(const Launch& config, detail::Range<3> range, const F& f, const Args&... args) {
-  detail::with_block<3>(detail::Launcher{config}, range.extents, f, args...);
+void parallel_for(const Launch& config, detail::Range<3> range, F&& f, Args&&... args) {
+  detail::with_block<3>(detail::Launcher{config}, range.extents,
+                        detail::variables_among<F, Args...>, f, args...);
 }
 template <detail::NotARange F, class... Args>
-void parallel_for(detail::Range<1> range, const F& f, const Args&... args) {
-  parallel_for(Launch{}, range, f, args...);
+void parallel_for(detail::Range<1> range, F&& f, Args&&... args) {
+  parallel_for(Launch{}, range, std::forward<F>(f), std::forward<Args>(args)...);
 }
 template <detail::NotARange F, class... Args>
-void parallel_for(detail::Range<2> range, const F& f, const Args&... args) {
-  parallel_for(Launch{}, range, f, args...);
+void parallel_for(detail::Range<2> range, F&& f, Args&&... args) {
+  parallel_for(Launch{}, range, std::forward<F>(f), std::forward<Args>(args)...);
 }
 template <detail::NotARange F, class... Args>
-void parallel_for(detail::Range<3> range, const F& f, const Args&... args) {
-  parallel_for(Launch{}, range, f, args...);
+void parallel_for(detail::Range<3> range, F&& f, Args&&... args) {
+  parallel_for(Launch{}, range, std::forward<F>(f), std::forward<Args>(args)...);
 }
 
 }  // namespace ingot

@@ -1,10 +1,12 @@
 #pragma once
 
 // What a kernel may change, it gets a copy of in each thread. Nothing comes back from that copy, so
-// a thread that leaves it changed fails. Where nothing writes it, the test compiles to nothing.
+// a thread that leaves it changed fails, if the caller may look for the change in the original.
+// Where nothing writes it, the test compiles to nothing.
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 
 namespace ingot::detail {
@@ -16,6 +18,40 @@ concept RandomSource = requires(T& source) {
   source.min();
   source.max();
 };
+
+/// Which of a launch's callable, at position 0, and arguments are variables of the caller's. It is
+/// a value in the block, so that one compiled kernel serves every caller.
+struct Variables {
+  std::uint64_t bits = 0;
+
+  static constexpr std::uint64_t bit(std::size_t position) {
+    return std::uint64_t{1} << (position < 63 ? position : 63);
+  }
+  [[nodiscard]] constexpr bool has(std::size_t position) const {
+    return (bits & bit(position)) != 0;
+  }
+};
+
+/// In place of `Variables`, for a kernel that can change no copy.
+struct NoVariables {
+  constexpr NoVariables(Variables /*variables*/ = {}) {}
+  static constexpr bool has(std::size_t /*position*/) { return false; }
+};
+
+template <class T>
+inline constexpr bool is_variable = false;
+template <class T>
+inline constexpr bool is_variable<T&> = !std::is_const_v<T>;
+
+/// `Ts` are as forwarding references deduce them.
+template <class... Ts>
+inline constexpr Variables variables_among = [] {
+  Variables variables;
+  std::size_t position = 0;
+  for (const bool is : {is_variable<Ts>...})
+    variables.bits |= Variables::bit(position++) * (is ? 1 : 0);
+  return variables;
+}();
 
 template <class T>
 class OwnCopy {

@@ -8,12 +8,9 @@
 #include <type_traits>
 #include <utility>
 
-namespace ingot {
+#include <ingot/kernel/combine.hpp>
 
-template <int digits>
-class Float16;
-
-namespace detail {
+namespace ingot::detail {
 
 template <class... Ts>
 struct Types {};
@@ -39,9 +36,20 @@ template <class F>
 using ParametersOf = decltype(find_parameters<F>());
 
 template <class T>
-inline constexpr bool is_number = std::is_arithmetic_v<T>;
-template <int digits>
-inline constexpr bool is_number<Float16<digits>> = true;
+inline constexpr bool is_number = Whole<T> || Real<T>;
+
+/// A class that converts to one type of number, as `std::cref(n)` does.
+template <class T>
+concept StandsForNumber =
+    std::is_class_v<T> && !is_number<T> && std::is_convertible_v<const T&, int> &&
+    requires(const T& object) { requires is_number<decltype(+object)>; };
+
+/// Whether the host may convert a `T` that a kernel is going to convert. A class must show, by
+/// converting at compile time, that it needs neither a thread's position nor the device's memory.
+template <class T>
+concept ConvertsAnywhere = !StandsForNumber<T> || requires {
+  typename std::bool_constant<(static_cast<void>(+T{}), true)>;
+};
 
 /// Converts to `T`, and to nothing that `T` converts to.
 template <class T>
@@ -81,7 +89,8 @@ struct Probe<F, Types<Before...>, Types<After...>> {
     if constexpr (is_declared) {
       return first_taken<A, int, double, long, long long, unsigned long, unsigned long long,
                          unsigned, float, short, unsigned short, signed char, unsigned char, char,
-                         bool, wchar_t, char32_t, char16_t, char8_t, Float16<11>, Float16<8>>();
+                         bool, wchar_t, char32_t, char16_t, char8_t, Float16<11>, Float16<8>,
+                         Int128, Uint128>();
     } else {
       return std::type_identity<void>{};
     }
@@ -97,7 +106,7 @@ template <class F, std::size_t K, class... As>
 auto find_parameter(Types<As...> /*arguments*/, void* /*no signature*/) {
   using All = std::tuple<As...>;
   using A = std::remove_cvref_t<std::tuple_element_t<K, All>>;
-  if constexpr (is_number<A> || std::is_enum_v<A>) {
+  if constexpr (is_number<A> || std::is_enum_v<A> || ExtendedInteger<A> || StandsForNumber<A>) {
     return []<std::size_t... I, std::size_t... J>(std::index_sequence<I...>,
                                                   std::index_sequence<J...>) {
       return Probe<F, Types<std::tuple_element_t<I, All>...>,
@@ -114,5 +123,4 @@ template <class F, std::size_t K, class As>
 using ParameterAt =
     typename decltype(find_parameter<F, K>(As{}, static_cast<ParametersOf<F>*>(nullptr)))::type;
 
-}  // namespace detail
-}  // namespace ingot
+}  // namespace ingot::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <utility>
 
 #include <ingot/launch/launch.hpp>
 
@@ -18,27 +19,28 @@ inline Launch with_threads_required(Launch config) {
 
 /// Queues the function `f` to run once for each block, and returns. The compiler picks the threads.
 template <auto f, class... Args>
-void launch(Dim3 blocks, const Args&... args) {
-  ingot::launch<f>({.groups = blocks}, args...);
+void launch(Dim3 blocks, Args&&... args) {
+  ingot::launch<f>({.groups = blocks}, std::forward<Args>(args)...);
 }
 
 /// The same for a lambda, function object or function pointer.
 template <class F, class... Args>
-void launch(Dim3 blocks, const F& callable, const Args&... args) {
-  ingot::launch({.groups = blocks}, callable, args...);
+void launch(Dim3 blocks, F&& callable, Args&&... args) {
+  ingot::launch({.groups = blocks}, std::forward<F>(callable), std::forward<Args>(args)...);
 }
 
 // These take a `Launch`, written with its type's name. Its `groups` are the blocks, and `threads`
 // may overrule the compiler's choice with a power of two from 32 to 1,024.
 
 template <auto f, class... Args>
-void launch(const std::same_as<Launch> auto& config, const Args&... args) {
-  ingot::launch<f>(impl::with_threads_required(config), args...);
+void launch(const std::same_as<Launch> auto& config, Args&&... args) {
+  ingot::launch<f>(impl::with_threads_required(config), std::forward<Args>(args)...);
 }
 
 template <class F, class... Args>
-void launch(const std::same_as<Launch> auto& config, const F& callable, const Args&... args) {
-  ingot::launch(impl::with_threads_required(config), callable, args...);
+void launch(const std::same_as<Launch> auto& config, F&& callable, Args&&... args) {
+  ingot::launch(impl::with_threads_required(config), std::forward<F>(callable),
+                std::forward<Args>(args)...);
 }
 
 }  // namespace ingot::tile
