@@ -96,7 +96,7 @@ void fused::broadcast_shapes(const Outline* shapes, int count, Index* result, in
 
 void fused::refuse_range(long double value) {
   std::ostringstream text;
-  text << "arange: the element type cannot hold " << std::setprecision(20) << value
+  text << "the element type of an arange or linspace cannot hold " << std::setprecision(20) << value
        << ". Name a type that can, as in arange<double>, or cast the result.";
   throw Error(text.str());
 }
@@ -115,10 +115,13 @@ void fused::refuse_dot(const Outline& a, const Outline& b) {
 
 Index fused::count_range(long double first, long double last, long double step, bool integers) {
   // A long double holds any integer. Reals are divided as doubles, for the count that NumPy gives.
-  const long double steps = integers ? (last - first) / step
-                                     : (static_cast<double>(last) - static_cast<double>(first)) /
-                                           static_cast<double>(step);
-  if (step == 0) throw Error("arange: the step cannot be 0");
+  if (step == 0 || std::isinf(step)) throw Error("arange: the step cannot be 0 or infinite");
+  long double steps = (last - first) / step;
+  if (!integers) {
+    const double rounded =
+        (static_cast<double>(last) - static_cast<double>(first)) / static_cast<double>(step);
+    if (std::isnormal(rounded)) steps = rounded;
+  }
   if (std::isnan(steps) || steps >= 0x1p63L) {
     throw Error("arange: the range is not a number, or has 2^63 elements or more");
   }

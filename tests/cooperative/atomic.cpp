@@ -236,5 +236,20 @@ TEST(Atomic, HostThreadsShareACell) {
   EXPECT_EQ(total, 40'000);
 }
 
+TEST(AtomicBounds, CompareByValue) {
+  const auto bounded = [](int bound) {
+    const auto x = full(5U, 4);
+    launch({}, [=] {
+      atomic(x[0]).max(-bound);
+      atomic(x[1]).min(Index{bound} << 32);
+      atomic_max_explicit(&x[2], -1.5 * bound);
+      atomic(x[3]).min(bound);
+    });
+    return x.to_vector();
+  };
+  EXPECT_EQ(bounded(1), (std::vector{5U, 5U, 5U, 1U}));
+  EXPECT_TRUE(throws<KernelException>([&] { bounded(-1); }, {"does not fit"}));
+}
+
 }  // namespace
 }  // namespace ingot::test

@@ -15,7 +15,7 @@ testing::AssertionResult overflows(auto action) {
 }
 
 TEST(TileNumbers, KeepTheirValuesWhateverTheirSignsAndWidths) {
-  const Array<double> out(10);
+  const Array<double> out(13);
   tile::launch(1, [=] {
     const auto signs = tile::arange<4>(-2);
     const auto put = [&](Index at, auto value) { tile::store(out, at, value); };
@@ -29,8 +29,21 @@ TEST(TileNumbers, KeepTheirValuesWhateverTheirSignsAndWidths) {
     put(7, tile::maximum(tile::abs(tile::full<4>(~0U))));
     put(8, tile::maximum(tile::exp10(tile::cast<half>(signs))));
     put(9, tile::reduce(tile::full<512>(bfloat16(1)), std::plus()));
+    put(10, tile::reduce(signs < 1, std::plus()));
+    put(11, tile::maximum(tile::inclusive_scan(signs < 1, std::plus())));
+    put(12, tile::maximum(tile::arange<4>(std::int8_t{124}, std::int8_t{1})));
   });
-  EXPECT_EQ(out.to_vector(), (vector<double>{6400, 10'000, 3, 0, 1, -3, -2, ~0U, 10, 512}));
+  EXPECT_EQ(out.to_vector(),
+            (vector<double>{6400, 10'000, 3, 0, 1, -3, -2, ~0U, 10, 512, 3, 3, 127}));
+}
+
+TEST(TileNumbers, ARangeThatDoesNotFitFails) {
+  const Array<int> out(4);
+  const auto range = [=](auto first, auto step) {
+    tile::store(out, 0, tile::arange<4>(first, step));
+  };
+  EXPECT_TRUE(overflows([&] { tile::launch(1, range, std::int8_t{125}, std::int8_t{1}); }));
+  EXPECT_TRUE(overflows([&] { tile::launch(1, range, std::int8_t{-126}, std::int8_t{-1}); }));
 }
 
 template <class T>

@@ -19,10 +19,11 @@
 
 namespace ingot::fused {
 
-/// The type in which `T`s are added up: 64 bits for integers, and `float` for the 16-bit reals.
+/// The type in which `T`s are added up: 64 bits for narrower integers, and `float` for the 16-bit
+/// reals.
 template <class T>
 using Total = std::conditional_t<
-    std::integral<T>,
+    std::integral<T> && !detail::Integer128<T>,
     std::conditional_t<std::is_unsigned_v<T> && !std::is_same_v<T, bool>, std::uint64_t, Index>,
     std::conditional_t<is_float16<T>, float, T>>;
 
@@ -101,14 +102,14 @@ struct Stretch {
 /// A sum that keeps the sign of a zero, as a scan does.
 template <class T>
 struct RunningSum : Sum<T> {
-  static constexpr bool inexact = !std::integral<T> && !std::is_same_v<T, detail::Int128>;
+  static constexpr bool inexact = !detail::Whole<T>;
 
   static T identity() { return static_cast<T>(-T{}); }
 
   static bool overflows(T before, T after)
-    requires(detail::Integer<T> && sizeof(T) <= 8)
+    requires detail::Integer<T>
   {
-    using Unsigned = std::make_unsigned_t<T>;
+    using Unsigned = detail::UnsignedOf<T>;
     return detail::wrapped(
         after, static_cast<T>(static_cast<Unsigned>(after) - static_cast<Unsigned>(before)));
   }
@@ -121,19 +122,19 @@ struct RunningSum : Sum<T> {
   }
 };
 
-/// A sum of integers of up to 64 bits, in 128 bits, whose result must fit a `T`.
-template <class T>
+/// A sum of integers no wider than `Bits`, in 64 bits more, whose result must fit a `T`.
+template <class T, class Bits = detail::WideBits<T>>
 struct ExactSum {
   struct State {
-    std::uint64_t low;
+    Bits low;
     std::int64_t high;
   };
   static constexpr bool commutes = true;
 
   static State identity() { return {0, 0}; }
-  template <std::integral Element>
+  template <detail::Whole Element>
   static State lift(Element element) {
-    return {static_cast<std::uint64_t>(+element), element < Element{} ? -1 : 0};
+    return {static_cast<Bits>(+element), element < Element{} ? -1 : 0};
   }
   static T finish(const State& state) {
     const auto result = static_cast<T>(state.low);
@@ -143,7 +144,7 @@ struct ExactSum {
   }
 
   State operator()(const State& a, const State& b) const {
-    const std::uint64_t low = a.low + b.low;
+    const Bits low = a.low + b.low;
     return {low, a.high + b.high + (low < a.low ? 1 : 0)};
   }
 };
@@ -159,8 +160,9 @@ template <class T>
 struct Product : Plain<T> {
   static T identity() { return static_cast<T>(1); }
   T operator()(const T& a, const T& b) const {
-    if constexpr (std::integral<T>) {
-      return static_cast<T>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
+    if constexpr (detail::Whole<T>) {
+      using Bits = detail::WideBits<T>;
+      return static_cast<T>(static_cast<Bits>(a) * static_cast<Bits>(b));
     } else {
       return a * b;
     }
@@ -258,7 +260,7 @@ template <class Monoid, class T>
 struct Narrowed : Monoid {
   [[nodiscard]] T finish(const typename Monoid::State& state) const {
     const auto result = Monoid::finish(state);
-    if constexpr (detail::Integer<T>) {
+    if constexpr (detail::Whole<T> && detail::Whole<Finished<Monoid>>) {
       if (!detail::fits<T>(result)) {
         ingot_fail(
             "a result does not fit the integer type of the start or the operation: give that a "
@@ -277,6 +279,17 @@ auto giving(const Monoid& monoid) {
     return Narrowed<Monoid, T>{monoid};
   }
 }
+
+/// `Monoid` of `T`s, for integer elements of which only some are `T`s.
+template <class Monoid, class T>
+struct Guarded : Monoid {
+  static typename Monoid::State lift(const auto& element) {
+    if (!detail::fits<T>(element)) {
+      ingot_fail("an element does not fit a signed integer: give the start the elements' type");
+    }
+    return Monoid::lift(element);
+  }
+};
 
 /// `Monoid`, with a value that comes before every element.
 template <class Monoid>

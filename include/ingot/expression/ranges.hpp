@@ -3,11 +3,14 @@
 // Arrays of evenly spaced numbers. After its numbers, each function takes a `Storage` or a
 // `Device`.
 
+#include <cfenv>
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
 
+#include <ingot/core/errors.hpp>
 #include <ingot/expression/assign.hpp>
 #include <ingot/expression/expression.hpp>
 #include <ingot/kernel/numbers.hpp>
@@ -24,8 +27,40 @@ using Chosen = std::conditional_t<std::is_void_v<T>, Natural, T>;
 
 /// The arguments' common type, or `Index` if that is unsigned and an end may be negative.
 template <class A, class B, class Step, class Common = std::common_type_t<A, B, Step>>
-using RangeOf = std::conditional_t<detail::SignsClash<A, Common> || detail::SignsClash<B, Common>,
-                                   Index, Common>;
+using SignedRangeOf =
+    std::conditional_t<detail::SignsClash<A, Common> || detail::SignsClash<B, Common>, Index,
+                       Common>;
+
+template <class T>
+concept BeyondIndex = detail::Integer<T> && !detail::SignedInteger<T> && sizeof(T) >= sizeof(Index);
+
+/// The same, but unsigned if both the end and the step may be too large for an `Index`.
+template <class A, class B, class Step>
+using RangeOf = std::conditional_t<BeyondIndex<B> && BeyondIndex<Step>,
+                                   std::common_type_t<A, B, Step>, SignedRangeOf<A, B, Step>>;
+
+/// While it lives, the host rounds as kernels do.
+class RoundingToNearest {
+ public:
+  RoundingToNearest() { std::fesetround(FE_TONEAREST); }
+  RoundingToNearest(const RoundingToNearest&) = delete;
+  RoundingToNearest& operator=(const RoundingToNearest&) = delete;
+  ~RoundingToNearest() { std::fesetround(callers_); }
+
+ private:
+  int callers_ = std::fegetround();
+};
+
+/// An end or a step, which a `long double` holds if it has up to 64 bits.
+template <Number T>
+long double exactly(T number) {
+  if constexpr (detail::Integer128<T>) {
+    if (!detail::fits<std::uint64_t>(detail::magnitude(number))) {
+      throw Error("arange and linspace take integers of up to 64 bits: scale or shift the result");
+    }
+  }
+  return static_cast<long double>(number);
+}
 
 /// `function(i)` for each `i` below `count`.
 template <class T, class F, class... Options>
@@ -37,23 +72,39 @@ Array<T> tabulated(Index count, F function, Options... options) {
 
 template <class T>
 struct IntegerSteps {
-  std::uint64_t first;
-  std::uint64_t step;
+  using Bits = detail::WideBits<T>;
 
-  T operator()(Index i) const {
-    return static_cast<T>(first + (static_cast<std::uint64_t>(i) * step));
-  }
+  Bits first;
+  Bits step;
+
+  T operator()(Index i) const { return static_cast<T>(first + (static_cast<Bits>(i) * step)); }
+};
+
+/// Divides the way between two integers that are too large for a `double`.
+template <class T>
+struct IntegerShares {
+  detail::Int128 first;
+  detail::Int128 last;
+  Index end;
+
+  T operator()(Index i) const { return static_cast<T>(((first * (end - i)) + (last * i)) / end); }
 };
 
 struct RealSteps {
+  double scale;  ///< The unit of `first` and `step`.
   double first;
   double step;
   Index end = -1;  ///< The index, if any, whose value is exactly `last`.
   double last = 0;
 
+  /// A unit in which the distance between two ends is finite.
+  static double scale_for(long double from, long double to) {
+    return std::fabs(to - from) > std::numeric_limits<double>::max() ? 2 : 1;
+  }
+
   double operator()(Index i) const {
     const double distance = static_cast<double>(i) * step;  // Apart, so that it is never fused.
-    return i == end ? last : first + distance;
+    return i == end ? last : (first + distance) * scale;
   }
 };
 
@@ -76,7 +127,8 @@ template <class T>
 bool in_range_of(long double value) {
   using Limits = std::numeric_limits<T>;
   if constexpr (detail::Integer<T>) {
-    return value > Limits::min() - 1.0L && value < Limits::max() + 1.0L;
+    return value > static_cast<long double>(Limits::min()) - 1 &&
+           value < static_cast<long double>(Limits::max()) + 1;
   } else if constexpr (detail::Real<T>) {
     return std::isfinite(detail::widened(static_cast<T>(value)));
   } else {
@@ -88,7 +140,7 @@ bool in_range_of(long double value) {
 template <class T, class Steps, class... Options>
 Array<T> range(const Steps& steps, long double first, long double last, long double step,
                Options... options) {
-  constexpr bool integers = std::integral<decltype(steps(0))>;
+  constexpr bool integers = detail::Whole<decltype(steps(0))>;
   Index count = count_range(first, last, step, integers);
   const bool rises = step > 0;
   const auto reaches = [&](long double value) { return rises ? value >= last : value <= last; };
@@ -113,6 +165,11 @@ Array<T> range(const Steps& steps, long double first, long double last, long dou
     const T infinity = std::numeric_limits<T>::infinity();
     if (reaches(limit)) limit = nextafter(limit, rises ? -infinity : infinity);
     return tabulated<T>(count, StopsAt<T, Steps>{steps, limit, rises}, options...);
+  } else if constexpr (detail::Integer<T> && !integers) {
+    long double limit = count > 0 ? std::trunc(at(count - 1)) : 0;
+    if (count > 0 && reaches(limit)) limit -= rises ? 1 : -1;
+    if (!in_range_of<T>(limit)) refuse_range(limit);
+    return tabulated<T>(count, StopsAt<T, Steps>{steps, static_cast<T>(limit), rises}, options...);
   } else {
     return tabulated<T>(count, steps, options...);
   }
@@ -127,20 +184,26 @@ template <class T = void, fused::Number A, fused::Number B, fused::Number S,
 auto arange(A first, B last, S step, Options... options) {
   using Natural = fused::RangeOf<A, B, S>;
   using Element = fused::Chosen<T, Natural>;
-  if constexpr (std::integral<Natural>) {
-    using Exact = std::conditional_t<std::integral<Element>, Element, Natural>;
-    const fused::IntegerSteps<Exact> steps{static_cast<std::uint64_t>(+first),
-                                           static_cast<std::uint64_t>(+step)};
-    return fused::range<Element>(steps, first, last, step, options...);
+  const fused::RoundingToNearest rounding;
+  const long double from = fused::exactly(first);
+  const long double to = fused::exactly(last);
+  const long double by = fused::exactly(step);
+  if constexpr (detail::Whole<Natural>) {
+    using Steps = fused::IntegerSteps<
+        std::conditional_t<detail::Whole<Element>, Element, fused::SignedRangeOf<A, B, S>>>;
+    const Steps steps{static_cast<Steps::Bits>(+first), static_cast<Steps::Bits>(+step)};
+    return fused::range<Element>(steps, from, to, by, options...);
   } else {
-    const fused::RealSteps steps{static_cast<double>(first), static_cast<double>(step)};
-    return fused::range<Element>(steps, first, last, step, options...);
+    const double scale = fused::RealSteps::scale_for(from, to);
+    const fused::RealSteps steps{scale, static_cast<double>(from) / scale,
+                                 static_cast<double>(by) / scale};
+    return fused::range<Element>(steps, from, to, by, options...);
   }
 }
 
 template <class T = void, fused::Number A, fused::Number B, detail::ArrayOption... Options>
 auto arange(A first, B last, Options... options) {
-  return arange<T>(first, last, B{1}, options...);
+  return arange<fused::Chosen<T, fused::SignedRangeOf<A, B, B>>>(first, last, B{1}, options...);
 }
 
 template <class T = void, fused::Number B, detail::ArrayOption... Options>
@@ -148,17 +211,36 @@ auto arange(B last, Options... options) {
   return arange<T>(B{0}, last, B{1}, options...);
 }
 
-/// `count` numbers from `first` to `last`, both included. Integers give `double`s.
+/// `count` numbers from `first` to `last`, both included. Integers give `double`s. Throws if the
+/// element type cannot hold them.
 template <class T = void, fused::Number A, fused::Number B, detail::ArrayOption... Options>
 auto linspace(A first, B last, Index count, Options... options) {
-  using Natural =
-      std::conditional_t<std::integral<A> && std::integral<B>, double, std::common_type_t<A, B>>;
-  fused::RealSteps steps{static_cast<double>(first), 0, -1, static_cast<double>(last)};
+  using Natural = std::conditional_t<detail::Integer<A> && detail::Integer<B>, double,
+                                     std::common_type_t<A, B>>;
+  using Element = fused::Chosen<T, Natural>;
+  const fused::RoundingToNearest rounding;
+  const long double from = fused::exactly(first);
+  const long double to = count > 1 ? fused::exactly(last) : from;
+  for (const long double end : {from, to}) {
+    const bool held = fused::in_range_of<Element>(end) && fused::in_range_of<double>(end);
+    if (count > 0 && !held) fused::refuse_range(end);
+  }
+  if constexpr (detail::Integer<Element> && sizeof(Element) >= sizeof(double)) {
+    const long double reach = std::fmax(std::fabs(from), std::fabs(to));
+    if (reach > 0x1p53L && reach < 0x1p64L) {
+      const fused::IntegerShares<Element> shares{static_cast<detail::Int128>(from),
+                                                 static_cast<detail::Int128>(to),
+                                                 count > 1 ? count - 1 : 1};
+      return fused::tabulated<Element>(count, shares, options...);
+    }
+  }
+  const double scale = fused::RealSteps::scale_for(from, to);
+  fused::RealSteps steps{scale, static_cast<double>(from) / scale, 0, -1, static_cast<double>(to)};
   if (count > 1) {
     steps.end = count - 1;
-    steps.step = (steps.last - steps.first) / static_cast<double>(steps.end);
+    steps.step = ((steps.last / scale) - steps.first) / static_cast<double>(steps.end);
   }
-  return fused::tabulated<fused::Chosen<T, Natural>>(count, steps, options...);
+  return fused::tabulated<Element>(count, steps, options...);
 }
 
 }  // namespace ingot

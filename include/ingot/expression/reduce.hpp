@@ -158,11 +158,11 @@ struct Reduction {
 
 template <class T>
 using SumOf = Reduction<
-    std::conditional_t<std::integral<T> && sizeof(T) == 8, ExactSum<Total<T>>, Sum<Total<T>>>>;
+    std::conditional_t<detail::Integer<T> && sizeof(T) >= 8, ExactSum<Total<T>>, Sum<Total<T>>>>;
 template <class T>
 using ProductOf = Reduction<Product<Total<T>>>;
 template <class T>
-using MeanOf = Reduction<Mean<std::conditional_t<std::integral<T>, double, Total<T>>>>;
+using MeanOf = Reduction<Mean<std::conditional_t<detail::Whole<T>, double, Total<T>>>>;
 template <class T>
 using MinimumOf = Reduction<Extreme<T, false>, true>;
 template <class T>
@@ -180,8 +180,10 @@ using CountOf = Reduction<Count>;
 
 template <class X, class T, class Op>
 auto custom_reduction(const T& init, const Op& op) {
-  if constexpr (std::integral<typename X::value_type> && detail::Integer<T> && Adds<Op, T>) {
-    return Reduction<Seeded<ExactSum<T>>>{"reduce", {{}, ExactSum<T>::lift(init)}};
+  using Element = typename X::value_type;
+  if constexpr (detail::Whole<Element> && detail::Whole<T> && Adds<Op, Element, T>) {
+    using Exact = ExactSum<T, detail::WideBits<Element, T>>;
+    return Reduction<Seeded<Exact>>{"reduce", {{}, Exact::lift(init)}};
   } else {
     return Reduction<decltype(seeded_monoid<X>(init, op))>{"reduce", seeded_monoid<X>(init, op)};
   }
@@ -251,19 +253,14 @@ struct ExactProduct {
       return static_cast<T>(+a) * static_cast<T>(+b);
     } else {
       const bool negative = (a < A{}) != (b < B{});
-      std::uint64_t size = 0;
-      const bool huge = __builtin_mul_overflow(magnitude(a), magnitude(b), &size);
-      constexpr auto most = static_cast<std::uint64_t>(std::numeric_limits<T>::max());
+      using Bits = detail::WideBits<T>;
+      Bits size = 0;
+      const bool huge =
+          __builtin_mul_overflow(Bits{detail::magnitude(a)}, Bits{detail::magnitude(b)}, &size);
+      constexpr auto most = static_cast<Bits>(std::numeric_limits<T>::max());
       detail::require_sum_fits(!huge && size <= most + (negative ? 1 : 0));
       return static_cast<T>(negative ? 0 - size : size);
     }
-  }
-
- private:
-  template <class I>
-  static std::uint64_t magnitude(I value) {
-    const auto bits = static_cast<std::uint64_t>(+value);
-    return value < I{} ? 0 - bits : bits;
   }
 };
 
@@ -272,8 +269,9 @@ template <class A, class B>
 auto products(const A& a, const B& b) {
   using X = typename A::value_type;
   using Y = typename B::value_type;
-  using T = std::conditional_t<detail::SignsClash<X, Y>, Index, Total<std::common_type_t<X, Y>>>;
-  if constexpr (std::integral<T>) {
+  using Signed = detail::SignedOf<detail::WideBits<X, Y>>;
+  using T = std::conditional_t<detail::SignsClash<X, Y>, Signed, Total<std::common_type_t<X, Y>>>;
+  if constexpr (detail::Whole<T>) {
     return ingot::map(ExactProduct<T>{}, a, b);
   } else {
     return ingot::map(

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include <ingot/kernel/combine.hpp>
@@ -87,6 +88,31 @@ T fetch_max(T* pointer, T value, int order) {
   return fetch_update(pointer, order, [value](T old) { return Greater{}(old, value); });
 }
 
+/// `value` as the operand of a maximum or minimum of `T`s. A number beyond the range of an integer
+/// type either changes nothing, or cannot be stored.
+template <bool greater, class T, class V>
+T as_bound(V value) {
+  if constexpr (Integer<T> && (Integer<V> || Real<V>) && !std::is_same_v<T, V>) {
+    using Limits = std::numeric_limits<T>;
+    bool held = false;
+    if constexpr (Real<V>) {
+      using Wide = decltype(widened(value));
+      constexpr Wide beyond = static_cast<Wide>((Limits::max() / 2) + 1) * 2;
+      held = widened(value) >= static_cast<Wide>(Limits::min()) && widened(value) < beyond;
+    } else {
+      held = fits<T>(value);
+    }
+    if (!held) {
+      if (!(greater ? value < V{} : value > V{})) {
+        ingot_fail(
+            "an atomic max or min does not fit the array's elements: use a type that holds it");
+      }
+      return greater ? Limits::min() : Limits::max();
+    }
+  }
+  return static_cast<T>(value);
+}
+
 }  // namespace detail
 
 template <AtomicValue T>
@@ -151,19 +177,21 @@ T atomic_fetch_sub_explicit(T* pointer, std::type_identity_t<T> value,
 }
 
 /// A NaN wins.
-template <detail::AtomicNumber T>
-T atomic_fetch_min_explicit(T* pointer, std::type_identity_t<T> value,
+template <detail::AtomicNumber T, std::convertible_to<T> V = T>
+T atomic_fetch_min_explicit(T* pointer, V value,
                             std::memory_order order = std::memory_order_relaxed,
                             mem_flags flags = detail::all_memory) {
-  return detail::fetch_min(pointer, value, detail::checked_order(order, flags));
+  return detail::fetch_min(pointer, detail::as_bound<false, T>(value),
+                           detail::checked_order(order, flags));
 }
 
 /// A NaN wins.
-template <detail::AtomicNumber T>
-T atomic_fetch_max_explicit(T* pointer, std::type_identity_t<T> value,
+template <detail::AtomicNumber T, std::convertible_to<T> V = T>
+T atomic_fetch_max_explicit(T* pointer, V value,
                             std::memory_order order = std::memory_order_relaxed,
                             mem_flags flags = detail::all_memory) {
-  return detail::fetch_max(pointer, value, detail::checked_order(order, flags));
+  return detail::fetch_max(pointer, detail::as_bound<true, T>(value),
+                           detail::checked_order(order, flags));
 }
 
 template <detail::AtomicInteger T>
@@ -187,16 +215,14 @@ T atomic_fetch_xor_explicit(T* pointer, std::type_identity_t<T> value,
   return __atomic_fetch_xor(pointer, value, detail::checked_order(order, flags));
 }
 
-template <detail::AtomicNumber T>
-void atomic_min_explicit(T* pointer, std::type_identity_t<T> value,
-                         std::memory_order order = std::memory_order_relaxed,
+template <detail::AtomicNumber T, std::convertible_to<T> V = T>
+void atomic_min_explicit(T* pointer, V value, std::memory_order order = std::memory_order_relaxed,
                          mem_flags flags = detail::all_memory) {
   atomic_fetch_min_explicit(pointer, value, order, flags);
 }
 
-template <detail::AtomicNumber T>
-void atomic_max_explicit(T* pointer, std::type_identity_t<T> value,
-                         std::memory_order order = std::memory_order_relaxed,
+template <detail::AtomicNumber T, std::convertible_to<T> V = T>
+void atomic_max_explicit(T* pointer, V value, std::memory_order order = std::memory_order_relaxed,
                          mem_flags flags = detail::all_memory) {
   atomic_fetch_max_explicit(pointer, value, order, flags);
 }

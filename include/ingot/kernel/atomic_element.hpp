@@ -58,11 +58,15 @@ class AtomicElement {
     return modify(op, value).new_value;
   }
 
-  T min(T value) const {
-    return detail::Lesser{}(atomic_fetch_min_explicit(pointer_, value), value);
+  template <std::convertible_to<T> V = T>
+  T min(V value) const {
+    const T bound = detail::as_bound<false, T>(value);
+    return detail::Lesser{}(atomic_fetch_min_explicit(pointer_, bound), bound);
   }
-  T max(T value) const {
-    return detail::Greater{}(atomic_fetch_max_explicit(pointer_, value), value);
+  template <std::convertible_to<T> V = T>
+  T max(V value) const {
+    const T bound = detail::as_bound<true, T>(value);
+    return detail::Greater{}(atomic_fetch_max_explicit(pointer_, bound), bound);
   }
 
   template <class V>

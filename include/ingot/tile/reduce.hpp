@@ -229,12 +229,13 @@ auto extreme_index(const X& x) {
 
 }  // namespace impl
 
-/// The elements combined by `op`, which must be associative and commutative.
+/// The elements combined by `op`, which must be associative and commutative. Addition counts
+/// `bool`s.
 template <int axis = impl::all_axes, impl::AnyTile X, class Op>
 auto reduce(const X& x, const Op& op) {
   using T = impl::Element<X>;
-  if constexpr (detail::is_addition<Op, T> && !std::is_same_v<T, bool>) {
-    return impl::sum_as<axis, T>(x);
+  if constexpr (detail::is_addition<Op, T>) {
+    return impl::sum_as<axis, impl::RunningTotal<X>>(x);
   } else {
     return impl::reduce_as<axis, T>(x, [&](T a, T b) { return static_cast<T>(op(a, b)); });
   }
@@ -309,9 +310,9 @@ auto cumprod(const X& x) {
 
 /// Each element combined with those before it along `axis` by `op`, which must be associative.
 template <int axis = -1, impl::AnyTile X, class Op>
-X inclusive_scan(const X& x, const Op& op) {
+auto inclusive_scan(const X& x, const Op& op) {
   using T = impl::Element<X>;
-  if constexpr (detail::is_addition<Op, T> && !std::is_same_v<T, bool>) {
+  if constexpr (detail::is_addition<Op, T>) {
     return tile::cumsum<axis>(x);
   } else {
     return impl::scan_as<axis, T>(x, [&](T a, T b) { return static_cast<T>(op(a, b)); });

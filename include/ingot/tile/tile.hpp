@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <limits>
 #include <type_traits>
 #include <utility>
 
@@ -165,11 +166,21 @@ Tile<T, dims...> zeros() {
 }
 
 /// `first`, `first + step` and so on, in row-major order. So `arange<64, 1>()` is a column. If one
-/// argument is signed and would become unsigned, the elements are `Index`es.
+/// argument is signed and would become unsigned, the elements are `Index`es. Integers that do not
+/// fit fail the block.
 template <Index... dims, class First = int, class Step = First,
           class T = std::conditional_t<detail::SignsClash<First, Step>, Index,
                                        std::common_type_t<First, Step>>>
 Tile<T, dims...> arange(First first = 0, Step step = 1) {
+  if constexpr (constexpr auto steps = static_cast<std::uint64_t>(Tile<T, dims...>::size() - 1);
+                detail::Whole<T> && steps > 0) {
+    const auto bits = [](auto number) { return static_cast<std::uint64_t>(+number); };
+    const std::uint64_t room = step < Step{} ? bits(first) - bits(std::numeric_limits<T>::min())
+                                             : bits(std::numeric_limits<T>::max()) - bits(first);
+    if (!detail::fits<T>(first) || detail::magnitude(step) > room / steps) {
+      ingot_fail("an element of tile::arange does not fit its type: give it a wider first value");
+    }
+  }
   const impl::Spread& spread = Tile<T, dims...>::spread();
   return impl::generate<Tile<T, dims...>>([&](unsigned slot) {
     return static_cast<T>(first) +

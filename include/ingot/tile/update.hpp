@@ -126,15 +126,9 @@ struct Bound {
     return Extreme<greater>{}(old, value);
   }
 
-  /// An integer beyond the range of `T` either changes nothing, or cannot be stored.
-  template <class T, std::integral V>
+  template <class T, class V>
   static T convert(V value) {
-    if (detail::fits<T>(value)) return static_cast<T>(value);
-    if ((value < V{}) != greater) {
-      ingot_fail(
-          "an atomic max or min does not fit the array's elements: use a type that holds it");
-    }
-    return greater ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max();
+    return detail::as_bound<greater, T>(value);
   }
 };
 
