@@ -102,6 +102,7 @@ void flatten_kernel(Job& job) {
 
 void settle(Job& job) {
   do {
+    thaw_values(*job.entry);
     simplify(*job.module);
   } while (share_block_copies(*job.entry) || fold_pins(job));
 }
@@ -185,6 +186,7 @@ void run(Job& job, const Observer& observer) {
   if (job.request.options.fastmath) relax_floating_point(*job.module);
   settle(job);
   if (guard_pointers(job)) settle(job);
+  thaw_values(*job.entry);
   validate_private_memory(job);
   poll_in_spin_loops(job);
   number_sites(job);

@@ -97,6 +97,7 @@ struct PointerSlot {
   bool writes;
   bool doubtful;  ///< It may be something else, or stay unused, so a launch cannot refuse it.
   std::uint8_t view_rank;  ///< If it is that of a `View`, the number of extents that follow it.
+  std::uint32_t element_bytes;  ///< Of that view, or 0 if its file does not say.
 };
 
 /// What a kernel does through pointers that the analysis could not follow to their source.

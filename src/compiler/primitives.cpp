@@ -33,8 +33,8 @@ Role role_of(StringRef name) {
              Role::matrix)
       .Cases({"failure", "failure_at"}, Role::failure)
       .Cases({"fence", "refuse", "require_constant", "print", "printf", "print_reserve",
-              "record_failure", "launch_failed", "gives_up", "clock", "check_span", "yield",
-              "choose_threads"},
+              "record_failure", "launch_failed", "gives_up", "waits_in_vain", "clock", "check_span",
+              "yield", "choose_threads"},
              Role::other)
       .Default(Role::none);
 }
@@ -68,7 +68,8 @@ void describe_primitives(Module& module) {
     }
     const StringRef name = function.getName();
     if (role == Role::group || name == primitive::refuse || name == "ingot_require_constant" ||
-        name == primitive::check_span || name.starts_with("ingot_matrix_8x8") ||
+        name == primitive::check_span || name == primitive::waits_in_vain ||
+        name.starts_with("ingot_matrix_8x8") ||
         (role == Role::simd && name != primitive::simd_barrier)) {
       function.setOnlyAccessesInaccessibleMemory();
     }

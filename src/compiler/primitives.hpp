@@ -28,6 +28,8 @@ inline constexpr const char* yield = "ingot_yield";
 inline constexpr const char* launch_failed = "ingot_launch_failed";
 /// `(abi::Watch*, seen)`: whether to leave a loop for good, after the launch has failed.
 inline constexpr const char* gives_up = "ingot_gives_up";
+/// The same for all loops of a thread that have a barrier or a SIMD-group function.
+inline constexpr const char* waits_in_vain = "ingot_waits_in_vain";
 /// `(abi::Reach*, start, bytes)`
 inline constexpr const char* reaches = "ingot_reaches";
 inline constexpr const char* check_span = "ingot_check_span";

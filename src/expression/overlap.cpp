@@ -1,7 +1,6 @@
 // Finds the assignments that must go through a temporary array.
 
 #include <algorithm>
-#include <functional>
 #include <span>
 
 #include <ingot/core/errors.hpp>
@@ -55,13 +54,11 @@ bool points_into(const Captures& captures, const detail::Elements& memory) {
   const std::optional<runtime::Located> found = runtime::locate(memory.data);
   if (!found) return false;
   const detail::Owner owner(found->allocation);
+  const runtime::Span array{found->allocation->data,
+                            found->allocation->data + found->allocation->bytes};
   bool points = false;
-  runtime::for_each_likely_pointer(
-      {static_cast<const std::byte*>(captures.bytes), captures.size}, [&](const void* pointer) {
-        const runtime::Allocation& target = *found->allocation;
-        points |= std::less_equal<const void*>()(target.data, pointer) &&
-                  std::less_equal<const void*>()(pointer, target.data + target.bytes);
-      });
+  runtime::for_each_likely_pointer({static_cast<const std::byte*>(captures.bytes), captures.size},
+                                   [&](const void* pointer) { points |= array.contains(pointer); });
   return points;
 }
 

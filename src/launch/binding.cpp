@@ -82,7 +82,7 @@ Binding::Binding(const Program& program, const detail::Call& call, Device device
   for (const compiler::PointerSlot& slot : analysis.pointers) {
     const auto* pointer = read<const void*>(slot.offset);
     const runtime::Allocation* target = use(pointer, slot.writes, slot.doubtful);
-    if (target != nullptr && target->foreign && slot.view_rank > 0) check_view(slot, *target);
+    if (target != nullptr && target->foreign) check_wrapped(slot, *target);
     if (target == nullptr && pointer != nullptr && !slot.doubtful) {
       refuse_pointer(program, holder_of(analysis, slot.offset), pointer);
     }
@@ -93,24 +93,39 @@ Binding::Binding(const Program& program, const detail::Call& call, Device device
       refuse_pointer(program, "its resources", resource.address);
     }
   }
-  if (analysis.blind_access != compiler::BlindAccess::none || analysis.reach) {
+  if (analysis.blind_access != compiler::BlindAccess::none) {
     runtime::for_each_likely_pointer(block_, [&](const void* pointer) {
       use(pointer, analysis.blind_access == compiler::BlindAccess::writes, true);
     });
   }
   if (analysis.reach) {
+    for (const runtime::Use& used : uses_) {
+      if (analysis.blind_access != compiler::BlindAccess::none &&
+          used.allocation->overrun_by != 0) {
+        refuse_launch(program.name(), runtime::describe_overrun(used.allocation->bytes));
+      }
+    }
     const abi::Reach reach = reach_of(uses_);
     std::memcpy(&copy_[*analysis.reach], &reach, sizeof(reach));
   }
 }
 
-void Binding::check_view(const compiler::PointerSlot& slot, const runtime::Allocation& wrap) {
-  std::pmr::vector<Index> numbers(std::size_t{2} * slot.view_rank, &memory_);
-  std::memcpy(numbers.data(), &block_[slot.offset + sizeof(void*)], numbers.size() * sizeof(Index));
-  const runtime::Span span =
-      runtime::span_of({read<void*>(slot.offset), wrap.element_bytes, slot.view_rank,
-                        numbers.data(), &numbers[slot.view_rank]});
-  if (!wrap.holds(span)) refuse_launch(program_.name(), runtime::describe_overrun(wrap.bytes));
+void Binding::check_wrapped(const compiler::PointerSlot& slot, const runtime::Allocation& wrap) {
+  auto* data = read<std::byte*>(slot.offset);
+  // Where a view cannot be told from other bytes, any that was too large counts.
+  bool fits = !slot.doubtful || wrap.overrun_by == 0;
+  if (slot.view_rank > 0) {
+    std::pmr::vector<Index> numbers(std::size_t{2} * slot.view_rank, &memory_);
+    std::memcpy(numbers.data(), &block_[slot.offset + sizeof(void*)],
+                numbers.size() * sizeof(Index));
+    const std::size_t element_bytes =
+        slot.element_bytes != 0 ? slot.element_bytes : std::max<std::size_t>(wrap.overrun_by, 1);
+    fits = wrap.holds(runtime::span_of(
+        {data, element_bytes, slot.view_rank, numbers.data(), &numbers[slot.view_rank]}));
+  } else if (data == wrap.data) {
+    use(data - 1, slot.writes, true);  // It may be the end of the memory before.
+  }
+  if (!fits) refuse_launch(program_.name(), runtime::describe_overrun(wrap.bytes));
 }
 
 const runtime::Allocation* Binding::use(const void* pointer, bool writes, bool doubtful) {

@@ -39,7 +39,7 @@ class Binding {
 
  private:
   const runtime::Allocation* use(const void* pointer, bool writes, bool doubtful);
-  void check_view(const compiler::PointerSlot& slot, const runtime::Allocation& wrap);
+  void check_wrapped(const compiler::PointerSlot& slot, const runtime::Allocation& wrap);
 
   const Program& program_;
   Device device_;

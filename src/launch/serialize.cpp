@@ -31,8 +31,8 @@ void members(auto& io, Is<CopiedGlobal> auto& global) { io(global.from, global.t
 void members(auto& io, Is<Patch> auto& patch) { io(patch.offset, patch.value); }
 void members(auto& io, Is<StrideSlot> auto& slot) { io(slot.offset, slot.last); }
 void members(auto& io, Is<PointerSlot> auto& slot) {
-  auto& [offset, writes, doubtful, view_rank] = slot;
-  io(offset, writes, doubtful, view_rank);
+  auto& [offset, writes, doubtful, view_rank, element_bytes] = slot;
+  io(offset, writes, doubtful, view_rank, element_bytes);
 }
 void members(auto& io, Is<Analysis> auto& analysis) {
   auto& [links, data, functions, info, bitcode, size, globals, patches, pointers, blind,

@@ -103,12 +103,12 @@ void refer_to_host(GlobalVariable& host, GlobalVariable& copy, Embedding& result
   result.globals.push_back(&host);
 }
 
-void describe_entry(Function& entry, std::size_t index) {
+void describe_entry(Function& entry, std::size_t index, const Module& host) {
   for (Instruction& instruction : make_early_inc_range(instructions(entry))) {
     auto* call = dyn_cast<CallInst>(&instruction);
     if (call == nullptr || call->getCalledOperand()->getName() != "ingot_block_type") continue;
     Type* block = cast<GetElementPtrInst>(call->getArgOperand(0))->getSourceElementType();
-    entry.setMetadata(embedded::fields_metadata, describe_fields(block, *entry.getParent()));
+    entry.setMetadata(embedded::fields_metadata, describe_fields(block, host));
     call->eraseFromParent();
   }
   entry.setName(embedded::kernel_prefix + Twine(index));
@@ -174,7 +174,7 @@ Embedding embed(Module& module, ArrayRef<Function*> entries) {
     }
   }
   for (const auto [index, entry] : enumerate(entries)) {
-    describe_entry(*cast<Function>(copies[entry]), index);
+    describe_entry(*cast<Function>(copies[entry]), index, module);
   }
   strip_host_matter(*copy, result.function_names);
   raw_string_ostream stream(result.bitcode);

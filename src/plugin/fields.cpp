@@ -5,6 +5,7 @@
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DerivedTypes.h>
+#include <llvm/IR/Instructions.h>
 
 #include <vector>
 
@@ -27,9 +28,28 @@ bool is_named(const llvm::StructType& type, llvm::StringRef name) {
   return rest.consume_front(name) && (rest.empty() || rest.front() == '.');
 }
 
+/// A pointer's type does not tell, but a file that makes such a view has it in the constructor's
+/// check. 0 otherwise.
+std::uint64_t element_bytes_of(const llvm::StructType& view, const llvm::Module& module) {
+  const llvm::Function* check = module.getFunction("ingot_check_span");
+  if (check == nullptr) return 0;
+  for (const llvm::User* user : check->users()) {
+    const auto* call = llvm::dyn_cast<llvm::CallBase>(user);
+    const auto* data =
+        call == nullptr ? nullptr : llvm::dyn_cast<llvm::LoadInst>(call->getArgOperand(0));
+    const auto* member = data == nullptr
+                             ? nullptr
+                             : llvm::dyn_cast<llvm::GetElementPtrInst>(data->getPointerOperand());
+    if (member != nullptr && member->getSourceElementType() == &view) {
+      return llvm::cast<llvm::ConstantInt>(call->getArgOperand(3))->getZExtValue();
+    }
+  }
+  return 0;
+}
+
 class Walker {
  public:
-  explicit Walker(const llvm::DataLayout& layout) : layout_(layout) {}
+  explicit Walker(const llvm::Module& module) : module_(module), layout_(module.getDataLayout()) {}
 
   void walk(llvm::Type* type, std::uint64_t offset) {
     if (type->isPointerTy()) {
@@ -69,6 +89,9 @@ class Walker {
       // LLVM's type has only one of the members.
       if (size >= sizeof(void*)) fields.push_back({offset, size, FieldKind::variant});
     } else {
+      if (is_named(record, "class.ingot::View")) {
+        fields.push_back({offset, element_bytes_of(record, module_), FieldKind::element});
+      }
       const llvm::StructLayout* members = layout_.getStructLayout(&record);
       for (unsigned i = 0; i < record.getNumElements(); ++i) {
         walk(record.getElementType(i), offset + members->getElementOffset(i));
@@ -97,13 +120,14 @@ class Walker {
     }
   }
 
+  const llvm::Module& module_;
   const llvm::DataLayout& layout_;
 };
 
 }  // namespace
 
 llvm::MDNode* describe_fields(llvm::Type* type, const llvm::Module& module) {
-  Walker walker(module.getDataLayout());
+  Walker walker(module);
   std::vector<std::uint64_t> numbers{0};
   if (type->isSized()) {
     numbers[0] = module.getDataLayout().getTypeAllocSize(type);

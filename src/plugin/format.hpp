@@ -24,7 +24,8 @@ enum class FieldKind : std::uint8_t {
   extent,
   stride,
   specialized,
-  array,  ///< With pointers in its elements, whose own fields follow.
+  array,    ///< With pointers in its elements, whose own fields follow.
+  element,  ///< Its size is that of an element of the `View` whose pointer follows.
 };
 
 }  // namespace ingot::embedded

@@ -53,10 +53,9 @@ class AddressBook {
     highest_ = std::max(highest_.load(), start_of(allocation) + allocation.capacity);
   }
 
-  /// Takes no lock.
-  [[nodiscard]] bool may_have(Address address) const {
-    return address >= lowest_.load(std::memory_order_relaxed) &&
-           address <= highest_.load(std::memory_order_relaxed);
+  [[nodiscard]] Span hull() const {
+    return {std::bit_cast<std::byte*>(lowest_.load(std::memory_order_relaxed)),
+            std::bit_cast<std::byte*>(highest_.load(std::memory_order_relaxed))};
   }
 
   void remove(Allocation& allocation) {
@@ -197,9 +196,7 @@ void for_each_within(Span span, const std::function<void(Allocation&)>& visit) {
 
 Span surroundings(std::uintptr_t address) { return address_book().surroundings(address); }
 
-bool may_be_known(const void* pointer) {
-  return address_book().may_have(reinterpret_cast<Address>(pointer));
-}
+Span known_addresses() { return address_book().hull(); }
 
 std::optional<Located> locate(const void* pointer, Device preferred) {
   enter_runtime();

@@ -58,8 +58,9 @@ class Allocation {
 
   bool foreign = false;  ///< Wrapped memory.
   Deleter deleter;
-  /// Of wrapped memory: what a launch takes the elements of a view of it to measure.
-  std::atomic<std::size_t> element_bytes = 1;
+  /// Not 0 once a view with elements of this size was made to reach outside this wrapped memory,
+  /// until more is wrapped.
+  std::atomic<std::size_t> overrun_by = 0;
 
   std::atomic<std::int64_t> references = 0;  ///< 0 while cached.
   std::uint64_t cached_at = 0;               ///< By the pool's count of returns.
@@ -83,16 +84,17 @@ void withdraw(Allocation& allocation);
 void for_each_within(Span span, const std::function<void(Allocation&)>& visit);
 /// The widest span around `address` in which no allocation starts or ends.
 Span surroundings(std::uintptr_t address);
-/// A quick test that rules out most values which are no address in any allocation.
-bool may_be_known(const void* pointer);
+/// A span around every allocation that there has been. It takes no lock.
+Span known_addresses();
 
-/// Calls `visit` with each such value that the bytes hold, at any alignment.
+/// Calls `visit` with each address in that span that the bytes hold, at any alignment.
 template <class Visit>
 void for_each_likely_pointer(std::span<const std::byte> bytes, Visit visit) {
+  const Span known = known_addresses();
   for (std::size_t at = 0; at + sizeof(void*) <= bytes.size(); ++at) {
     const void* pointer = nullptr;
     std::memcpy(static_cast<void*>(&pointer), &bytes[at], sizeof(pointer));
-    if (may_be_known(pointer)) visit(pointer);
+    if (known.contains(pointer)) visit(pointer);
   }
 }
 

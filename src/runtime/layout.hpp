@@ -3,6 +3,7 @@
 // The geometry of fills and copies, in bytes.
 
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include <ingot/array/storage.hpp>
@@ -15,6 +16,11 @@ struct Span {
   std::byte* last;
 
   [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(last - first); }
+  /// Counts the end too.
+  [[nodiscard]] bool contains(const void* pointer) const {
+    return std::less_equal<const void*>()(first, pointer) &&
+           std::less_equal<const void*>()(pointer, last);
+  }
   [[nodiscard]] bool overlaps(const Span& other) const {
     return first < other.last && other.first < last;
   }

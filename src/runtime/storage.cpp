@@ -65,9 +65,11 @@ void* wrap_memory(const Elements& elements, Device device, Storage storage, Dele
   wrap->storage = storage;
   wrap->foreign = true;
   wrap->deleter = deleter;
-  wrap->element_bytes = elements.element_bytes;
   wrap->references = 1;
   backend.map(span.first, span.size(), storage);
+  runtime::for_each_within(span, [&](Allocation& other) {
+    if (!other.holds(span)) other.overrun_by = 0;
+  });
   runtime::publish(*wrap);
   return wrap.release();
 }

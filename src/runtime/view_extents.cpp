@@ -3,7 +3,6 @@
 
 #include "runtime/view_extents.hpp"
 
-#include <algorithm>
 #include <optional>
 
 #include <ingot/core/errors.hpp>
@@ -32,24 +31,30 @@ void detail::check_fits(const Elements& elements) {
   }
 }
 
+void detail::check_same_memory(void* allocation, const Elements& elements) {
+  const runtime::Span span = runtime::span_of(elements);
+  if (allocation != nullptr && span.size() > 0 &&
+      !static_cast<runtime::Allocation*>(allocation)->holds(span)) {
+    throw Error(
+        "with_view needs a view of the array's own memory. Use the array that the view belongs "
+        "to.");
+  }
+}
+
 }  // namespace ingot
 
 void ingot_check_span(const volatile void* data, std::uint64_t below, std::uint64_t bytes,
                       std::size_t element_bytes) {
   using ingot::runtime::Allocation;
   auto* start = static_cast<std::byte*>(const_cast<void*>(data));
-  if (!ingot::runtime::may_be_known(start)) return;
+  if (!ingot::runtime::known_addresses().contains(start)) return;
   std::optional<std::size_t> overrun;
   ingot::runtime::for_each_within({start, start + 1}, [&](Allocation& allocation) {
     if (allocation.references == 0) return;
     const std::uint64_t offset = static_cast<std::uint64_t>(start - allocation.data) - below;
     const bool fits = offset <= allocation.bytes && bytes <= allocation.bytes - offset;
-    if (allocation.foreign) {
-      allocation.element_bytes =
-          fits ? std::min(allocation.element_bytes.load(), element_bytes) : element_bytes;
-    } else if (!fits) {
-      overrun = allocation.bytes;
-    }
+    if (!fits && allocation.foreign) allocation.overrun_by = element_bytes;
+    if (!fits && !allocation.foreign) overrun = allocation.bytes;
   });
   if (overrun) throw ingot::Error(ingot::runtime::describe_overrun(*overrun));
 }

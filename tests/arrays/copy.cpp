@@ -130,7 +130,8 @@ TEST(Copy, RefusesWhatDoesNotFit) {
   EXPECT_TRUE(throws<Error>([&] { copy(a, host); }, {"5 elements", "2 x 3"}));
   EXPECT_TRUE(throws<Error>([&] { copy(a, zeros<int>(3, 2)); }, {"2 x 3", "3 x 2"}));
   EXPECT_TRUE(throws<Error>([&] { copy(View(host.data(), 5), zeros<int>(5)); }, {"std::span"}));
-  EXPECT_TRUE(throws<Error>([&] { copy(View(a.data(), 9999), zeros<int>(9999)); }, {"live array"}));
+  EXPECT_TRUE(
+      throws<Error>([&] { copy(View(a.data(), 9999), zeros<int>(9999)); }, {"reaches outside"}));
   EXPECT_TRUE(throws<Error>([&] { to_device(std::span(a.data(), 6)); }, {"not host memory"}));
 }
 

@@ -1,8 +1,11 @@
 // Calls through pointers are judged by the functions that they can reach.
 
+#include <any>
 #include <array>
+#include <cmath>
 #include <cstdio>
 #include <new>
+#include <typeinfo>
 #include <vector>
 
 #include "support/expect.hpp"
@@ -123,6 +126,23 @@ TEST(FunctionPointers, CompareAsOnTheHost) {
 TEST(FunctionPointers, ThatAreOnlyComparedMayBeTheHosts) {
   expect_as_on_the_host([mode = Function{only_on_the_host}](Index i) {
     return (i % 2 == 0 ? twice : thrice)(5) + int{mode == only_on_the_host};
+  });
+}
+
+TEST(FunctionPointers, MayLeadToTheMathsLibrary) {
+  expect_as_on_the_host([](Index i) {
+    static constexpr std::array<double (*)(double), 3> table{::floor, ::ceil, ::fabs};
+    return static_cast<int>(table[i % 3](-2.5));
+  });
+}
+
+TEST(TypeInformation, TellsBuiltInTypesApart) {
+  expect_as_on_the_host(
+      [](Index i) { return int{(i % 2 == 0 ? typeid(int) : typeid(float)) == typeid(int)}; });
+  expect_as_on_the_host([](Index i) {
+    const std::any held = i % 2 == 0 ? std::any(7) : std::any(2.5F);
+    const int* number = std::any_cast<int>(&held);
+    return number == nullptr ? -1 : *number;
   });
 }
 

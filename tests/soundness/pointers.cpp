@@ -118,6 +118,18 @@ TEST(HiddenPointers, AliasWhatTheyPointTo) {
   expect_aliasing([](int*& p, int*& q) { std::atomic_ref(p).exchange(q); });
 }
 
+TEST(HiddenPointers, MayBeSortedWithTheirStructs) {
+  const auto a = arange(9);
+  const auto out = zeros<int>(3);
+  launch({}, [=] {
+    std::array<View<int>, 3> parts{a.slice(0, 4), a.slice(4, 6), a.slice(6, 9)};
+    std::sort(parts.begin(), parts.end(),
+              [](View<int> p, View<int> q) { return p.size() < q.size(); });
+    for (int k = 0; k < 3; ++k) out[k] = parts[k][0];
+  });
+  EXPECT_EQ(out.to_vector(), (std::vector{4, 6, 0}));
+}
+
 struct Column {
   const char* title;
   View<int> values;

@@ -131,6 +131,16 @@ TEST(Arithmetic, ConvertsRealsThatDoNotFitAlikeEverywhere) {
   expect_converted<unsigned, float>({0x1.fffffep31F, -2, 0x1p32F}, {0xffffff00, ~1U, ~0U});
 }
 
+template <int divisor>
+void divide(View<int> x) {
+#pragma clang diagnostic ignored "-Wdivision-by-zero"
+  x[0] %= divisor;
+}
+
+TEST(Arithmetic, FailsForADivisorThatIsAlwaysZero) {
+  EXPECT_TRUE(throws<KernelException>([] { launch<divide<0>>({}, full(5, 1)); }, {"by zero"}));
+}
+
 TEST(Arithmetic, AddsSubnormalNumbersAtomically) {
   constexpr float tiny = std::numeric_limits<float>::denorm_min();
   const auto sums = to_device({tiny, tiny, 0.0F});

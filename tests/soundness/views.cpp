@@ -1,7 +1,9 @@
 // A view may not claim more memory than there is, and an assignment may not overtake its input.
 
 #include <array>
+#include <optional>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "support/expect.hpp"
@@ -41,6 +43,42 @@ TEST(Views, OnTheHostMustFitWrappedMemory) {
   const auto whole = wrap(all);
   parallel_for(256, [=](Index i) { all[i] = 2; });
   EXPECT_EQ(whole.to_vector(), std::vector<int>(256, 2));
+}
+
+TEST(Views, OfWrappedMemoryAreMeasuredInTheirOwnElements) {
+  std::vector<double> host(64);
+  const View doubles(host.data(), 64);
+  const View bytes(reinterpret_cast<char*>(host.data()), 16 * sizeof(double));
+  const auto part = wrap(std::span(host).first(16));
+  EXPECT_TRUE(
+      throws<LaunchError>([&] { launch({}, [=] { doubles[40] = 1; }); }, {"reaches outside"}));
+  launch({}, [=] { bytes[127] = 0x40; });
+  EXPECT_EQ(part[15], 2);
+
+  const std::optional hidden = View(host.data(), 64);
+  const auto stored = to_device(std::vector{*hidden});
+  EXPECT_TRUE(throws<LaunchError>([&] { launch({}, [=] { hidden.value()[40] = 1; }); },
+                                  {"reaches outside"}));
+  EXPECT_TRUE(throws<LaunchError>(
+      [&] { launch({.resources = {part}}, [=] { stored[0][40] = 1; }); }, {"reaches outside"}));
+  EXPECT_EQ(host[40], 0);
+}
+
+TEST(Views, BecomeArraysOnlyOfTheirOwnMemory) {
+  const auto a = zeros<int>(8);
+  const auto b = zeros<int>(8);
+  EXPECT_TRUE(throws<Error>([&] { std::ignore = a.with_view(b.view()); }, {"own memory"}));
+  a.with_view(View(a.data() + 1, Shape<1>{2}, Shape<1>{6})).fill(3);
+  EXPECT_EQ(a.to_vector(), (std::vector{0, 3, 0, 0, 0, 0, 0, 3}));
+}
+
+TEST(Views, InAKernelMayEndWhereTheNextWrapStarts) {
+  std::vector<int> host(16);
+  const auto first = wrap(std::span(host).first(8));
+  const auto second = wrap(std::span(host).last(8));
+  const Queue other;
+  launch({.queue = other}, [end = first.data() + 8] { View(end - 8, 8)[7] = 5; });
+  EXPECT_EQ(first.to_vector()[7], 5);
 }
 
 TEST(Views, InAKernelMustFitTheirMemory) {

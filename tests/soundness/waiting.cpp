@@ -58,6 +58,14 @@ TEST(Waiting, WhereTheExitDependsOnlyOnThePathTaken) {
   });
 }
 
+TEST(Waiting, WhereTheNewsTravelsThroughMemory) {
+  expect_released([own = zeros<int>(40)](int& flag, int t) {
+    while (own[t] < 3) {
+      if (look(flag) == 1) atomic(own[t])++;
+    }
+  });
+}
+
 TEST(Waiting, AroundARetryLoop) {
   expect_released([](int& flag, int) {
     for (int seen = 0; seen == 0;) {
@@ -118,6 +126,26 @@ TEST(AFailure, LeavesOtherThreadsTheirWork) {
       throws<KernelException>([&] { launch({.groups = 4, .threads = 32}, worker); }, {"-1"}));
   EXPECT_EQ(done.to_vector(), tabulate(5000, [](Index i) { return i == 5 ? 0 : 1; }));
   EXPECT_EQ(cells.to_vector()[2], 4999);
+}
+
+TEST(AFailure, EndsThreadsThatWaitForItAtABarrier) {
+  const auto steps = zeros<int>(3, 8);
+  const auto kernel = [=](int failing) {
+    const auto done = threadgroup_array<int, 1>();
+    const auto group = static_cast<int>(threadgroup_position_in_grid().x);
+    const bool leads = thread_index_in_threadgroup() == 0;
+    if (leads) done[0] = 0;
+    threadgroup_barrier(mem_flags::threadgroup);
+    while (done[0] < 8) {
+      threadgroup_barrier(mem_flags::threadgroup);
+      if (leads) steps(group == failing && done[0] == 4 ? -1 : group, done[0]) = 1;
+      if (leads) ++done[0];
+      threadgroup_barrier(mem_flags::threadgroup);
+    }
+  };
+  EXPECT_TRUE(
+      throws<KernelException>([&] { launch({.groups = 3, .threads = 64}, kernel, 1); }, {"-1"}));
+  EXPECT_EQ(steps.to_vector(), tabulate(24, [](int i) { return i >= 12 && i < 16 ? 0 : 1; }));
 }
 
 TEST(AFailure, EndsEveryThreadThatWaitsForIt) {

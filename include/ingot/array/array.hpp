@@ -112,7 +112,8 @@ class Array {
   /// An array of `view`'s elements that keeps this one's memory alive. `view` must lie in it.
   template <class U, int M>
   [[nodiscard]] Array<U, M> with_view(const View<U, M>& view) const {
-    return {view, owner_};
+    if (!ingot_in_kernel()) detail::check_same_memory(owner_.get(), detail::Erased(view));
+    return sharing(view);
   }
 
   /// The device's address of the first element. Nothing waits for accesses through it.
@@ -155,16 +156,16 @@ class Array {
   [[nodiscard]] Array slice(Index first, Index last) const
     requires(N > 0)
   {
-    return with_view(view_.slice(first, last));
+    return sharing(view_.slice(first, last));
   }
   [[nodiscard]] Array slice(Index dim, Index first, Index last) const
     requires(N > 0)
   {
-    return with_view(view_.slice(dim, first, last));
+    return sharing(view_.slice(dim, first, last));
   }
   template <class... Dims>
   [[nodiscard]] auto reshape(const Dims&... dims) const {
-    return with_view(view_.reshape(dims...));
+    return sharing(view_.reshape(dims...));
   }
 
   // More arrays of the same memory. Only the host can make these.
@@ -173,7 +174,7 @@ class Array {
   [[nodiscard]] Array slice(Index dim, Index first, Index last, Index step) const
     requires(N > 0)
   {
-    return with_view(detail::stepped(view_, dim, first, last, step));
+    return sharing(detail::stepped(view_, dim, first, last, step));
   }
   /// Dimension `dim` backwards.
   [[nodiscard]] Array flip(Index dim = 0) const
@@ -185,15 +186,13 @@ class Array {
   [[nodiscard]] auto select(Index dim, Index index) const
     requires(N > 0)
   {
-    return with_view(detail::selected(view_, dim, index));
+    return sharing(detail::selected(view_, dim, index));
   }
   /// With a new dimension `dim`, of extent 1.
-  [[nodiscard]] auto expand_dims(Index dim) const {
-    return with_view(detail::expanded(view_, dim));
-  }
+  [[nodiscard]] auto expand_dims(Index dim) const { return sharing(detail::expanded(view_, dim)); }
   /// Dimension `d` of the result is dimension `axes[d]` of this array.
   [[nodiscard]] Array permute(const Shape<N>& axes) const {
-    return with_view(detail::permuted(view_, axes));
+    return sharing(detail::permuted(view_, axes));
   }
   template <std::integral... Dims>
     requires(sizeof...(Dims) == N)
@@ -213,8 +212,8 @@ class Array {
     constexpr int wider = static_cast<int>(M);
     static_assert(wider >= N, "broadcast: the new shape has fewer dimensions than the array");
     detail::check_broadcast(extents().data(), N, shape.data(), wider);
-    return with_view(View<const T, wider>(detail::Vouched{}, data(), shape,
-                                          detail::broadcast_strides<wider>(view_)));
+    return sharing(View<const T, wider>(detail::Vouched{}, data(), shape,
+                                        detail::broadcast_strides<wider>(view_)));
   }
   template <std::integral... Dims>
   [[nodiscard]] auto broadcast(Dims... dims) const {
@@ -248,6 +247,11 @@ class Array {
   }
 
  private:
+  template <class U, int M>
+  [[nodiscard]] Array<U, M> sharing(const View<U, M>& view) const {
+    return {view, owner_};
+  }
+
   template <class, int>
   friend class Array;
 

@@ -120,6 +120,8 @@ INGOT_API Storage storage_of(void* allocation) noexcept;
 
 /// Throws if the elements start in an array and end outside it.
 INGOT_API void check_fits(const Elements& elements);
+/// Throws unless the elements lie in this allocation.
+INGOT_API void check_same_memory(void* allocation, const Elements& elements);
 
 INGOT_API void fill_elements(const Elements& to, const void* value);
 INGOT_API void copy_elements(const Elements& from, const Elements& to);

@@ -20,7 +20,8 @@ bool is_moderate(std::int64_t number) {
 }
 
 Offsets bounded(std::int64_t first, std::int64_t step) {
-  return is_moderate(first) && is_moderate(step) ? Offsets{first, std::abs(step)} : Offsets::any();
+  if (!is_moderate(first) || !is_moderate(step) || std::abs(step) == 1) return Offsets::any();
+  return {first, std::abs(step)};
 }
 
 std::int64_t floor_mod(std::int64_t a, std::int64_t b) { return ((a % b) + b) % b; }

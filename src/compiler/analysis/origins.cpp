@@ -17,13 +17,22 @@ using enum Origins::Kind;
 constexpr std::int64_t word = sizeof(void*);
 /// Of one object in one set. Beyond that they merge.
 constexpr std::size_t most_addresses = 16;
-/// That one read follows, from copy to copy.
-constexpr std::size_t most_copies = 256;
+/// That one read follows, from copy to copy, before it merges their offsets.
+constexpr std::size_t most_copies = 8;
+/// Before every new offset merges with the old ones. Only a cycle through memory takes that long.
+constexpr int patient_rounds = 4;
 /// In unions, that one read is resolved into.
 constexpr std::int64_t most_words = 256;
 
 bool has_addresses(Origins::Kind kind) {
   return kind == local || kind == holder || kind == constant;
+}
+
+bool is_blurred(const Offsets& at) { return at.step % word != 0; }
+
+/// Whether a record of writes to `old` can stand for one to `fresh`.
+bool covers(const Bytes& old, const Bytes& fresh) {
+  return old.size == fresh.size && old.at.step == fresh.at.step && old.at.includes(fresh.at);
 }
 
 bool is_wide(const Type* type) {
@@ -90,6 +99,8 @@ Origins::Origins(Function& function) : layout_(function.getDataLayout()) {
   for (const auto [index, block] : enumerate(blocks)) order_[block] = index;
   do {
     changed_ = false;
+    ++round_;
+    reads_.clear();
     for (const BasicBlock* block : blocks) {
       for (const Instruction& instruction : *block) follow(instruction);
     }
@@ -181,21 +192,41 @@ void Origins::add_slots(SmallVectorImpl<Object>& into, const Place& place, bool 
 }
 
 bool Origins::join(Set& into, const Place& place, bool widen) {
-  Offsets merged = place.bytes.at;
-  std::size_t relatives = 0;
-  bool included = false;
+  const bool addresses = has_addresses(place.kind);
+  SmallVector<Offsets, most_addresses> relatives;
   for (Place& old : into) {
-    if (old.kind != place.kind || old.value != place.value) continue;
+    if (old.value != place.value || old.kind != place.kind) continue;
     if (old.bytes == place.bytes) {
       return old.doubtful && !place.doubtful && std::exchange(old.doubtful, false);
     }
-    included |= old.bytes.at.includes(place.bytes.at);
-    merged = relatives++ == 0 ? old.bytes.at.merged(merged) : merged.merged(old.bytes.at);
+    if (addresses) relatives.push_back(old.bytes.at);
   }
-  const bool merges = has_addresses(place.kind) && relatives >= (widen ? 1 : most_addresses);
-  if (merges && included) return false;
+  const bool merges = relatives.size() >= (widen ? 1 : most_addresses);
+  // Beside offsets that could be anything, more exact ones tell nothing.
+  if (any_of(relatives, [&](const Offsets& old) {
+        return (merges || is_blurred(old)) && old.includes(place.bytes.at);
+      })) {
+    return false;
+  }
   into.push_back(place);
-  if (merges) into.back().bytes.at = merged;
+  if (!merges) return true;
+  Offsets& merged = into.back().bytes.at;
+  for (const Offsets& old : reverse(relatives)) merged = old.merged(merged);
+  return true;
+}
+
+bool Origins::join_all(Set& into, const Set& places, bool widen) {
+  bool changed = false;
+  for (const Place& place : places) changed |= join(into, place, widen);
+  if (!changed) return false;
+  // `join` would no longer add these.
+  for (const Place& wide : Set(into)) {
+    if (!has_addresses(wide.kind) || !is_blurred(wide.bytes.at)) continue;
+    erase_if(into, [&](const Place& place) {
+      return place.value == wide.value && place.kind == wide.kind &&
+             place.bytes.at.step != wide.bytes.at.step && wide.bytes.at.includes(place.bytes.at);
+    });
+  }
   return true;
 }
 
@@ -213,7 +244,10 @@ const Origins::Set& Origins::set_of(const Value* value) {
     Kind kind = symbol->isDeclaration() && !isa<Function>(symbol) ? holder : constant;
     if (is_threadgroup_memory(*symbol)) kind = threadgroup;
     if (kind == holder) holders_[symbol] = BlockLayout::of(*symbol);
-    set.push_back({kind, false, symbol});
+    const auto* table = dyn_cast<GlobalVariable>(symbol);
+    const bool numbers =
+        kind == constant && table != nullptr && !table->getInitializer()->needsRelocation();
+    set.push_back({kind, false, symbol, {numbers ? Offsets::any() : Offsets{}}});
   } else if (const auto* address = dyn_cast<GEPOperator>(value)) {
     for (Place place : set_of(address->getPointerOperand())) {
       if (has_addresses(place.kind)) {
@@ -263,10 +297,26 @@ void Origins::expose(const Set& places) {
 
 Origins::Set Origins::read(const Value* address, std::int64_t size, bool whole_words) {
   Set result;
-  Set pending = set_of(address);
-  for (std::size_t i = 0; i < pending.size() && i < most_copies; ++i) {
-    Place from = pending[i];
+  for (Place from : set_of(address)) {
     from.bytes.size = size;
+    if (from.kind != local || from.bytes.at.exact()) {
+      join_all(result, read(from, whole_words));
+      continue;
+    }
+    // Recursion makes hundreds of reads from one stack. A stale answer costs only another round.
+    const auto [known, fresh] = reads_.try_emplace(
+        {from.value, from.bytes.at.first, from.bytes.at.step, size, from.doubtful, whole_words});
+    if (fresh) known->second = read(from, whole_words);
+    join_all(result, known->second);
+  }
+  return result;
+}
+
+Origins::Set Origins::read(const Place& start, bool whole_words) {
+  Set result;
+  Set pending{start};
+  for (std::size_t i = 0; i < pending.size(); ++i) {
+    const Place from = pending[i];
     if (from.kind == holder) {
       join(result, {slot, from.doubtful, from.value, from.bytes});
     } else if (from.kind == local) {
@@ -280,7 +330,6 @@ Origins::Set Origins::read(const Value* address, std::int64_t size, bool whole_w
       join(result, {unknown, from.doubtful});
     }
   }
-  if (pending.size() > most_copies) join(result, {unknown, true});
   return result;
 }
 
@@ -309,15 +358,15 @@ void Origins::read_local(Set& into, const Place& from, Set& pending) {
   const auto in_doubt = [&](const Bytes& written) {
     if (from.doubtful || from.bytes.size < word) return true;
     if (written.at.exact() && from.bytes.at.exact()) return false;
-    const auto is_indexed = [](const Offsets& at) { return at.step % word == 0; };
-    return !is_indexed(written.at) || !is_indexed(from.bytes.at) ||
+    return is_blurred(written.at) || is_blurred(from.bytes.at) ||
            !in_one_array(cast<AllocaInst>(from.value)->getAllocatedType(), written.at.first,
                          from.bytes.at.first, layout_);
   };
   for (const auto& [written, places] : contents->second.stored) {
     if (!written.may_overlap(from.bytes)) continue;
+    const bool doubtful = in_doubt(written);
     for (Place place : places) {
-      place.doubtful |= in_doubt(written);
+      place.doubtful |= doubtful;
       join(into, place);
     }
   }
@@ -328,8 +377,9 @@ void Origins::read_local(Set& into, const Place& from, Set& pending) {
         place.bytes.at = place.bytes.at.plus(from.bytes.within(written));
       }
       // The source knows where its arrays lie.
+      place.bytes.size = from.bytes.size;
       place.doubtful |= written.at.exact() ? from.doubtful : in_doubt(written);
-      join(pending, place);
+      join(pending, place, pending.size() >= most_copies);
     }
   }
 }
@@ -341,12 +391,11 @@ void Origins::write(const Value* address, std::int64_t size, const Set& value) {
     if (to.kind != local || value.empty()) continue;
     Contents& contents = contents_[to.value];
     const Bytes bytes{to.bytes.at, size};
-    auto cell = find_if(contents.stored, [&](const auto& old) { return old.first == bytes; });
+    auto cell = find_if(contents.stored, [&](const auto& old) { return covers(old.first, bytes); });
     if (cell == contents.stored.end()) cell = contents.stored.insert(cell, {bytes, {}});
-    for (const Place& place : value) {
-      changed_ |= join(cell->second, place);
-      contents.has_addresses |= place.value != nullptr;
-    }
+    changed_ |= join_all(cell->second, value, round_ > patient_rounds);
+    contents.has_addresses |=
+        any_of(value, [](const Place& place) { return place.value != nullptr; });
   }
 }
 
@@ -357,7 +406,11 @@ void Origins::copy(const MemTransferInst& transfer) {
     if (to.kind != local) continue;
     Contents& contents = contents_[to.value];
     const std::pair copied(Bytes{to.bytes.at, length_of(transfer)}, source);
-    if (is_contained(contents.copied, copied)) continue;
+    if (any_of(contents.copied, [&](const auto& old) {
+          return old.second == source && covers(old.first, copied.first);
+        })) {
+      continue;
+    }
     contents.copied.push_back(copied);
     contents.has_addresses = changed_ = true;
   }
@@ -462,9 +515,9 @@ void Origins::follow(const Instruction& instruction) {
   const auto comes_later = [&](const BasicBlock* block) {
     return order_.lookup(block) >= order_.lookup(instruction.getParent());
   };
-  const bool widen = phi != nullptr && sets_.contains(phi) && any_of(phi->blocks(), comes_later);
-  Set& set = sets_[&instruction];
-  for (const Place& place : result) changed_ |= join(set, place, widen);
+  const bool widen = round_ > patient_rounds ||
+                     (phi != nullptr && sets_.contains(phi) && any_of(phi->blocks(), comes_later));
+  changed_ |= join_all(sets_[&instruction], result, widen);
 }
 
 void Origins::list_accesses(Instruction& instruction) {

@@ -6,6 +6,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <cstdint>
+#include <map>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -77,6 +79,7 @@ class Origins {
   };
 
   static bool join(Set& into, const Place& place, bool widen = false);
+  static bool join_all(Set& into, const Set& places, bool widen = false);
   const Set& set_of(const llvm::Value* value);
   void add_value(Set& into, const llvm::Value* value);
   void add_traces(Set& into, const Set& places) const;
@@ -84,6 +87,7 @@ class Origins {
   void expose(const Set& places);
 
   Set read(const llvm::Value* address, std::int64_t size, bool whole_words);
+  Set read(const Place& start, bool whole_words);
   void read_constant(Set& into, const Place& from);
   void read_local(Set& into, const Place& from, Set& pending);
   void write(const llvm::Value* address, std::int64_t size, const Set& value);
@@ -98,9 +102,14 @@ class Origins {
   llvm::DenseMap<const llvm::Value*, Contents> contents_;
   llvm::DenseMap<const llvm::Value*, BlockLayout> holders_;
   llvm::DenseMap<const llvm::BasicBlock*, unsigned> order_;
+  /// What this round has read at run-time offsets.
+  std::map<std::tuple<const llvm::Value*, std::int64_t, std::int64_t, std::int64_t, bool, bool>,
+           Set>
+      reads_;
   llvm::SetVector<const llvm::Value*> exposed_;
   bool blind_writes_ = false;  ///< Something may write to any exposed variable.
   bool changed_ = false;
+  int round_ = 0;
   std::vector<Access> accesses_;
 };
 

@@ -28,6 +28,10 @@ bool is_changeable_load(const Instruction& instruction) {
   return load != nullptr && !isa<Argument>(load->getPointerOperand()->stripInBoundsOffsets());
 }
 
+bool writes_memory(const Instruction& instruction) {
+  return isa<StoreInst, MemIntrinsic, AtomicRMWInst, AtomicCmpXchgInst>(instruction);
+}
+
 /// The reads through which the loop can learn what other threads do while it runs.
 SmallVector<Instruction*> shared_reads(const Cycle& loop) {
   const auto has = [&](function_ref<bool(const Instruction&)> test) {
@@ -205,6 +209,10 @@ class Dependents {
            }));
   }
 
+  void follow_memory() {
+    if (!std::exchange(followed_memory_, true)) add_all(is_changeable_load);
+  }
+
   /// What is written or chosen further on may depend on the way that a branch takes.
   void follow_branch(const BasicBlock& start) {
     SmallVector<const BasicBlock*> blocks(successors(&start));
@@ -217,22 +225,23 @@ class Dependents {
       }
       if (header || !later_.insert(block).second) continue;
       for (const Instruction& instruction : *block) {
-        if (isa<StoreInst, MemIntrinsic>(instruction) || role_of(instruction) == Role::simd) {
-          add(instruction);
-        }
+        if (writes_memory(instruction)) follow_memory();
+        if (role_of(instruction) == Role::simd) add(instruction);
       }
       append_range(blocks, successors(block));
     }
   }
 
   void follow(const Instruction& instruction) {
-    for (const User* user : instruction.users()) add(*cast<Instruction>(user));
+    for (const User* user : instruction.users()) {
+      const auto& next = *cast<Instruction>(user);
+      if (loop_.contains(next.getParent()) && writes_memory(next)) follow_memory();
+      add(next);
+    }
     if (instruction.isTerminator() && !is_a_check(*instruction.getParent())) {
       follow_branch(*instruction.getParent());
     }
-    if (isa<StoreInst, MemIntrinsic>(instruction) && !std::exchange(followed_memory_, true)) {
-      add_all(is_changeable_load);
-    }
+    if (isa<MemIntrinsic>(instruction)) follow_memory();
   }
 
   const Cycle& loop_;
@@ -241,6 +250,16 @@ class Dependents {
   SmallVector<const Instruction*> pending_;
   bool followed_memory_ = false;
 };
+
+bool exit_depends_on(ArrayRef<Instruction*> reads, const Cycle& loop,
+                     const DominatorTree& dominators) {
+  const Dependents dependents(loop, reads);
+  const SmallVector<BasicBlock*> exits = exits_of(loop);
+  return exits.empty() || any_of(exits, [&](const BasicBlock* block) {
+           return dependents.contains(block->getTerminator()) ||
+                  (dependents.precede(block) && !runs_every_round(*block, loop, dominators));
+         });
+}
 
 }  // namespace
 
@@ -262,12 +281,16 @@ bool may_wait(const Cycle& loop, const DominatorTree& dominators) {
       return false;
     }
   }
-  const Dependents dependents(loop, reads);
-  const SmallVector<BasicBlock*> exits = exits_of(loop);
-  return exits.empty() || any_of(exits, [&](const BasicBlock* block) {
-           return dependents.contains(block->getTerminator()) ||
-                  (dependents.precede(block) && !runs_every_round(*block, loop, dominators));
-         });
+  return exit_depends_on(reads, loop, dominators);
+}
+
+bool may_wait_in_step(const Cycle& loop, const DominatorTree& dominators) {
+  const auto meets = [](const Instruction& instruction) {
+    return role_of(instruction) == Role::barrier || role_of(instruction) == Role::simd;
+  };
+  if (all_where(loop, meets).empty()) return false;
+  const auto hears = [&](const Instruction& i) { return meets(i) || is_changeable_load(i); };
+  return exit_depends_on(all_where(loop, hears), loop, dominators);
 }
 
 bool repeats_itself(const Cycle& loop) {

@@ -14,6 +14,10 @@ llvm::SmallVector<llvm::BasicBlock*> latches_of(const llvm::Cycle& loop);
 /// a compare-exchange, which fails because another thread's succeeded.
 bool may_wait(const llvm::Cycle& loop, const llvm::DominatorTree& dominators);
 
+/// Whether its threads meet at a barrier or a SIMD-group function, and may go round until one of
+/// them says otherwise.
+bool may_wait_in_step(const llvm::Cycle& loop, const llvm::DominatorTree& dominators);
+
 /// Whether each round is the same as the one before, and has no effect.
 bool repeats_itself(const llvm::Cycle& loop);
 

@@ -109,12 +109,22 @@ void define_conversion(Instruction& conversion) {
   }
 }
 
-/// Ingot's headers compute with users' numbers too.
-void define_arithmetic(Instruction& instruction) {
+/// Most of Ingot's headers compute with users' numbers too. These only lay out their own tiles,
+/// which takes fewer registers if LLVM knows that nothing overflows.
+bool is_tile_geometry(const Function& function) {
+  const StringRef file = function.getSubprogram()->getFilename();
+  return file.contains("include/ingot/matrix/") ||
+         any_of(std::array{"layout.hpp", "mma.hpp", "pipeline.hpp", "window.hpp"},
+                [&](const char* name) {
+                  return file.ends_with("include/ingot/tile/" + std::string(name));
+                });
+}
+
+void define_operation(Instruction& instruction) {
   if (isa<OverflowingBinaryOperator, TruncInst>(instruction)) {
     instruction.dropPoisonGeneratingFlags();
   }
-  if (instruction.isShift() && !isa<Constant>(instruction.getOperand(1))) {
+  if (instruction.isShift()) {
     Type* type = instruction.getType();
     instruction.setOperand(1, IRBuilder<>(&instruction)
                                   .CreateURem(instruction.getOperand(1),
@@ -138,7 +148,6 @@ void drop_promises(Holder& holder, unsigned arguments) {
 
 /// Once its address is known, such a load may turn out to have no value.
 bool may_read_nothing(const LoadInst& load) {
-  if (is_library_code(load) || all_of(load.users(), IsaPred<FreezeInst>)) return false;
   SmallVector<const Value*> objects;
   getUnderlyingObjects(load.getPointerOperand(), objects, nullptr, 0);
   return any_of(objects, [](const Value* object) {
@@ -149,6 +158,12 @@ bool may_read_nothing(const LoadInst& load) {
 }
 
 }  // namespace
+
+void define_arithmetic(Function& function) {
+  if (is_tile_geometry(function)) return;
+  for (Instruction* instruction : all_of_kind<Instruction>(function))
+    define_operation(*instruction);
+}
 
 void define_behaviour(Function& function) {
   function.addFnAttr(Attribute::NullPointerIsValid);
@@ -163,9 +178,7 @@ void define_behaviour(Function& function) {
       if (!address->hasAllConstantIndices() && !is_library_code(*address)) {
         address->setNoWrapFlags(GEPNoWrapFlags::none());
       }
-    } else if (!instruction->isTerminator()) {
-      define_arithmetic(*instruction);
-    } else if (!is_library_code(*instruction)) {
+    } else if (instruction->isTerminator() && !is_library_code(*instruction)) {
       drop_promise_to_end(*instruction);
     }
   }
@@ -194,9 +207,28 @@ void define_the_rest(Module& module) {
       if (role_of(*call) == Role::none) drop_promises(*call, call->arg_size());
     }
     for (LoadInst* load : all_of_kind<LoadInst>(function)) {
-      if (may_read_nothing(*load)) freeze(*load);
+      const bool frozen = all_of(load->users(), IsaPred<FreezeInst>);
+      if (!frozen && !is_library_code(*load) && may_read_nothing(*load)) freeze(*load);
     }
   }
+}
+
+void thaw_values(Function& entry) {
+  const SmallVector<FreezeInst*> frozen = all_of_kind<FreezeInst>(entry);
+  if (frozen.empty()) return;
+  // Only for now: a vector's load has no value in the lanes that are masked.
+  SmallVector<LoadInst*> loads = all_of_kind<LoadInst>(entry);
+  erase_if(loads, [](const LoadInst* load) {
+    return load->hasMetadata(LLVMContext::MD_noundef) || may_read_nothing(*load);
+  });
+  for (LoadInst* load : loads) {
+    load->setMetadata(LLVMContext::MD_noundef, MDNode::get(entry.getContext(), {}));
+  }
+  for (FreezeInst* value : frozen) {
+    if (isGuaranteedNotToBeUndefOrPoison(value->getOperand(0)))
+      replace(*value, value->getOperand(0));
+  }
+  for (LoadInst* load : loads) load->setMetadata(LLVMContext::MD_noundef, nullptr);
 }
 
 }  // namespace ingot::compiler

@@ -8,6 +8,7 @@
 #include "compiler/analysis/origins.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/passes/passes.hpp"
+#include "compiler/primitives.hpp"
 #include "compiler/stray_pointers.hpp"
 
 namespace ingot::compiler {
@@ -39,7 +40,7 @@ void list_pointers(Job& job) {
   const auto add = [&](std::uint32_t offset, bool writes, bool doubtful) {
     if (any_of(result.patches, [&](const Patch& patch) { return patch.offset == offset; })) return;
     PointerSlot& slot =
-        slots.try_emplace(offset, PointerSlot{offset, false, true, 0}).first->second;
+        slots.try_emplace(offset, PointerSlot{offset, false, true, 0, 0}).first->second;
     slot.writes |= writes;
     slot.doubtful &= doubtful;
   };
@@ -53,6 +54,11 @@ void list_pointers(Job& job) {
       }
     }
   }
+  for (const CallInst* call : calls_to(*job.module, primitive::reaches)) {
+    for (const Origins::Object& object : origins.of(call->getArgOperand(1))) {
+      if (object.kind == Origins::Kind::slot) add(object.offset, false, true);
+    }
+  }
   const ArrayRef<Field> fields = job.block.fields;
   for (const auto [i, field] : enumerate(fields)) {
     if (field.kind != FieldKind::pointer) continue;
@@ -60,7 +66,10 @@ void list_pointers(Job& job) {
       add(field.offset, result.blind_access == BlindAccess::writes, true);
     }
     const auto slot = slots.find(field.offset);
-    if (slot != slots.end()) slot->second.view_rank = view_rank(fields.drop_front(i));
+    if (slot == slots.end()) continue;
+    slot->second.view_rank = view_rank(fields.drop_front(i));
+    if (i > 0 && fields[i - 1].kind == FieldKind::element)
+      slot->second.element_bytes = fields[i - 1].size;
   }
   for (const auto& [offset, slot] : slots) result.pointers.push_back(slot);
   for (const char* message : stray_messages) {

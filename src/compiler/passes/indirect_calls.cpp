@@ -8,6 +8,7 @@
 
 #include "compiler/analysis/origins.hpp"
 #include "compiler/ir.hpp"
+#include "compiler/libm.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/source_place.hpp"
@@ -198,6 +199,7 @@ bool resolve_indirect_calls(Job& job) {
   for (const auto& [call, targets] : choices) {
     if (call != nullptr) choose_among(*cast<CallInst>(call), targets, job);
   }
+  canonicalize_libm(*job.module);
   return !calls.empty();
 }
 

@@ -12,6 +12,7 @@
 #include "compiler/libm.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
+#include "compiler/source_place.hpp"
 #include "compiler/units.hpp"
 
 namespace ingot::compiler {
@@ -145,19 +146,35 @@ void prepare_new_code(Job& job, bool is_support) {
   }
   for (Function& function : *job.module) {
     if (function.isDeclaration() || function.hasFnAttribute(prepared_marker)) continue;
+    const bool checked = job.request.options.bounds_checks;
+    // Before anything is folded.
+    ensure_locations(function);
+    if (checked && !is_support) define_arithmetic(function);
+    if (checked) check_divisions(function);
     strip_host_matter(function);
     if (function.hasWeakAnyLinkage()) {
       refuse_if_reached(*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(),
                         "it calls a weak function, which the linker may have replaced\nRemove the "
                         "weak attribute.");
     }
-    cut_failures(function, job.request.options.bounds_checks);
-    if (job.request.options.bounds_checks && !is_support) define_behaviour(function);
-    if (job.request.options.bounds_checks) check_divisions(function);
+    cut_failures(function, checked);
+    if (checked && !is_support) define_behaviour(function);
     function.addFnAttr(prepared_marker);
   }
   canonicalize_libm(*job.module);
   job.drop_unused();
+}
+
+/// The C++ runtime has the type information of built-in types. Kernels use only its name.
+void define_type_information(Module& module) {
+  for (GlobalVariable& variable : make_early_inc_range(module.globals())) {
+    StringRef name = original_name(variable);
+    if (!variable.isDeclaration() || variable.use_empty() || !name.consume_front("_ZTI")) continue;
+    Constant* text = IRBuilder<>(module.getContext()).CreateGlobalString(name, "", 0, &module);
+    Constant* parts = ConstantStruct::getAnon({Constant::getNullValue(text->getType()), text});
+    variable.replaceAllUsesWith(new GlobalVariable(module, parts->getType(), true,
+                                                   GlobalValue::InternalLinkage, parts, "_ZTI"));
+  }
 }
 
 bool is_missing(const GlobalObject& symbol) {
@@ -216,6 +233,7 @@ void link_units(Job& job) {
     prepare_new_code(job, !own);
   }
 
+  define_type_information(*job.module);
   // Virtual tables lead to the C++ runtime's type information, which only the host can use.
   for (GlobalVariable& variable : job.module->globals()) {
     if (variable.isDeclaration() && original_name(variable).starts_with("_ZT")) {

@@ -16,6 +16,7 @@ void load_entry(Job& job);
 void link_units(Job& job);
 void strip_host_matter(llvm::Function& function);
 void cut_failures(llvm::Function& function, bool bounds_checks);
+void define_arithmetic(llvm::Function& function);
 /// Leaves the optimiser no undefined behaviour to draw conclusions from. It marks the function, and
 /// the next two act only on one that is marked.
 void define_behaviour(llvm::Function& function);
@@ -23,6 +24,8 @@ void define_behaviour(llvm::Function& function);
 void define_values(llvm::Function& function);
 /// Needs: callees inlined.
 void define_the_rest(llvm::Module& module);
+/// Removes the freezes that proved needless, since they hide where a value comes from.
+void thaw_values(llvm::Function& entry);
 inline constexpr const char* unreachable_message =
     "it reached a place that it must not: the end of a function that should return a value, "
     "__builtin_unreachable(), or an assumption that is false";

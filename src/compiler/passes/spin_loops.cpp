@@ -1,6 +1,7 @@
 // Each time round, a loop that may wait for another thread lets the group's other threads run. Once
 // the launch has failed it also watches whether it gets anywhere, and retires the thread if not,
-// since the thread that it waits for may be the one that failed. A loop that can never end fails.
+// since the thread that it waits for may be the one that failed. Threads that meet at a barrier
+// need not yield, but may wait for a failed one too. A loop that can never end fails.
 
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -15,10 +16,12 @@ namespace {
 
 using namespace llvm;
 
+enum class Kind : std::uint8_t { endless, spins, meets };
+
 struct BackEdge {
   BasicBlock* from;
   BasicBlock* to;
-  bool endless = false;
+  Kind kind;
   AllocaInst* watch = nullptr;  ///< An `abi::Watch`.
   AllocaInst* seen = nullptr;   ///< The sum of this round's deciding values.
 };
@@ -56,11 +59,12 @@ void watch_progress(const Cycle& loop, BackEdge& edge) {
 
 /// A switch may have several edges to the header.
 Instruction& split(const BackEdge& edge) {
-  return *SplitBlockPredecessors(edge.to, edge.from, "")->getTerminator();
+  Instruction& again = *SplitBlockPredecessors(edge.to, edge.from, "")->getTerminator();
+  again.setDebugLoc(edge.from->getTerminator()->getDebugLoc());
+  return again;
 }
 
-void poll(const BackEdge& edge) {
-  Instruction& again = split(edge);
+void poll(const BackEdge& edge, Instruction& again) {
   IRBuilder<> builder(&again);
   Value* ends = emit_call(builder, primitive::launch_failed, builder.getInt1Ty());
   if (edge.watch != nullptr) {
@@ -90,33 +94,44 @@ void poll_in_spin_loops(Job& job) {
   cycles.compute(entry);
   if (cycles.toplevel_cycles().empty()) return;
   const DominatorTree dominators(entry);
-  SmallVector<const Cycle*> loops;
-  for (const Cycle* outermost : cycles.toplevel_cycles())
-    append_range(loops, depth_first(outermost));
-  erase_if(loops, [&](const Cycle* loop) {
-    return !repeats_itself(*loop) && !may_wait(*loop, dominators);
-  });
+  // Metal has no clock. There a thread that spins gives up at once, and the others never do.
+  const bool timed = !job.is_export();
+  const bool may_fail = !calls_to(*job.module, primitive::failure).empty();
+  SmallVector<std::pair<const Cycle*, Kind>> loops;
+  for (const Cycle* outermost : cycles.toplevel_cycles()) {
+    for (const Cycle* loop : depth_first(outermost)) {
+      if (repeats_itself(*loop)) {
+        loops.emplace_back(loop, Kind::endless);
+      } else if (may_wait(*loop, dominators)) {
+        loops.emplace_back(loop, Kind::spins);
+      } else if (timed && may_fail && may_wait_in_step(*loop, dominators)) {
+        loops.emplace_back(loop, Kind::meets);
+      }
+    }
+  }
 
   SmallVector<BackEdge> edges;
-  for (const Cycle* loop : loops) {
-    BackEdge edge{nullptr, loop->getHeader(), repeats_itself(*loop)};
-    // Metal has no clock, so there every waiting thread gives up at once.
-    if (!edge.endless && !job.is_export()) watch_progress(*loop, edge);
+  for (const auto& [loop, kind] : loops) {
+    BackEdge edge{nullptr, loop->getHeader(), kind};
+    if (kind == Kind::spins && timed) watch_progress(*loop, edge);
     for (BasicBlock* latch : latches_of(*loop)) {
       edge.from = latch;
       edges.push_back(edge);
     }
   }
   for (const BackEdge& edge : edges) {
-    if (!edge.endless) {
-      poll(edge);
-      continue;
-    }
-    const DebugLoc place = edge.from->getTerminator()->getDebugLoc();
     Instruction& again = split(edge);
-    again.setDebugLoc(place);
-    fail_instead(again, FailureKind::assertion,
-                 "it is in a loop that can never end. To wait for another thread, read an atomic");
+    if (edge.kind == Kind::spins) {
+      poll(edge, again);
+    } else if (edge.kind == Kind::meets) {
+      IRBuilder<> builder(&again);
+      fail_if(emit_call(builder, primitive::waits_in_vain, builder.getInt1Ty()), again,
+              FailureKind::assertion, "it waited for a thread that failed");
+    } else {
+      fail_instead(
+          again, FailureKind::assertion,
+          "it is in a loop that can never end. To wait for another thread, read an atomic");
+    }
   }
   describe_primitives(*job.module);
 }

@@ -7,7 +7,6 @@
 
 #include "compiler/ir.hpp"
 #include "compiler/passes/passes.hpp"
-#include "compiler/source_place.hpp"
 
 namespace ingot::compiler {
 namespace {
@@ -95,7 +94,6 @@ void strip_host_matter(Function& function) {
     SimplifyInstructionsInBlock(&block);
     ConstantFoldTerminator(&block, true);
   }
-  ensure_locations(function);
 }
 
 }  // namespace ingot::compiler

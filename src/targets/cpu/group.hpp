@@ -41,6 +41,8 @@ struct Group {
   std::int64_t position[3];
   std::int64_t end;
   abi::FailureRecord failure;  ///< The first, with a `kernel` that is not 0.
+  std::int64_t failed_group;   ///< The latest in which a thread failed, counted from 1.
+  abi::Watch watch;            ///< Of that group.
 };
 
 using Entry = void(Group* group, const void* block);
@@ -55,6 +57,7 @@ enum class Setting : std::uint8_t {
   size_y,
   size_z,
   whole_vectors,  ///< A `parallel_for` has a second copy of its body, with no mask.
+  may_wait_in_vain,
 };
 
 }  // namespace ingot::cpu

@@ -5,6 +5,7 @@
 
 #include <ingot/kernel/primitives.hpp>
 
+#include "compiler/support/patience.hpp"
 #include "targets/cpu/group.hpp"
 
 using ingot::cpu::Group;
@@ -115,6 +116,13 @@ namespace {
   return setting(Setting::suspends) == 0 || (in_step() && v.in_every_site == ~0U);
 }
 
+/// Never 0.
+[[gnu::always_inline]] inline int64_t group_number(const Vector* v) {
+  const Group& group = v->group;
+  return (((group.position[2] * group.count[1]) + group.position[1]) * group.count[0]) +
+         group.position[0] + 1;
+}
+
 void wait(Vector* v, Wait reason, uint32_t lanes, uint32_t value) {
   v->slot->wait = reason;
   v->slot->lanes = lanes;
@@ -186,6 +194,10 @@ void cpu_record_failure(Vector* v, uint32_t site, int64_t index, int64_t extent,
                         int64_t y, int64_t z) {
   ingot::abi::FailureRecord& failure = v->shared->failure;
   if (failure.kernel == 0) failure = {1, site, index, extent, {x, y, z}};
+  if (setting(Setting::may_wait_in_vain) != 0 && v->shared->failed_group != group_number(v)) {
+    v->shared->failed_group = group_number(v);
+    v->shared->watch = {};
+  }
 }
 
 // Each of these is followed by a return to the scheduler, which leaves any result in the slot.
@@ -215,6 +227,11 @@ uint32_t cpu_clock(Vector* /*v*/) {
   timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return static_cast<uint32_t>((now.tv_sec * 1'000'000) + (now.tv_nsec / 1000));
+}
+
+bool cpu_waits_in_vain(Vector* v) {
+  return v->shared->failed_group == group_number(v) &&
+         ingot::abi::gives_up(*v->group.header, cpu_clock(v), &v->shared->watch, 0);
 }
 
 uint32_t cpu_simd_converge(Vector* v, uint32_t rank) {

@@ -198,12 +198,13 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   const bool shares = binary.suspends || !calls_to(module, "ingot_threadgroup_base").empty();
   const char* driver = shares || binary.linear_lanes ? "cpu_run_groups" : "cpu_run_rows";
   const bool light = binary.lanes > 1 && binary.cost <= 200 && level >= 2;
+  const bool may_wait_in_vain = !calls_to(module, primitive::waits_in_vain).empty();
   bind_builtins(body, "cpu_");
   const Dim3 size = variant.facts.knows_threads() ? variant.facts.threads : Dim3(0, 0, 0);
-  Function& kernel =
-      link_driver(module, cpu_builtins(), range ? "cpu_run_range" : driver,
-                  {binary.lanes, static_cast<std::int64_t>(frame.bytes), binary.suspends ? 1 : 0,
-                   binary.linear_lanes ? 1 : 0, size.x, size.y, size.z, light ? 1 : 0});
+  Function& kernel = link_driver(module, cpu_builtins(), range ? "cpu_run_range" : driver,
+                                 {binary.lanes, static_cast<std::int64_t>(frame.bytes),
+                                  binary.suspends ? 1 : 0, binary.linear_lanes ? 1 : 0, size.x,
+                                  size.y, size.z, light ? 1 : 0, may_wait_in_vain ? 1 : 0});
   LLVMContext& context = module.getContext();
   kernel.setAttributes({});
   kernel.setDoesNotThrow();

@@ -4,6 +4,7 @@
 #include <ingot/kernel/primitives.hpp>
 
 #include "compiler/abi.hpp"
+#include "compiler/support/patience.hpp"
 #include "targets/cuda/builtins/settings.hpp"
 
 using ingot::abi::LaunchHeader;
@@ -15,6 +16,8 @@ using std::uint32_t;
 struct Thread {
   const LaunchHeader* header;
   int64_t index[3];
+  uint32_t rounds = 0;
+  ingot::abi::Watch watch{};
 };
 
 #define INGOT_SPECIAL_REGISTER(name)                              \
@@ -169,6 +172,14 @@ void cuda_simd_barrier(Thread* /*thread*/, uint32_t lanes) { warp_sync(lanes); }
 /// The hardware switches between threads by itself.
 void cuda_yield(Thread* /*thread*/) {}
 uint32_t cuda_clock(Thread* /*thread*/) { return static_cast<uint32_t>(nanoseconds() >> 10U); }
+
+/// Seldom looks, since the launch's status is far away.
+bool cuda_waits_in_vain(Thread* thread) {
+  const LaunchHeader& header = *thread->header;
+  return ++thread->rounds % 256 == 0 &&
+         __atomic_load_n(&header.status->failed_launch, __ATOMIC_RELAXED) == header.launch &&
+         ingot::abi::gives_up(header, cuda_clock(thread), &thread->watch, 0);
+}
 
 uint32_t cuda_simd_ballot(Thread* /*thread*/, uint32_t lanes, bool predicate) {
   return ballot(lanes, predicate);
