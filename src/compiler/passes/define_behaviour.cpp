@@ -157,6 +157,17 @@ bool may_read_nothing(const LoadInst& load) {
   });
 }
 
+/// As opposed to a member of a struct that stays in memory only for some array in it.
+bool reads_an_element(const LoadInst& load) {
+  const auto* variable =
+      dyn_cast<AllocaInst>(load.getPointerOperand()->stripInBoundsConstantOffsets());
+  Type* type = variable == nullptr ? nullptr : variable->getAllocatedType();
+  while (type != nullptr && type->isStructTy() && type->getStructNumElements() == 1) {
+    type = type->getStructElementType(0);
+  }
+  return type == nullptr || type->isArrayTy();
+}
+
 }  // namespace
 
 void define_arithmetic(Function& function) {
@@ -208,7 +219,10 @@ void define_the_rest(Module& module) {
     }
     for (LoadInst* load : all_of_kind<LoadInst>(function)) {
       const bool frozen = all_of(load->users(), IsaPred<FreezeInst>);
-      if (!frozen && !is_library_code(*load) && may_read_nothing(*load)) freeze(*load);
+      if (!frozen && !is_library_code(*load) && reads_an_element(*load) &&
+          may_read_nothing(*load)) {
+        freeze(*load);
+      }
     }
   }
 }
