@@ -16,8 +16,8 @@ namespace fused {
 template <class Tiles, class Job>
 void run_scan(const char* name, Device device, const Job& job) {
   if (device.is_gpu()) {
-    const Index groups = ceil_div(job.size, Tiles::tile);
-    launch_groups(name, device, groups, scan_threads, Tiles{job, {groups, device}});
+    const Tiles kernel(job, device);
+    launch_groups(name, device, kernel.groups(), scan_threads, kernel);
     return;
   }
   constexpr Index most_chunks = 256;

@@ -106,35 +106,43 @@ struct ScanChunks {
 };
 
 /// In each round a SIMD-group takes `rows` runs of neighbouring elements, and a thread `width` of
-/// each run. Speed depends on how much a core can hold while its groups look back, so one round
-/// waits in threadgroup memory and the other in registers.
+/// each run. Speed depends on how much a core can hold while its groups look back, so the last
+/// round waits in registers and the others in threadgroup memory.
 ///
 /// The totals at the ends of each thread's run, and of each SIMD-group's share, are nested as in a
 /// `RunningTotal`, so they do not fall. Those in between are bounded by them, which costs less.
 template <int N, class Source, class Monoid>
 struct ScanTiles {
   using State = typename Monoid::State;
-  static constexpr int thread_bytes = 128;
+  static constexpr int thread_bytes = Inexact<Monoid> ? 96 : 128;
   static constexpr int width = pack_width(largest(Source::widest, sizeof(Finished<Monoid>)));
-  static constexpr int rows = sizeof(State) * width > 16
-                                  ? largest(thread_bytes / (sizeof(State) * width))
-                                  : 8;
+  static constexpr int rows = largest(thread_bytes / largest(sizeof(State) * width, 16));
   static constexpr int each = rows * width;
-  static constexpr int rounds = sizeof(State) * each > thread_bytes ? 1 : 2;
-  static constexpr Index tile = Index{scan_threads} * each * rounds;
+  static constexpr int most_rounds = sizeof(State) * each > thread_bytes ? 1
+                                     : Inexact<Monoid>                   ? 3
+                                                                         : 2;
+
+  ScanTiles(const Scan<N, Source, Monoid>& job, Device device)
+      : job(job), rounds{rounds_for(job.size)}, look_back(groups(), device) {}
+
+  [[nodiscard]] Index groups() const { return ceil_div(job.size, tile()); }
 
   Scan<N, Source, Monoid> job;
+  Specialized<int> rounds;
   LookBack<Monoid> look_back;
 
   void operator()(Place group) const {
+    constexpr int waiting = each * (most_rounds - 1);
     const auto parked =
-        threadgroup_array<State, (rounds > 1 ? each : 1), (rounds > 1 ? scan_threads : 1)>();
+        threadgroup_array<State, largest(waiting), (waiting > 0 ? scan_threads : 1)>();
     const std::uint32_t thread = thread_index_in_threadgroup();
-    const bool whole = (group.x + 1) * tile <= job.size;
+    const bool whole = (group.x + 1) * tile() <= job.size;
     const auto first = [&](int round) {
-      const Index run = (simdgroup_index_in_threadgroup() * rounds) + round;
-      return (group.x * tile) + (run * 32 * each) + (thread_index_in_simdgroup() * width);
+      const Index run = (Index{simdgroup_index_in_threadgroup()} * rounds) + round;
+      return (group.x * tile()) + (run * 32 * each) + (thread_index_in_simdgroup() * width);
     };
+    // Later groups wait for this one's total, so what only the results need comes after that.
+    const bool scans_late = Inexact<Monoid> && rounds > 1;
 
     Pack<State, each> values;
     State total = Monoid::identity();
@@ -143,26 +151,34 @@ struct ScanTiles {
     for (int round = 0; round < rounds; ++round) {
       start = total;
       values = read(first(round), whole);
-      INGOT_UNROLL
-      for (int row = 0; row < rows; ++row) total = scan_row(values.at + (row * width), total);
+      total = scans_late ? add_round(values, total) : scan_round(values, total);
       if (round == rounds - 1) break;
       INGOT_UNROLL
-      for (int k = 0; k < each; ++k) parked.unchecked(k, thread) = values.at[k];
+      for (int k = 0; k < each; ++k) parked.unchecked((round * each) + k, thread) = values.at[k];
     }
 
     const Stretch<State> share = look_back.locate(job.monoid, group.x, total);
     INGOT_ROLLED
-    for (int round = rounds - 1; round >= 0; --round) {
+    for (int step = 0; step < rounds; ++step) {
+      const int round = step == 0 ? rounds - 1 : step - 1;
+      const State end = scans_late ? scan_round(values, start) : start;
       complete(first(round), share, start, values);
       write(first(round), whole, values);
-      if (round == 0) break;
-      start = Monoid::identity();
+      if (step == rounds - 1) break;
+      start = step == 0 ? Monoid::identity() : end;
       INGOT_UNROLL
-      for (int k = 0; k < each; ++k) values.at[k] = parked.unchecked(k, thread);
+      for (int k = 0; k < each; ++k) values.at[k] = parked.unchecked((step * each) + k, thread);
     }
   }
 
  private:
+  /// A short scan ends sooner if it is spread over more groups.
+  static int rounds_for(Index size) {
+    constexpr Index groups_at_once = 512;
+    return Inexact<Monoid> && size <= groups_at_once * scan_threads * each ? 1 : most_rounds;
+  }
+
+  [[nodiscard]] Index tile() const { return Index{scan_threads} * each * rounds; }
   static Index offset(int k) { return (k / width * 32 * width) + (k % width); }
 
   [[nodiscard]] Pack<State, each> read(Index first, bool whole) const {
@@ -234,6 +250,24 @@ struct ScanTiles {
     }
   }
 
+  State scan_round(Pack<State, each>& values, State carry) const {
+    INGOT_UNROLL
+    for (int run = 0; run < each; run += width) carry = scan_row(values.at + run, carry);
+    return carry;
+  }
+
+  /// What `scan_round` would return, bit for bit.
+  [[nodiscard]] State add_round(const Pack<State, each>& values, State carry) const {
+    INGOT_UNROLL
+    for (int run = 0; run < each; run += width) {
+      State own = values.at[run];
+      INGOT_UNROLL
+      for (int k = run + 1; k < run + width; ++k) own = job.monoid(own, values.at[k]);
+      carry = job.monoid(carry, combine_lanes(job.monoid, own, detail::simd_width));
+    }
+    return carry;
+  }
+
   /// Turns one run into running totals that start from `carry`, and returns the last.
   State scan_row(State* values, const State& carry) const {
     const Monoid& monoid = job.monoid;
@@ -259,6 +293,11 @@ struct CompactTiles {
   static constexpr int rows = sizeof(T) > 4 ? 128 / sizeof(T) : 32;
   static_assert(rows > 0, "copy_if: the elements are larger than the limit of 128 bytes");
   static constexpr Index tile = Index{scan_threads} * rows * 2;
+
+  CompactTiles(const Compaction<N, Source, T>& job, Device device)
+      : job(job), look_back(groups(), device) {}
+
+  [[nodiscard]] Index groups() const { return ceil_div(job.size, tile); }
 
   Compaction<N, Source, T> job;
   LookBack<Sum<Index>> look_back;
