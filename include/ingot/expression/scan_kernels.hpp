@@ -116,7 +116,8 @@ struct ScanTiles {
   using State = typename Monoid::State;
   static constexpr int thread_bytes = Inexact<Monoid> ? 96 : 128;
   static constexpr int width = pack_width(largest(Source::widest, sizeof(Finished<Monoid>)));
-  static constexpr int rows = largest(thread_bytes / largest(sizeof(State) * width, 16));
+  static constexpr int rows =
+      largest(thread_bytes / largest(sizeof(State) * width, std::size_t{16}));
   static constexpr int each = rows * width;
   static constexpr int most_rounds = sizeof(State) * each > thread_bytes ? 1
                                      : Inexact<Monoid>                   ? 3
@@ -134,7 +135,7 @@ struct ScanTiles {
   void operator()(Place group) const {
     constexpr int waiting = each * (most_rounds - 1);
     const auto parked =
-        threadgroup_array<State, largest(waiting), (waiting > 0 ? scan_threads : 1)>();
+        threadgroup_array<State, (waiting > 0 ? waiting : 1), (waiting > 0 ? scan_threads : 1)>();
     const std::uint32_t thread = thread_index_in_threadgroup();
     const bool whole = (group.x + 1) * tile() <= job.size;
     const auto first = [&](int round) {
