@@ -93,6 +93,11 @@ Binding::Binding(const Program& program, const detail::Call& call, Device device
       refuse_pointer(program, "its resources", resource.address);
     }
   }
+  if (analysis.blind_access != compiler::BlindAccess::none || analysis.reach) bind_the_unseen();
+}
+
+void Binding::bind_the_unseen() {
+  const compiler::Analysis& analysis = program_.analysis();
   if (analysis.blind_access != compiler::BlindAccess::none) {
     runtime::for_each_likely_pointer(block_, [&](const void* pointer) {
       use(pointer, analysis.blind_access == compiler::BlindAccess::writes, true);
@@ -102,7 +107,7 @@ Binding::Binding(const Program& program, const detail::Call& call, Device device
     for (const runtime::Use& used : uses_) {
       if (analysis.blind_access != compiler::BlindAccess::none &&
           used.allocation->overrun_by != 0) {
-        refuse_launch(program.name(), runtime::describe_overrun(used.allocation->bytes));
+        refuse_launch(program_.name(), runtime::describe_overrun(used.allocation->bytes));
       }
     }
     const abi::Reach reach = reach_of(uses_);

@@ -39,6 +39,8 @@ class Binding {
 
  private:
   const runtime::Allocation* use(const void* pointer, bool writes, bool doubtful);
+  /// Serves pointers that the compiler could not follow.
+  void bind_the_unseen();
   void check_wrapped(const compiler::PointerSlot& slot, const runtime::Allocation& wrap);
 
   const Program& program_;

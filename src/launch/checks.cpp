@@ -18,9 +18,8 @@ constexpr Index most_depth = 64;
 
 std::string along(int axis) { return std::string(" along ") + "xyz"[axis]; }
 
-void check_axis(const std::string& kernel, const char* what, Index value, Index least, Index most,
-                int axis) {
-  if (value >= least && value <= most) return;
+[[noreturn]] void refuse_axis(const std::string& kernel, const char* what, Index value, Index least,
+                              Index most, int axis) {
   const std::string start = std::string(what) + " is " + to_string(value) + along(axis);
   if (value < least)
     refuse_launch(kernel, start + ", and must be at least " + to_string(least) + ".");
@@ -28,6 +27,11 @@ void check_axis(const std::string& kernel, const char* what, Index value, Index 
                             (least == 0 ? "Give each thread more to do"
                                         : "Use more groups of fewer threads") +
                             ", or use parallel_for, which takes any size.");
+}
+
+void check_axis(const std::string& kernel, const char* what, Index value, Index least, Index most,
+                int axis) {
+  if (value < least || value > most) refuse_axis(kernel, what, value, least, most, axis);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "launch/launch.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <utility>
@@ -16,6 +17,13 @@
 namespace ingot {
 namespace launcher {
 namespace {
+
+bool has_pinned_data(const detail::Call& call, const Program& program) {
+  return std::ranges::all_of(program.request().data, [&](const compiler::PinnedData& pin) {
+    return pin.bytes ==
+           std::string_view(static_cast<const char*>(call.block) + pin.offset, pin.bytes.size());
+  });
+}
 
 /// What one thread keeps from launch to launch, so that repeating one takes no lock and no heap.
 struct Memo {
@@ -34,12 +42,17 @@ struct Memo {
         recents[std::bit_cast<std::uintptr_t>(call.source) / sizeof(*call.source) % recents.size()];
     const std::uint64_t unloads = compiler::unload_count();
     if (recent.source == call.source && recent.unloads == unloads && recent.device == device &&
-        recent.options == options) {
+        recent.options == options && has_pinned_data(call, *recent.program)) {
       return recent;
     }
+    return renew(recent, call, options, device, unloads);
+  }
+
+  static Recent& renew(Recent& recent, const detail::Call& call, const CompileOptions& options,
+                       Device device, std::uint64_t unloads) {
     std::shared_ptr<Program> program = find_program(call, options, device);
-    // A program with pinned values holds only for those.
-    const bool pinned = !program->request().data.empty() || !program->request().functions.empty();
+    // A pinned function may lie in a global variable.
+    const bool pinned = !program->request().functions.empty();
     if (program != recent.program) recent.variant = nullptr;
     recent = {pinned ? nullptr : call.source,
               unloads,
