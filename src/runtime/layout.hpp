@@ -18,8 +18,7 @@ struct Span {
   [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(last - first); }
   /// Counts the end too.
   [[nodiscard]] bool contains(const void* pointer) const {
-    return std::less_equal<const void*>()(first, pointer) &&
-           std::less_equal<const void*>()(pointer, last);
+    return std::less_equal<>()(first, pointer) && std::less_equal<>()(pointer, last);
   }
   [[nodiscard]] bool overlaps(const Span& other) const {
     return first < other.last && other.first < last;

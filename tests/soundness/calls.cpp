@@ -92,12 +92,12 @@ TEST(VirtualCalls, OnObjectsInMemoryFailOnlyWhereTheyReachTheHost) {
     const auto room = threadgroup_array<std::array<void*, 8>, 2>();
     const auto t = thread_index_in_threadgroup();
     if (t == 0) {
-      new (&room[0]) Left;
+      new (room.data()) Left;
       new (&room[1]) LoudLog;
     }
     threadgroup_barrier(mem_flags::threadgroup);
     const auto* log = std::launder(reinterpret_cast<const LoudLog*>(&room[1]));
-    if (t == 0) out[t] = std::launder(reinterpret_cast<const Left*>(&room[0]))->first();
+    if (t == 0) out[t] = std::launder(reinterpret_cast<const Left*>(room.data()))->first();
     if (t == 1) out[t] = flush ? log->flush() : log->level();
   };
   launch({.threads = 2}, kernel, false);

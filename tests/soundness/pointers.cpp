@@ -57,7 +57,7 @@ TEST(HiddenPointers, InUnionsAreTracked) {
   });
   expect_tracked([](const Array<int>& a) {
     using Either = std::variant<std::array<double, 8>, Array<int>>;
-    return [held = std::array<Either, 2>{a, a}](Index i) { return &std::get<1>(held[i])[0]; };
+    return [held = std::array<Either, 2>{a, a}](Index i) { return std::get<1>(held[i]).data(); };
   });
   expect_tracked([](const Array<int>& a) {
     const Overlay one{.tagged = {1, a.data()}};
@@ -271,7 +271,7 @@ TEST(SharedStorage, MayBeChangedByTheHostUnderAKernel) {
   synchronize();
   launch({.submit = true}, [=] {
     seen[0] = message[0];
-    atomic_store_explicit(&flags[0], 1, std::memory_order_release);
+    atomic_store_explicit(flags.data(), 1, std::memory_order_release);
     while (atomic_load_explicit(&flags[1], std::memory_order_acquire) == 0) {
     }
     seen[1] = message[0];

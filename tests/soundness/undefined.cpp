@@ -47,7 +47,7 @@ TEST(Unreachable, PlacesFailTheThread) {
       "assumption");
   expect_contained(
       [](Index i, Index n) -> Index {
-        switch (i / n) {
+        switch (i / n) {  // NOLINT(bugprone-switch-missing-default-case)
           case 0:
             return i;
           case 100:

@@ -119,9 +119,8 @@ struct ScanTiles {
   static constexpr int rows =
       largest(thread_bytes / largest(sizeof(State) * width, std::size_t{16}));
   static constexpr int each = rows * width;
-  static constexpr int most_rounds = sizeof(State) * each > thread_bytes ? 1
-                                     : Inexact<Monoid>                   ? 3
-                                                                         : 2;
+  static constexpr int most_rounds =
+      sizeof(State) * each > thread_bytes ? 1 : 2 + int{Inexact<Monoid>};
 
   ScanTiles(const Scan<N, Source, Monoid>& job, Device device)
       : job(job), rounds{rounds_for(job.size)}, look_back(groups(), device) {}

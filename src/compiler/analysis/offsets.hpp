@@ -9,6 +9,8 @@
 
 namespace ingot::compiler {
 
+inline constexpr std::int64_t word_bytes = sizeof(void*);
+
 /// `first + n * step`, for every whole n. A step of 0 leaves one offset.
 struct Offsets {
   std::int64_t first = 0;
@@ -17,6 +19,8 @@ struct Offsets {
   static constexpr Offsets any() { return {0, 1}; }
 
   [[nodiscard]] bool exact() const { return step == 0; }
+  /// Whether they lie too close together to be those of an array of pointers.
+  [[nodiscard]] bool blurred() const { return step % word_bytes != 0; }
   [[nodiscard]] Offsets plus(const Offsets& other) const;
   [[nodiscard]] Offsets times(std::int64_t factor) const;
   [[nodiscard]] bool includes(const Offsets& other) const;

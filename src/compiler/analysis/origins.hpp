@@ -68,6 +68,10 @@ class Origins {
     bool doubtful = false;
     const llvm::Value* value = nullptr;
     Bytes bytes{};
+
+    [[nodiscard]] bool has_offsets() const {
+      return kind == Kind::local || kind == Kind::holder || kind == Kind::constant;
+    }
   };
   using Set = llvm::SmallVector<Place, 1>;
 
@@ -78,12 +82,20 @@ class Origins {
     bool has_addresses = false;
   };
 
+  /// Before every new offset merges with the old ones. Only a cycle through memory takes that long.
+  static constexpr int patient_rounds = 4;
+
+  /// Whether the value's set says all that it can be. That of any other value has only the
+  /// addresses that went into it, and using it as a pointer may lead anywhere.
+  static bool is_followed(const llvm::Value* value);
   static bool join(Set& into, const Place& place, bool widen = false);
   static bool join_all(Set& into, const Set& places, bool widen = false);
+  Set moved(const llvm::GEPOperator& address);
+  Place place_of(const llvm::GlobalObject& symbol);
   const Set& set_of(const llvm::Value* value);
   void add_value(Set& into, const llvm::Value* value);
   void add_traces(Set& into, const Set& places) const;
-  void add_slots(llvm::SmallVectorImpl<Object>& into, const Place& place, bool as_pointer) const;
+  [[nodiscard]] llvm::SmallVector<Object, 2> slots_of(const Place& place, bool as_pointer) const;
   void expose(const Set& places);
 
   Set read(const llvm::Value* address, std::int64_t size, bool whole_words);

@@ -33,6 +33,15 @@ std::uint8_t view_rank(ArrayRef<Field> fields) {
   return run_of(FieldKind::stride, 1 + rank) >= rank ? static_cast<std::uint8_t>(rank) : 0;
 }
 
+void describe_views(ArrayRef<Field> fields, std::map<std::uint32_t, PointerSlot>& slots) {
+  for (const auto [i, field] : enumerate(fields)) {
+    const auto slot = slots.find(field.offset);
+    if (slot == slots.end()) continue;
+    if (field.kind == FieldKind::pointer) slot->second.view_rank = view_rank(fields.drop_front(i));
+    if (field.kind == FieldKind::element) slot->second.element_bytes = field.size;
+  }
+}
+
 void list_pointers(Job& job) {
   const Origins origins(*job.entry);
   Analysis& result = job.result;
@@ -59,18 +68,12 @@ void list_pointers(Job& job) {
       if (object.kind == Origins::Kind::slot) add(object.offset, false, true);
     }
   }
-  const ArrayRef<Field> fields = job.block.fields;
-  for (const auto [i, field] : enumerate(fields)) {
-    if (field.kind != FieldKind::pointer) continue;
-    if (result.blind_access != BlindAccess::none) {
+  for (const Field& field : job.block.fields) {
+    if (field.kind == FieldKind::pointer && result.blind_access != BlindAccess::none) {
       add(field.offset, result.blind_access == BlindAccess::writes, true);
     }
-    const auto slot = slots.find(field.offset);
-    if (slot == slots.end()) continue;
-    slot->second.view_rank = view_rank(fields.drop_front(i));
-    if (i > 0 && fields[i - 1].kind == FieldKind::element)
-      slot->second.element_bytes = fields[i - 1].size;
   }
+  describe_views(job.block.fields, slots);
   for (const auto& [offset, slot] : slots) result.pointers.push_back(slot);
   for (const char* message : stray_messages) {
     result.info.sites.push_back({FailureKind::assertion, message, ""});

@@ -90,7 +90,7 @@ class Separator {
     const Origins& origins = spaces_.origins();
     const auto may_be = [&](const Origins::Access& access, ArrayRef<Origins::Kind> kinds) {
       return any_of(origins.of(access.pointer), [&](const Origins::Object& object) {
-        return is_contained(kinds, object.kind) && !(object.kind == unknown && object.doubtful);
+        return is_contained(kinds, object.kind) && (object.kind != unknown || !object.doubtful);
       });
     };
     if (none_of(origins.accesses(), [&](const Origins::Access& access) {
