@@ -32,6 +32,8 @@ struct QueueStatus {
   /// Once a thread has given up on a loop, `launch << 32 | microseconds`: how long the next may be
   /// idle in one, and how long it may go round at all.
   std::uint64_t patience[2];
+  /// On the CPU: groups of a kernel that spins which are running, and not known to be waiting.
+  std::int32_t busy_groups;
 };
 
 /// The memory of a launch's arrays, for a kernel that has to check pointers against it.

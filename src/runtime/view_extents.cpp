@@ -23,8 +23,18 @@ std::string describe_overrun(std::size_t array_bytes) {
 
 void detail::check_fits(const Elements& elements) {
   const runtime::Span span = runtime::span_of(elements);
-  const auto found = span.size() == 0 ? std::nullopt : runtime::locate(elements.data);
-  if (!found) return;
+  if (span.size() == 0) return;
+  const auto found = runtime::locate(elements.data);
+  if (!found) {
+    // The launch would refuse it too, unless a temporary array took the memory first.
+    bool freed = false;
+    runtime::for_each_within({span.first, span.first + 1},
+                             [&](runtime::Allocation&) { freed = true; });
+    if (!freed) return;
+    throw LaunchError(
+        "a view points into no live array, since its own has been freed. Keep the Array for as "
+        "long as its views.");
+  }
   const Owner owner(found->allocation);
   if (!found->allocation->holds(span)) {
     throw Error(runtime::describe_overrun(found->allocation->bytes));

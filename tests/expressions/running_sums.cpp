@@ -84,6 +84,11 @@ TEST(RunningSums, WithinASimdGroupNeverFall) {
   check_lines(terms, below.to_vector(), 32, 1, true);
 }
 
+TEST(RunningSums, WithALambdaDoNotStall) {
+  const auto add = [](float a, float b) { return a + b; };
+  EXPECT_NEAR(inclusive_scan(full(0.1f, 4'000'000), add).to_vector().back(), 4e5, 0.5);
+}
+
 TEST(RunningSums, OfComplexNumbersDoNotStall) {
   const auto sums = inclusive_scan(full(std::complex(0.1f, -1.0f), 1'000'000)).to_vector();
   EXPECT_NEAR(sums.back().real(), 1e5, 0.05);

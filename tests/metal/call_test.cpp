@@ -1,6 +1,7 @@
 // Binding the arguments of `call` to the parameters of Metal source.
 
 #include <climits>
+#include <span>
 
 #include "support/expect.hpp"
 
@@ -132,6 +133,16 @@ TEST(MetalCall, RefusesMismatches) {
   EXPECT_TRUE(refused("quads", {"float4", "aligned"}, x.slice(1, 5)));
   call(library().function("quads"), {}, x.slice(4, 8));
   EXPECT_EQ(x.to_vector(), (Floats{1, 1, 1, 1, 2, 2, 2, 2}));
+}
+
+TEST(MetalCall, RefusesAViewThatIsLargerThanItsArray) {
+  Floats host(8, 1);
+  const auto part = wrap(std::span(host).first(4));
+  const auto scale = [&] {
+    call(library().function("scale"), {.threads = 8}, View(host.data(), 8), 2);
+  };
+  EXPECT_TRUE(throws<Error>(scale, {"reaches outside"}));
+  EXPECT_EQ(host, Floats(8, 1));
 }
 
 TEST(MetalCall, BuffersMayOverlap) {

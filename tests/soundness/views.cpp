@@ -45,6 +45,20 @@ TEST(Views, OnTheHostMustFitWrappedMemory) {
   EXPECT_EQ(whole.to_vector(), std::vector<int>(256, 2));
 }
 
+TEST(Views, AreCheckedWhereOnlyTheirPointerIsPassedOn) {
+  std::vector<float> host(256);
+  const auto part = wrap(std::span(host).first(64));
+  const View square(host.data(), 16, 16);
+  const auto good = ones<float>(16, 16);
+  EXPECT_TRUE(throws<Error>([&] { matmul(square, good, good); }, {"reaches outside"}));
+  EXPECT_TRUE(throws<Error>([&] { matmul(good, square); }, {"reaches outside"}));
+  EXPECT_EQ(host, std::vector<float>(256, 0));
+
+  const View<float, 2> freed = ones<float>(16, 16).view();
+  EXPECT_TRUE(throws<LaunchError>([&] { matmul(good, freed); }, {"freed"}));
+  EXPECT_TRUE(throws<LaunchError>([&] { eval(freed + 1); }, {"freed"}));
+}
+
 TEST(Views, OfWrappedMemoryAreMeasuredInTheirOwnElements) {
   std::vector<double> host(64);
   const View doubles(host.data(), 64);

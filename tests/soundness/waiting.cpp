@@ -128,6 +128,28 @@ TEST(AFailure, LeavesOtherThreadsTheirWork) {
   EXPECT_EQ(cells.to_vector()[2], 4999);
 }
 
+TEST(AFailure, SparesThoseThatWaitForASlowGroup) {
+  if (device().is_gpu()) GTEST_SKIP() << "a GPU cannot tell a slow group from one that waits";
+  const auto cells = zeros<int>(3);
+  const auto kernel = [=](std::int64_t steps) {
+    const auto group = threadgroup_position_in_grid().x;
+    if (group == 0) cells[-1] = 1;
+    if (group == 2) {
+      while (look(cells[0]) == 0) {
+      }
+      cells[2] = 1;
+      return;
+    }
+    unsigned noise = 1;
+    for (std::int64_t k = 0; k < steps; ++k) noise = (noise * 1664525) + (noise >> 7U) + 1;
+    cells[1] = static_cast<int>(noise);
+    publish(cells[0], 1);
+  };
+  EXPECT_TRUE(
+      throws<KernelException>([&] { launch({.groups = 3}, kernel, 2'500'000'000); }, {"-1"}));
+  EXPECT_EQ(cells.to_vector()[2], 1);
+}
+
 TEST(AFailure, EndsThreadsThatWaitForItAtABarrier) {
   const auto steps = zeros<int>(3, 8);
   const auto kernel = [=](int failing) {

@@ -118,7 +118,7 @@ INGOT_API void* wrap_memory(const Elements& elements, Device device, Storage sto
 INGOT_API Device device_of(void* allocation);
 INGOT_API Storage storage_of(void* allocation) noexcept;
 
-/// Throws if the elements start in an array and end outside it.
+/// Throws if the elements start in an array and end outside it, or if that array is freed.
 INGOT_API void check_fits(const Elements& elements);
 /// Throws unless the elements lie in this allocation.
 INGOT_API void check_same_memory(void* allocation, const Elements& elements);

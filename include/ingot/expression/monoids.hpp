@@ -233,6 +233,7 @@ struct Custom {
     bool present;
   };
   static constexpr bool commutes = false;
+  static constexpr bool inexact = detail::Real<T>;
 
   Op op;
 

@@ -174,6 +174,7 @@ template <class T, int N>
 CallArgument call_argument(const View<T, N>& view) {
   using enum CallArgument::Kind;
   const bool dense = view.is_contiguous() || view.is_contiguous(Layout::column_major);
+  check_fits(Erased(view));
   return {dense ? pointer : strided_view,
           sizeof(T*),
           view.data(),

@@ -37,6 +37,16 @@ Device device_of(const Arrays&... arrays) {
   return first ? *first : device();
 }
 
+/// Kernels get only a view's pointer, so the launch cannot check it.
+template <class... Arrays>
+void check_views(const Arrays&... arrays) {
+  const auto check = [](const auto& array) {
+    if constexpr (!requires { array.device(); })
+      detail::check_fits(detail::Erased(detail::view_of(array)));
+  };
+  (check(arrays), ...);
+}
+
 template <class A, class B>
 constexpr bool can_multiply() {
   using T = typename A::value_type;
@@ -72,6 +82,7 @@ void matmul(const C& c, const A& a, const B& b, const MatmulOptions& options = {
                   "matmul: an epilogue takes (value), (value, row, column) or (value, matrix, row, "
                   "column)");
   } else {
+    panels::check_views(c, a, b);
     const Device on = panels::device_of(c, a, b);
     const panels::Problem problem = panels::describe_product(
         detail::Erased(detail::view_of(a)), detail::Erased(detail::view_of(b)),
@@ -119,6 +130,7 @@ auto matmul(const A& a, const B& b, MatmulOptions options = {}) {
   constexpr int rank = panels::greater(panels::product_rank(A::rank, B::rank), 0);
   Shape<rank> extents{};
   if constexpr (panels::can_multiply<A, B>()) {
+    panels::check_views(a, b);
     panels::product_shape(detail::Erased(detail::view_of(a)), detail::Erased(detail::view_of(b)),
                           extents.data());
   }

@@ -6,7 +6,7 @@
 extern "C" {
 
 [[gnu::const]] const ingot::abi::LaunchHeader* ingot_header();
-/// About microseconds, from any start.
+/// About microseconds, from any start; 0 while waiting is known not to be in vain.
 std::uint32_t ingot_clock();
 
 std::uint64_t ingot_launch_seed() { return ingot_header()->seed + ingot_header()->status->replay; }

@@ -17,6 +17,7 @@ namespace ingot::abi {
   /// More than this between two rounds was not spent waiting.
   constexpr std::uint32_t longest_round = 10'000;
 
+  if (clock == 0) return false;
   const std::uint32_t now = clock | 1U;
   if (watch->last_round == 0) *watch = {now, {0, 0}, seen, seen};
   const std::uint32_t round = __builtin_elementwise_min(now - watch->last_round, longest_round);

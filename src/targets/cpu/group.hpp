@@ -42,6 +42,7 @@ struct Group {
   std::int64_t end;
   abi::FailureRecord failure;  ///< The first, with a `kernel` that is not 0.
   std::int64_t failed_group;   ///< The latest in which a thread failed, counted from 1.
+  bool busy;                   ///< It counts among `QueueStatus::busy_groups`.
   abi::Watch watch;            ///< Of that group.
 };
 

@@ -166,6 +166,9 @@ class LoadedKernel final : public Kernel {
     auto* const entry = reinterpret_cast<Entry*>(code_.get());
     const std::span slots(group.slots, suspends_ ? slot_count(work) : 0);
     std::ranges::fill(slots, Slot{});
+    const std::atomic_ref busy_groups(work.header.status->busy_groups);
+    group.busy = spins_;
+    if (group.busy) ++busy_groups;
     unsigned idle_rounds = 0;
     for (Progress progress = Progress::running; progress != Progress::finished;) {
       entry(&group, work.block);
@@ -174,6 +177,7 @@ class LoadedKernel final : public Kernel {
       // The group that these threads wait for may need this core.
       if (progress == Progress::only_spinning && ++idle_rounds % 256 == 0) sched_yield();
     }
+    if (group.busy) --busy_groups;
   }
 
   std::shared_ptr<void> code_;

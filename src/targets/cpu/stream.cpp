@@ -30,7 +30,8 @@ class KernelLoop final : public runtime::Loop {
     const std::optional<Fault> fault = run_guarded(kernel_, work_, cores_, first, last);
     if (!fault || stopped_.exchange(true)) return;
     fault_ = fault;
-    // Threads that spin for the lost ones poll this.
+    // Threads that spin for the lost ones poll these.
+    std::atomic_ref(work_.header.status->busy_groups).store(INT32_MIN / 2);
     std::atomic_ref(work_.header.status->failed_launch).store(work_.header.launch);
   }
 
@@ -146,6 +147,7 @@ class CpuStream final : public runtime::Stream {
                     .threads = command.threads,
                     .threadgroup_bytes = command.threadgroup_bytes};
     const Division division = kernel.divide(work, cores_);
+    status_.busy_groups = 0;
     KernelLoop loop(kernel, work, cores_);
     runtime::share_loop(loop, division.tasks, division.grain, division.in_order);
     if (const std::optional<Fault>& fault = loop.fault()) {

@@ -223,7 +223,13 @@ void cpu_yield(Vector* v) {
   }
 }
 
-uint32_t cpu_clock(Vector* /*v*/) {
+/// Only a thread that may be waiting asks. The one that it waits for may be in a group that is
+/// busy.
+uint32_t cpu_clock(Vector* v) {
+  std::int32_t* busy_groups = &v->group.header->status->busy_groups;
+  if (v->shared->busy) __atomic_fetch_sub(busy_groups, 1, __ATOMIC_RELAXED);
+  v->shared->busy = false;
+  if (__atomic_load_n(busy_groups, __ATOMIC_RELAXED) > 0) return 0;
   timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return static_cast<uint32_t>((now.tv_sec * 1'000'000) + (now.tv_nsec / 1000));
