@@ -114,13 +114,14 @@ struct ScanChunks {
 template <int N, class Source, class Monoid>
 struct ScanTiles {
   using State = typename Monoid::State;
-  static constexpr int thread_bytes = Inexact<Monoid> ? 96 : 128;
+  /// Whether a round's total costs much less than its scan.
+  static constexpr bool adds_first = Inexact<Monoid> && Monoid::commutes;
+  static constexpr int thread_bytes = adds_first ? 96 : 128;
   static constexpr int width = pack_width(largest(Source::widest, sizeof(Finished<Monoid>)));
   static constexpr int rows =
       largest(thread_bytes / largest(sizeof(State) * width, std::size_t{16}));
   static constexpr int each = rows * width;
-  static constexpr int most_rounds =
-      sizeof(State) * each > thread_bytes ? 1 : 2 + int{Inexact<Monoid>};
+  static constexpr int most_rounds = sizeof(State) * each > thread_bytes ? 1 : 2 + int{adds_first};
 
   ScanTiles(const Scan<N, Source, Monoid>& job, Device device)
       : job(job), rounds{rounds_for(job.size)}, look_back(groups(), device) {}
@@ -142,7 +143,7 @@ struct ScanTiles {
       return (group.x * tile()) + (run * 32 * each) + (thread_index_in_simdgroup() * width);
     };
     // Later groups wait for this one's total, so what only the results need comes after that.
-    const bool scans_late = Inexact<Monoid> && rounds > 1;
+    const bool scans_late = adds_first && rounds > 1;
 
     Pack<State, each> values;
     State total = Monoid::identity();
@@ -175,7 +176,7 @@ struct ScanTiles {
   /// A short scan ends sooner if it is spread over more groups.
   static int rounds_for(Index size) {
     constexpr Index groups_at_once = 512;
-    return Inexact<Monoid> && size <= groups_at_once * scan_threads * each ? 1 : most_rounds;
+    return adds_first && size <= groups_at_once * scan_threads * each ? 1 : most_rounds;
   }
 
   [[nodiscard]] Index tile() const { return Index{scan_threads} * each * rounds; }
