@@ -72,7 +72,11 @@ Plan arrange(const Space& space, const AxisList& batch, const AxisList& slow, co
   for (std::size_t d = 0; d < rank; ++d) space.extents[d] = order[d].extent;
   return {.form = {.gpu = space.device.is_gpu(),
                    .batch_axes = static_cast<int>(batch.size()),
-                   .slow_axes = static_cast<int>(slow.size())},
+                   .slow_axes = static_cast<int>(slow.size()),
+                   .width = 1,
+                   .multiple = 1,
+                   .packed = false,
+                   .short_rows = false},
           .sizes = {size_of(batch), size_of(slow), fast.extent}};
 }
 

@@ -104,6 +104,22 @@ TEST(Specialize, PaddingMakesNoNewVariant) {
   EXPECT_EQ(variants(), before + 1);
 }
 
+[[gnu::noinline]] void litter_the_stack(char noise) {
+  volatile char litter[16384];
+  for (volatile char& byte : litter) byte = noise;
+}
+
+TEST(Specialize, AnExpressionIsCompiledOnceWhateverTheStackHolds) {
+  const auto a = ones<float>(1000);
+  EXPECT_EQ(sum(a), 1000);
+  const std::size_t before = variants();
+  for (char noise = 1; noise < 5; ++noise) {
+    litter_the_stack(noise);
+    EXPECT_EQ(sum(a), 1000);
+  }
+  EXPECT_EQ(variants(), before);
+}
+
 TEST(Specialize, ACapturedNumberWorksInArithmeticAndAsASubscript) {
   const auto in = to_device({10, 20, 30, 40});
   const auto square = in.reshape(2, 2);

@@ -26,14 +26,17 @@ struct Space {
 /// What is compiled into a kernel. The last axis is the fast one, which threads run along. One
 /// index counts through the `slow_axes` before it, and another through the `batch_axes` before
 /// those.
+///
+/// It has no default values: with them Clang would turn its padding into members, whose stray bytes
+/// would be compiled into kernels.
 struct Form {
-  bool gpu = false;
-  int batch_axes = 0;
-  int slow_axes = 0;
-  int width = 1;        ///< Elements that a thread takes along the fast axis.
-  int multiple = 1;     ///< As in `Position`.
-  bool packed = false;  ///< Whether those elements are neighbours, or lie a group's width apart.
-  bool short_rows = false;  ///< Whether a CPU reduces each row in one plain loop.
+  bool gpu;
+  int batch_axes;
+  int slow_axes;
+  int width;        ///< Elements that a thread takes along the fast axis.
+  int multiple;     ///< As in `Position`.
+  bool packed;      ///< Whether those elements are neighbours, or lie a group's width apart.
+  bool short_rows;  ///< Whether a CPU reduces each row in one plain loop.
 };
 
 /// The number of values that each of a kernel's three indices takes.
