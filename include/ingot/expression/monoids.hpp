@@ -25,7 +25,7 @@ template <class T>
 using Total = std::conditional_t<
     std::integral<T> && !detail::Integer128<T>,
     std::conditional_t<std::is_unsigned_v<T> && !std::is_same_v<T, bool>, std::uint64_t, Index>,
-    std::conditional_t<is_float16<T>, float, T>>;
+    detail::Widened<T>>;
 
 /// A monoid whose states are its results.
 template <class T>

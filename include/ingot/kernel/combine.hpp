@@ -70,7 +70,7 @@ struct Add {
 };
 
 template <Real T>
-constexpr std::conditional_t<is_float16<T>, float, T> widened(T x) {
+constexpr Widened<T> widened(T x) {
   return x;
 }
 

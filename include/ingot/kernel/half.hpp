@@ -162,6 +162,10 @@ inline constexpr bool is_float16 = std::is_same_v<T, half> || std::is_same_v<T, 
 
 namespace detail {
 
+/// The type in which arithmetic on `T`s is done.
+template <class T>
+using Widened = std::conditional_t<is_float16<T>, float, T>;
+
 /// Operands whose result is 16 bits wide. Other pairs use the built-in operators, through `float`.
 template <class A, class B>
 concept Float16Operands = (is_float16<A> && (std::same_as<A, B> || std::integral<B>)) ||

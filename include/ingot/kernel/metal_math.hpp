@@ -18,10 +18,6 @@
 namespace ingot {
 namespace detail::maths {
 
-/// The type in which a function of a `T` is computed.
-template <class T>
-using Working = std::conditional_t<is_float16<T>, float, T>;
-
 /// Takes a `T` and nothing else, except that an integer counts as a `double`, as in <cmath>.
 template <class T>
 struct Argument {
@@ -36,8 +32,8 @@ template <class T>
 struct Exponent {
   template <class U>
     requires Arithmetic<U> || is_float16<U>
-  constexpr Exponent(U x) : value(static_cast<Working<T>>(x)) {}
-  Working<T> value;
+  constexpr Exponent(U x) : value(static_cast<Widened<T>>(x)) {}
+  Widened<T> value;
 };
 
 /// The coefficients start with the constant one.
@@ -103,17 +99,17 @@ struct HalfTurns {
 
 template <class T>
 T sinpi(T x) {
-  return HalfTurns<Working<T>>(x).sine();
+  return HalfTurns<Widened<T>>(x).sine();
 }
 
 template <class T>
 T cospi(T x) {
-  return HalfTurns<Working<T>>(x).cosine();
+  return HalfTurns<Widened<T>>(x).cosine();
 }
 
 template <class T>
 T tanpi(T x) {
-  using W = Working<T>;
+  using W = Widened<T>;
   const HalfTurns<W> angle(x);
   const W ratio = angle.sine() / angle.cosine();
   return angle.acute == W{0.25} ? std::copysign(W{1}, ratio) : ratio;
@@ -164,7 +160,7 @@ inline double erfinv_ratio(double w) {
 
 template <class T>
 T erfinv(T value) {
-  using W = Working<T>;
+  using W = Widened<T>;
   const W x = value;
   if (std::fabs(x) == 1) return x * std::numeric_limits<W>::infinity();
   return x * erfinv_ratio(-std::log(std::fma(-x, x, W{1})));
@@ -184,8 +180,8 @@ T fract(T x) {
 }
 
 template <class T>
-T powr(T base, Working<T> y) {
-  using W = Working<T>;
+T powr(T base, Widened<T> y) {
+  using W = Widened<T>;
   const W x = base;
   // Where exp(y log(x)) has no value, `pow` may still have one.
   const bool undefined = !(x >= 0) || std::isnan(y) || (x == 1 && std::isinf(y)) ||
@@ -195,7 +191,7 @@ T powr(T base, Working<T> y) {
 
 template <class T>
 T rsqrt(T x) {
-  return 1 / std::sqrt(static_cast<Working<T>>(x));
+  return 1 / std::sqrt(static_cast<Widened<T>>(x));
 }
 
 }  // namespace detail::maths
@@ -232,7 +228,7 @@ INGOT_FOR_EACH_REAL(INGOT_OF_ONE, rsqrt)
 // The C library's functions of `double` must not take the narrower types.
 #define INGOT_BEFORE_LIBC(name)                                               \
   template <class T, class... More>                                           \
-    requires std::same_as<detail::maths::Working<T>, float>                   \
+    requires std::same_as<detail::Widened<T>, float>                          \
   auto name(T x, More... more) -> decltype(detail::maths::name(x, more...)) { \
     return detail::maths::name(x, more...);                                   \
   }

@@ -145,9 +145,6 @@ using Total = decltype(Element<X>{} + Element<X>{});
 /// That of a running one.
 template <class X>
 using RunningTotal = std::conditional_t<std::is_same_v<Element<X>, bool>, int, Element<X>>;
-/// The type that `T`s are combined in.
-template <class T>
-using Working = std::conditional_t<is_float16<T>, float, T>;
 
 /// Fails in every thread of the block, or in none, unless all of `fit` are true.
 template <class X>
@@ -176,7 +173,7 @@ auto sum_as(const X& x) {
   using Limits = std::numeric_limits<E>;
   constexpr detail::Add add;
   if constexpr (detail::Real<T>) {
-    return reduce_as<axis, T, Working<T>>(x, add);
+    return reduce_as<axis, T, detail::Widened<T>>(x, add);
   } else if constexpr (sizeof(E) == 8) {
     // The halves of the elements are added up apart, which leaves room for every carry.
     const auto low = reduce_as<axis, T>(x & T{0xffff'ffff}, add);
@@ -251,19 +248,20 @@ auto sum(const X& x) {
 /// The same types, but integers wrap around.
 template <int axis = impl::all_axes, impl::AnyTile X>
 auto product(const X& x) {
-  return impl::reduce_as<axis, impl::Total<X>, impl::Working<impl::Total<X>>>(x, impl::Multiply{});
+  return impl::reduce_as<axis, impl::Total<X>, detail::Widened<impl::Total<X>>>(x,
+                                                                                impl::Multiply{});
 }
 
 /// A NaN wins.
 template <int axis = impl::all_axes, impl::AnyTile X>
 auto maximum(const X& x) {
-  return impl::reduce_as<axis, impl::Element<X>, impl::Working<impl::RunningTotal<X>>>(
+  return impl::reduce_as<axis, impl::Element<X>, detail::Widened<impl::RunningTotal<X>>>(
       x, impl::Extreme<true>{});
 }
 
 template <int axis = impl::all_axes, impl::AnyTile X>
 auto minimum(const X& x) {
-  return impl::reduce_as<axis, impl::Element<X>, impl::Working<impl::RunningTotal<X>>>(
+  return impl::reduce_as<axis, impl::Element<X>, detail::Widened<impl::RunningTotal<X>>>(
       x, impl::Extreme<false>{});
 }
 
@@ -293,7 +291,7 @@ auto all(const X& x) {
 template <int axis = -1, impl::AnyTile X>
 auto cumsum(const X& x) {
   using T = impl::RunningTotal<X>;
-  const auto sums = impl::scan_as<axis, T, impl::Working<T>>(x, detail::Add{});
+  const auto sums = impl::scan_as<axis, T, detail::Widened<T>>(x, detail::Add{});
   if constexpr (detail::Integer<impl::Element<X>>) {
     impl::require_sums_fit(
         tile::map([](T sum, T term) { return !detail::wrapped(sum, term); }, sums, x));
@@ -305,7 +303,7 @@ auto cumsum(const X& x) {
 template <int axis = -1, impl::AnyTile X>
 auto cumprod(const X& x) {
   using T = impl::RunningTotal<X>;
-  return impl::scan_as<axis, T, impl::Working<T>>(x, impl::Multiply{});
+  return impl::scan_as<axis, T, detail::Widened<T>>(x, impl::Multiply{});
 }
 
 /// Each element combined with those before it along `axis` by `op`, which must be associative.
