@@ -21,8 +21,6 @@ class QueueState;
 struct Stamp {
   QueueState* queue = nullptr;
   std::uint64_t serial = 0;
-
-  friend bool operator==(const Stamp&, const Stamp&) = default;
 };
 
 /// The commands that last used an allocation.
@@ -42,8 +40,6 @@ struct History {
 
   /// Waits for them all, and leaves their errors for a later wait.
   void finish() const;
-
-  friend bool operator==(const History&, const History&) = default;
 };
 
 /// A block of the pool, or foreign memory. Queued work holds no reference to it: the history stays
