@@ -52,6 +52,10 @@ void set_option(const char* name, const char* value) {
 /// neither.
 void keep_exit_tests() { set_option("disable-lftr", "true"); }
 
+/// LLVM would split off the first trip of nearly every loop that has a check. That trip's loads
+/// then overlap no others, and a round number of trips becomes one that fills no vector.
+void keep_loops_whole() { set_option("unroll-peel-max-count", "0"); }
+
 /// A large kernel, once vectorised, has thousands of blocks and of memory accesses. Splitting live
 /// ranges and scheduling are quadratic in those, so they give up sooner than LLVM would.
 void bound_code_generation() {
@@ -71,6 +75,7 @@ void run_session(const std::string& kernel, function_ref<void(LLVMContext&)> wor
   static std::once_flag once;
   std::call_once(once, [] {
     keep_exit_tests();
+    keep_loops_whole();
     bound_code_generation();
     assume_nothing_of_counters();
     install_fatal_error_handler(
