@@ -193,6 +193,7 @@ void run(Job& job, const Observer& observer) {
   number_sites(job);
   job.drop_unused();
   describe_block(job);
+  mark_checked_loads(job);
   summarize(job);
 }
 

@@ -41,6 +41,11 @@ class Proof {
     return is_harmless(step) || is_all_library_code(step);
   }
 
+  [[nodiscard]] bool reads_checked_element(LoadInst& load) const {
+    return is_checked_element(load, load.getPointerOperand(),
+                              layout_.getTypeStoreSize(load.getType()));
+  }
+
  private:
   [[nodiscard]] bool is_harmless(Instruction& step) const {
     if (step.isIntDivRem()) return job_.request.options.bounds_checks;
@@ -210,6 +215,16 @@ bool may_fault(const Job& job) {
   const Proof proof(job);
   return !all_of(instructions(*job.entry),
                  [&](Instruction& step) { return proof.holds_for(step); });
+}
+
+void mark_checked_loads(Job& job) {
+  if (!job.request.options.bounds_checks || job.entry->getInstructionCount() > most_instructions)
+    return;
+  const Proof proof(job);
+  for (LoadInst* load : all_of_kind<LoadInst>(*job.entry)) {
+    if (proof.reads_checked_element(*load))
+      load->setMetadata(checked_metadata, MDNode::get(load->getContext(), {}));
+  }
 }
 
 }  // namespace ingot::compiler

@@ -18,20 +18,6 @@ namespace {
 
 using namespace llvm;
 
-/// A call of libm stands for the code that will be inlined.
-std::size_t size_of(const Loop& loop) {
-  std::size_t size = 0;
-  for (const BasicBlock* block : loop.blocks()) {
-    for (const Instruction& instruction : *block) {
-      const auto* call = dyn_cast<CallInst>(&instruction);
-      const bool computes = call != nullptr && call->getType()->isFloatingPointTy() &&
-                            call->getIntrinsicID() == Intrinsic::not_intrinsic;
-      size += computes ? 40 : 1;
-    }
-  }
-  return size;
-}
-
 bool depends_on_counter(const Value* value, const Loop& loop, int depth = 0) {
   const auto* instruction = dyn_cast<Instruction>(value);
   if (instruction == nullptr || !loop.contains(instruction) || depth > 8) return false;
@@ -64,6 +50,19 @@ void add_hint(Loop& loop, ArrayRef<Metadata*> hint) {
 }
 
 }  // namespace
+
+std::size_t size_of(const Loop& loop) {
+  std::size_t size = 0;
+  for (const BasicBlock* block : loop.blocks()) {
+    for (const Instruction& instruction : *block) {
+      const auto* call = dyn_cast<CallInst>(&instruction);
+      const bool computes = call != nullptr && call->getType()->isFloatingPointTy() &&
+                            call->getIntrinsicID() == Intrinsic::not_intrinsic;
+      size += computes ? 40 : 1;
+    }
+  }
+  return size;
+}
 
 bool mark_short_loops(Function& function, const Unrolling& unrolling) {
   DominatorTree dominators(function);

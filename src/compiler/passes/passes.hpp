@@ -6,6 +6,10 @@
 
 #include "compiler/job.hpp"
 
+namespace llvm {
+class Loop;
+}
+
 namespace ingot::compiler {
 
 struct OverriddenSymbol;
@@ -96,6 +100,19 @@ void resolve_convergence(llvm::Function& entry, const Facts& facts);
 bool try_every_thread(llvm::Function& entry, const abi::Facts& facts);
 /// Returns the sites that can still fail.
 std::vector<std::uint32_t> retire_on_failure(llvm::Function& entry, const Request& request);
+
+// These three leave a second copy of some code, which a thread runs if it may fail. They need one
+// thread's code, optimised.
+
+/// Tests the range of an index once, before its loops. Then optimises what it has changed.
+/// Returns how many checks it has hoisted.
+std::size_t hoist_checks(llvm::Function& function);
+/// Unrolls the inner loops that still have checks, and tests those once for all the trips.
+/// Returns how many loops.
+std::size_t unroll_checked_loops(llvm::Function& function);
+/// Tests checks that follow each other together. Returns how many.
+std::size_t merge_checks(llvm::Function& function);
+
 /// Lays out threadgroup memory from `base`, if that is given. Returns the static bytes.
 std::uint64_t place_threadgroup_memory(
     llvm::Function& entry, llvm::function_ref<llvm::Value*(llvm::IRBuilderBase&)> base = {});
@@ -116,6 +133,8 @@ struct Unrolling {
 
 /// Asks for such loops to be unrolled. Returns whether there were any.
 bool mark_short_loops(llvm::Function& function, const Unrolling& unrolling);
+/// In instructions. A call of libm stands for the code that will be inlined.
+std::size_t size_of(const llvm::Loop& loop);
 /// Asks for small inner loops to be unrolled a few times.
 void mark_small_loops(llvm::Function& function);
 

@@ -200,7 +200,10 @@ Function& lower(const cuda::Chip& chip, Function& entry, const Variant& variant,
 
   order_atomics(entry);
   if (level >= 2) {
-    if (steps == 1) batch_checks(entry);
+    hoist_checks(entry);
+    unroll_checked_loops(entry);
+    if (steps == 1) merge_checks(entry);
+    if (steps == 1) separate_failures(entry);
     mark_small_loops(entry);
   }
   if (!variant.request.options.fastmath) keep_subnormal_sums(entry);

@@ -23,7 +23,7 @@ std::uint64_t move_to_workspace(llvm::Function& entry, std::uint64_t block_size)
 void expand_pointer_masks(llvm::Function& function);
 
 /// Needs: failures that return.
-void batch_checks(llvm::Function& function);
+void separate_failures(llvm::Function& function);
 /// Needs: the driver linked, its steps unrolled, and failures not yet inlined.
 void check_steps_ahead(llvm::Function& kernel);
 
