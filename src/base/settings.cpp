@@ -82,6 +82,8 @@ Settings read_settings() {
   s.via_metal = metal_version("INGOT_VIA_METAL");
   s.dump_stages = choice("INGOT_DUMP_STAGES", "on", "off").value_or(true);
   s.resumable = choice("INGOT_CPU_PATH", "resumable", "auto").value_or(false);
+  s.cpu_lanes = number("INGOT_CPU_LANES", 1, 32, 0);
+  if ((s.cpu_lanes & (s.cpu_lanes - 1)) != 0) refuse("INGOT_CPU_LANES", "1, 2, 4, 8, 16 or 32");
   s.cpu_masks = choice("INGOT_CPU_MASKS", "on", "off");
   s.gpu_generation = number("INGOT_GPU_GENERATION", 70, 999, 0);
   s.libdevice = text("INGOT_LIBDEVICE");

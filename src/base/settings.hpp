@@ -22,6 +22,7 @@ struct Settings {
   std::optional<Version> via_metal;
   bool dump_stages = true;
   bool resumable = false;
+  int cpu_lanes = 0;              ///< With 0, the cost model decides.
   std::optional<bool> cpu_masks;  ///< The processor decides otherwise.
   int gpu_generation = 0;
   std::string libdevice;

@@ -1,6 +1,6 @@
 # Generated source is built twice: by GCC for the host, which gives the expected results, and as
 # kernels. These tests run a slice of the seeds, and scripts/oracle runs more.
-include(../support/MasksTest.cmake)
+include(../support/StrategyTests.cmake)
 find_program(INGOT_GCC g++)
 find_program(INGOT_CSMITH csmith)
 find_path(INGOT_CSMITH_INCLUDE safe_math.h PATH_SUFFIXES csmith)
@@ -35,8 +35,7 @@ function(add_slice name writer count)
   target_compile_options(test_${name} PRIVATE -O1 -UNDEBUG -w -Wno-c++11-narrowing -ffp-contract=off)
 
   ingot_add_device_test(${name} test_${name})
-  ingot_add_masks_test(${name} test_${name})
-  ingot_add_resumable_test(${name} test_${name})
+  ingot_add_strategy_tests(${name} test_${name})
 endfunction()
 
 add_slice(oracle oracle_write 150)

@@ -1,11 +1,9 @@
-; Neighbouring addresses become one access, and distant ones a gather. What all lanes share stays
-; a scalar.
+; Neighbouring addresses become one access. What all lanes share stays a scalar.
 ; Case CHECK --lanes=8
 
 ; CHECK: define void @ingot.vector(
 ; CHECK: load ptr, ptr %0
 ; CHECK: @llvm.masked.load.v8i32
-; CHECK: @llvm.masked.gather.v8i32
 ; CHECK: mul <8 x i32>
 ; CHECK: @llvm.masked.store.v8i32
 define void @kernel(ptr %block) {

@@ -13,6 +13,7 @@
 #include "subject.hpp"
 #include "targets/cpu/codegen/machine_passes.hpp"
 #include "targets/cpu/codegen/passes.hpp"
+#include "targets/cpu/codegen/vector_maths.hpp"
 #include "targets/cpu/codegen/widener.hpp"
 #include "targets/cuda/codegen/passes.hpp"
 
@@ -72,15 +73,6 @@ void replace_by_vector(Subject& s) {
   } catch (const CannotVectorize& refusal) {
     throw CompileError("not vectorised, because " + refusal.reason);
   }
-}
-
-/// The file tells where lanes go on after a failure, by blocks whose names start with "survivors".
-void set_survivors_aside(Subject& s) {
-  Survivors survivors;
-  for (BasicBlock& block : s.entry()) {
-    if (block.getName().starts_with("survivors")) survivors.blocks.emplace_back(&block);
-  }
-  set_failures_aside(s.entry(), s.lanes, survivors);
 }
 
 void resume_after_barriers(Subject& s) {
@@ -182,10 +174,15 @@ constexpr Pass table[] = {
     {"prepare_for_lanes", "targets/cpu/codegen/prepare_for_lanes.cpp",
      [](Subject& s) { prepare_for_lanes(s.entry(), lanes_of(s), s.facts()); }},
     {"vectorize", "targets/cpu/codegen/vectorize.cpp", replace_by_vector},
-    {"set_failures_aside", "targets/cpu/codegen/set_failures_aside.cpp", set_survivors_aside},
     {"combine_instructions", "targets/cpu/codegen/combine_instructions.cpp",
      [](Subject& s) { combine_instructions(s.module()); }},
     {"make_resumable", "targets/cpu/codegen/make_resumable.cpp", resume_after_barriers},
+    {"call_vector_maths", "targets/cpu/codegen/vector_maths.cpp",
+     [](Subject& s) {
+       keep_common_maths_scalar(s.entry());
+       call_vector_maths(s.entry());
+     }},
+    {"shorten_chains", "targets/cpu/codegen/shorten_chains.cpp", on_entry<shorten_chains>},
     {"fence_wide_products", "targets/cpu/codegen/fence_wide_products.cpp",
      on_entry<fence_wide_products>},
     {"clear_upper_halves", "targets/cpu/codegen/clear_upper_halves.cpp", clear_upper_halves},

@@ -22,8 +22,8 @@ bool only_exits(const BasicBlock& block) {
 
 }  // namespace
 
-LanePlan::LanePlan(Function& function, const LaneModel& model)
-    : model_(model), dominators_(function), loops_(dominators_) {
+LanePlan::LanePlan(Function& function, const LaneModel& model, Agreement agrees)
+    : model_(model), agrees_(std::move(agrees)), dominators_(function), loops_(dominators_) {
   find_collectives(function);
   choose_order(function);
   waiting_.assign(order_.size(), BitVector(order_.size()));
@@ -73,7 +73,7 @@ bool LanePlan::diverges(const BasicBlock* block) const {
   const auto* branch = dyn_cast<BranchInst>(block->getTerminator());
   return branch != nullptr && branch->isConditional() &&
          branch->getSuccessor(0) != branch->getSuccessor(1) &&
-         !shape(branch->getCondition()).is_uniform();
+         !shape(branch->getCondition()).is_uniform() && !(agrees_ && agrees_(*this, block));
 }
 
 void LanePlan::find_collectives(Function& function) {

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 
+#include <functional>
 #include <vector>
 
 #include "compiler/analysis/lane_shape.hpp"
@@ -18,7 +19,11 @@ namespace ingot::compiler {
 /// Needs: reducible control flow with no switch, and loops in simplified and LCSSA form.
 class LanePlan {
  public:
-  LanePlan(llvm::Function& function, const LaneModel& model);
+  /// Whether lanes are taken to leave a block together, by what the plan has found so far. As
+  /// shapes widen, the answer for a branch whose condition varies may only turn from yes to no.
+  using Agreement = std::function<bool(const LanePlan&, const llvm::BasicBlock*)>;
+
+  LanePlan(llvm::Function& function, const LaneModel& model, Agreement agrees = {});
 
   /// Every block but the exits: predecessors first, and each loop in one piece.
   [[nodiscard]] const std::vector<llvm::BasicBlock*>& order() const { return order_; }
@@ -53,6 +58,7 @@ class LanePlan {
   bool update_waiting();
 
   LaneModel model_;
+  Agreement agrees_;
   llvm::DominatorTree dominators_;
   llvm::LoopInfo loops_;
   std::vector<llvm::BasicBlock*> order_;

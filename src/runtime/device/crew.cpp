@@ -25,12 +25,13 @@ constexpr auto helper_patience = 500us;
 class Job {
  public:
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the shares in use are set.
-  Job(Loop& loop, Index tasks, Index grain, bool in_order, int threads)
+  Job(Loop& loop, Index tasks, Index grain, Claims claims, int threads)
       : loop_(loop),
         grain_(grain),
-        in_order_(in_order),
+        claims_(claims),
         threads_(threads),
-        count_(in_order ? 1 : std::min(threads, max_shares)) {
+        count_(claims == Claims::in_order ? 1 : std::min(threads, max_shares)),
+        longest_timed_(std::max<Index>(tasks / threads / 16, 1)) {
     const Index grains = ceil_div(tasks, grain);
     Index next = 0;
     for (int i = 0; i < count_; ++i) {
@@ -46,14 +47,18 @@ class Job {
   /// Runs tasks until none is left to claim, calling `between` ahead of each run.
   template <class Between>
   void work(int seat, Between between) {
+    Pace pace;
     for (int i = 0; i < count_; ++i) {
       Share& share = shares_[static_cast<std::size_t>((seat + i) % count_)];
       const std::atomic_ref<Index> cursor(share.next);
       for (Index first = cursor.load(std::memory_order_relaxed); first < share.end;) {
-        const Index last = first + claim_size(share.end - first);
+        const Index last = first + claim_size(share.end - first, pace);
         if (!cursor.compare_exchange_weak(first, last, std::memory_order_relaxed)) continue;
         between();
+        const bool timed = claims_ == Claims::by_time;
+        const Clock::time_point start = timed ? Clock::now() : Clock::time_point();
         loop_.run(first, last);
+        if (timed) pace = {last - first, Clock::now() - start};
         first = last;
       }
     }
@@ -67,17 +72,32 @@ class Job {
     Index end;
   };
 
-  /// Large claims first and small ones last keep both the traffic and the imbalance low.
-  [[nodiscard]] Index claim_size(Index left) const {
-    const Index grains = in_order_ ? 1 : std::max<Index>(left / grain_ / 4, 1);
-    return std::min(grains * grain_, left);
+  /// A thread's latest claim, if that was timed.
+  struct Pace {
+    Index tasks = 0;
+    Clock::duration time{};
+
+    /// It grows by steps, since a few tasks tell little of the next.
+    [[nodiscard]] Index tasks_in(Clock::duration span) const {
+      return static_cast<Index>(static_cast<double>(tasks) * (1.0 * span / (time + (span / 16))));
+    }
+  };
+
+  /// Large claims first and small ones last keep both the traffic and the imbalance low. A timed
+  /// claim is long enough to be worth its traffic, and short enough that no core waits long for it.
+  [[nodiscard]] Index claim_size(Index left, const Pace& pace) const {
+    Index size = claims_ == Claims::in_order ? 0 : left / grain_ / 4 * grain_;
+    if (claims_ == Claims::by_time)
+      size = std::max(std::min({size, longest_timed_, pace.tasks_in(200us)}), pace.tasks_in(3us));
+    return std::min(std::max(size, grain_), left);
   }
 
   Loop& loop_;
   Index grain_;
-  bool in_order_;
+  Claims claims_;
   int threads_;
   int count_;
+  Index longest_timed_;  ///< Since dear tasks may follow cheap ones.
   std::array<Share, max_shares> shares_;
 };
 
@@ -140,7 +160,7 @@ class Crew {
 
 }  // namespace
 
-void share_loop(Loop& loop, Index tasks, Index grain, bool in_order) {
+void share_loop(Loop& loop, Index tasks, Index grain, Claims claims) {
   grain = std::max<Index>(grain, 1);
   if (tasks <= grain || host_cores() == 1) {
     loop.run(0, tasks);
@@ -148,7 +168,7 @@ void share_loop(Loop& loop, Index tasks, Index grain, bool in_order) {
   }
   static Crew crew;
   const Index threads = std::min<Index>(host_cores(), ceil_div(tasks, grain));
-  Job job(loop, tasks, grain, in_order, static_cast<int>(threads));
+  Job job(loop, tasks, grain, claims, static_cast<int>(threads));
   bool hired = false;
   job.work(0, [&] { hired = hired || crew.try_hire(job); });
   if (hired) crew.dismiss();

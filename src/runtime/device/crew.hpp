@@ -5,6 +5,7 @@
 // its latency, which bench/runtime measures against it.
 
 #include <cstddef>
+#include <cstdint>
 
 #include <ingot/core/index.hpp>
 
@@ -23,8 +24,15 @@ class Loop {
   ~Loop() = default;
 };
 
-/// Runs all of `tasks`, at least `grain` at a time. With `in_order`, they start in index order.
-void share_loop(Loop& loop, Index tasks, Index grain, bool in_order = false);
+/// How a thread decides how many tasks to take at once.
+enum class Claims : std::uint8_t {
+  by_count,  ///< For tasks that cost alike.
+  by_time,   ///< For tasks whose cost is not known, and may differ widely.
+  in_order,  ///< For tasks that must start in index order, because they may wait for earlier ones.
+};
+
+/// Runs all of `tasks`, at least `grain` at a time.
+void share_loop(Loop& loop, Index tasks, Index grain, Claims claims = Claims::by_count);
 
 template <class Body>
 void share(Index tasks, Index grain, Body body) {

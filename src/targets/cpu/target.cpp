@@ -22,7 +22,8 @@ class Processor final : public targets::Target {
 
   [[nodiscard]] std::string identity() const override {
     return host().name + " " + host().features + " glibc " + gnu_get_libc_version() +
-           (host().has_masks ? " masks" : "") + (settings().resumable ? " resumable" : "");
+           (host().has_masks ? " masks" : "") + (settings().resumable ? " resumable" : "") +
+           " lanes " + std::to_string(settings().cpu_lanes);
   }
 
   [[nodiscard]] compiler::Traits traits() const override {

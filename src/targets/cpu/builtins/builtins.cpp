@@ -116,6 +116,24 @@ namespace {
   return setting(Setting::suspends) == 0 || (in_step() && v.in_every_site == ~0U);
 }
 
+[[gnu::always_inline]] inline void run_row(Vector& v, const void* block) {
+  int64_t& i = v.group.position[0];
+  const int64_t lanes = setting(Setting::lanes);
+  for (; setting(Setting::whole_vectors) != 0 && i + lanes <= v.group.end; i += lanes) {
+    v.lanes = first_lanes(lanes);
+    ingot_body(&v, block);
+  }
+  for (; i < v.group.end; i += lanes) {
+    v.lanes = first_lanes(lanes);
+    if (v.group.end - i < lanes) [[unlikely]]
+      v.lanes >>= static_cast<unsigned>(lanes - (v.group.end - i));
+    // Or else this copy of the body would keep its code for full vectors.
+    if (setting(Setting::whole_vectors) != 0 && v.lanes == first_lanes(lanes))
+      __builtin_unreachable();
+    ingot_body(&v, block);
+  }
+}
+
 /// Never 0.
 [[gnu::always_inline]] inline int64_t group_number(const Vector* v) {
   const Group& group = v->group;
@@ -158,21 +176,18 @@ void cpu_run_rows(Group* group, const void* block) {
   }
 }
 
+void cpu_run_line(Group* group, const void* block) {
+  Vector v = start(group);
+  run_row(v, block);
+}
+
 void cpu_run_range(Group* group, const void* block) {
   Vector v = start(group);
-  int64_t& i = v.group.position[0];
-  const int64_t lanes = setting(Setting::lanes);
-  for (; setting(Setting::whole_vectors) != 0 && i + lanes <= v.group.end; i += lanes) {
-    v.lanes = first_lanes(lanes);
-    ingot_body(&v, block);
-  }
-  for (; i < v.group.end; i += lanes) {
-    v.lanes = first_lanes(v.group.end - i);
-    // Or else this copy of the body would keep its code for full vectors.
-    if (setting(Setting::whole_vectors) != 0 && v.lanes == first_lanes(lanes))
-      __builtin_unreachable();
-    ingot_body(&v, block);
-  }
+  const int64_t first = v.group.position[0];
+  do {
+    v.group.position[0] = first;
+    run_row(v, block);
+  } while (++v.group.position[1] < v.group.end_row);
 }
 
 const ingot::abi::LaunchHeader* cpu_header(Vector* v) { return v->group.header; }

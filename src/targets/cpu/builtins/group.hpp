@@ -40,6 +40,7 @@ struct Group {
   std::uint32_t count[3];
   std::int64_t position[3];
   std::int64_t end;
+  std::int64_t end_row;        ///< A `parallel_for` repeats its run in each row up to this.
   abi::FailureRecord failure;  ///< The first, with a `kernel` that is not 0.
   std::int64_t failed_group;   ///< The latest in which a thread failed, counted from 1.
   bool busy;                   ///< It counts among `QueueStatus::busy_groups`.

@@ -7,11 +7,9 @@
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "abi/launch.hpp"
 #include "base/embed.hpp"
-#include "base/settings.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
 #include "compiler/passes/passes.hpp"
@@ -20,7 +18,8 @@
 #include "targets/cpu/codegen/host.hpp"
 #include "targets/cpu/codegen/machine_passes.hpp"
 #include "targets/cpu/codegen/passes.hpp"
-#include "targets/cpu/codegen/widener.hpp"
+#include "targets/cpu/codegen/strategy.hpp"
+#include "targets/cpu/codegen/vector_maths.hpp"
 
 namespace ingot::compiler {
 namespace {
@@ -79,75 +78,6 @@ SmallVector<CallInst*> calls_where(Function& function,
   return calls;
 }
 
-bool loops_between_barriers(Function& entry) {
-  const DominatorTree dominators(entry);
-  const LoopInfo loops(dominators);
-  return any_of(loops.getLoopsInPreorder(), [](const Loop* loop) {
-    return none_of(loop->blocks(), [](const BasicBlock* block) {
-      return any_of(*block, [](const Instruction& i) { return role_of(i) == Role::barrier; });
-    });
-  });
-}
-
-/// A SIMD-group is one vector. Otherwise, short kernels take two registers' worth of threads to
-/// hide latency, and long ones one, to spill less. Short ones with barriers take as many as can be,
-/// since each vector pays to stop and to go on, unless a loop outweighs that.
-LaneModel choose_lanes(Function& entry, const Facts& facts) {
-  const auto has = [&](Role role) {
-    return !calls_where(entry, [&](const CallInst& call) { return role_of(call) == role; }).empty();
-  };
-  if (has(Role::simd)) return LaneModel::of_simd_groups(facts);
-  const bool is_long = entry.getInstructionCount() > 600;
-  unsigned width = cpu::host().vector_bits / (is_long ? 32 : 16);
-  if (!is_long && has(Role::barrier) && !loops_between_barriers(entry)) width = 32;
-  if (facts.knows_threads()) width = std::min<unsigned>(width, PowerOf2Ceil(facts.threads.x));
-  const bool aligned = facts.knows_threads() &&
-                       (facts.threads.x % width == 0 || facts.threads.count() == facts.threads.x);
-  return {.width = width, .rows = true, .aligned_index = aligned};
-}
-
-std::string objection_to_lanes(Function& entry, const Variant& variant, const Binary& binary) {
-  if (settings().resumable) return "INGOT_CPU_PATH is resumable";
-  if (variant.request.options.opt_level == 0) return "opt_level is 0";
-  if (binary.spins) return "a loop waits on an atomic or volatile read, perhaps for another thread";
-  if (!LanePlan::is_reducible(entry)) return "it has recursion, or a goto into a loop";
-  if (variant.facts.knows_threads() && variant.facts.threads.count() == 1)
-    return "a group has one thread";
-  return "";
-}
-
-/// The function that runs as many threads at once as can be, in place of `entry`.
-Function& run_as_lanes(Function& entry, const Variant& variant, Binary& binary) {
-  std::string objection = objection_to_lanes(entry, variant, binary);
-  const LaneModel model = choose_lanes(entry, variant.facts);
-  if (objection.empty() && model.width == 1) objection = "groups are one thread wide along x";
-  if (objection.empty()) {
-    ValueToValueMapTy copies;
-    Function* prepared = CloneFunction(&entry, copies);
-    prepare_for_lanes(*prepared, model, variant.facts);
-    try {
-      const auto [vector, distant_accesses] = vectorize(*prepared, model);
-      keep_only(*entry.getParent(), {&vector});
-      binary.lanes = model.width;
-      binary.linear_lanes = !model.rows;
-      binary.notes.push_back("Vectorised: " + std::to_string(model.width) +
-                             " threads run as one vector.");
-      if (distant_accesses > 0) {
-        binary.notes.push_back(
-            "Accesses that gather or scatter, because neighbouring threads use distant "
-            "addresses: " +
-            std::to_string(distant_accesses) + ".");
-      }
-      return vector;
-    } catch (const CannotVectorize& refusal) {
-      prepared->eraseFromParent();
-      objection = refusal.reason;
-    }
-  }
-  binary.notes.push_back("Not vectorised, because " + objection + ".");
-  return entry;
-}
-
 /// A group runs on one core, so only what other groups can see needs the processor's atomics.
 void relax_atomics(Function& function) {
   const SyncScope::ID group = function.getContext().getOrInsertSyncScopeID(threadgroup_scope);
@@ -179,11 +109,13 @@ void optimize_thread(Function& entry, const Variant& variant) {
   if (level >= 2 && mark_short_loops(entry, unrolling)) {
     optimize(*entry.getParent(), level, variant.machine);
   }
+  thaw_values(entry);  // Unrolling has turned private arrays into values.
   widen_bfloat(entry);
 }
 
 /// The passes that follow once the thread's code is inside its driver.
-void optimize_kernel(Module& module, const Variant& variant, const Binary& binary) {
+void optimize_kernel(Function& kernel, const Variant& variant, const Binary& binary) {
+  Module& module = *kernel.getParent();
   const int level = variant.request.options.opt_level;
   const auto run = [&](StringRef passes) { run_passes(module, passes, &variant.machine); };
   run(driver_passes);
@@ -192,9 +124,15 @@ void optimize_kernel(Module& module, const Variant& variant, const Binary& binar
   combine_instructions(module, &variant.machine);
   run("jump-threading,adce,loop(loop-deletion),loop-mssa(loop-rotate,licm),simplifycfg");
   // A thread that runs alone may have loops worth vectorising.
-  if (binary.lanes == 1 && level >= 2) run("loop-vectorize,loop-unroll<O2>");
+  if (binary.lanes == 1 && level >= 2) {
+    offer_vector_maths(kernel);
+    run("loop(indvars),loop-vectorize,loop-load-elim");
+    combine_instructions(module, &variant.machine);
+    run("simplifycfg,slp-vectorizer,vector-combine,loop-unroll<O3>,loop-mssa(licm)");
+  }
   combine_instructions(module, &variant.machine);
   run("sink");
+  if (binary.lanes == 1) shorten_chains(kernel);
 }
 
 Function& lower(Function& entry, const Variant& variant, Binary& binary) {
@@ -206,7 +144,9 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
     binary.private_bytes += lane_bytes(*variable);
   }
 
-  Function& body = run_as_lanes(entry, variant, binary);
+  keep_common_maths_scalar(entry);
+  const Vectorized chosen = apply_strategy(entry, variant, binary);
+  Function& body = chosen.function;
   relax_atomics(body);
   const SmallVector<CallInst*> points = [&] {
     const auto suspends = [&](const CallInst& call) {
@@ -228,11 +168,12 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
 
   const bool shares = binary.suspends || !calls_to(module, primitive::threadgroup_base).empty();
   const char* driver = shares || binary.linear_lanes ? "cpu_run_groups" : "cpu_run_rows";
-  const bool light = binary.lanes > 1 && binary.cost <= 200 && level >= 2;
+  if (range) driver = variant.request.rank == 1 ? "cpu_run_line" : "cpu_run_range";
+  const bool light = binary.lanes > 1 && !chosen.has_fast_form && binary.cost <= 200 && level >= 2;
   const bool may_wait_in_vain = !calls_to(module, primitive::waits_in_vain).empty();
   bind_builtins(body, "cpu_");
   const Dim3 size = variant.facts.knows_threads() ? variant.facts.threads : Dim3(0, 0, 0);
-  Function& kernel = link_driver(module, cpu_builtins(), range ? "cpu_run_range" : driver,
+  Function& kernel = link_driver(module, cpu_builtins(), driver,
                                  {binary.lanes, static_cast<std::int64_t>(frame.bytes),
                                   binary.suspends ? 1 : 0, binary.linear_lanes ? 1 : 0, size.x,
                                   size.y, size.z, light ? 1 : 0, may_wait_in_vain ? 1 : 0});
@@ -248,7 +189,8 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   kernel.getArg(1)->addAttr(
       Attribute::getWithDereferenceableBytes(context, variant.analysis.block_size));
 
-  optimize_kernel(module, variant, binary);
+  optimize_kernel(kernel, variant, binary);
+  call_vector_maths(kernel);
   fence_wide_products(kernel);
   return kernel;
 }

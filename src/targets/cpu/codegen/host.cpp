@@ -22,8 +22,10 @@ Host detect() {
   const bool masks =
       features.lookup("avx512bw") && features.lookup("avx512vl") && features.lookup("avx512dq");
   const unsigned bits = features.lookup("avx2") ? 256 : 128;
-  return {llvm::sys::getHostCPUName().str(), flags.substr(1).str(), masks ? 512 : bits,
-          settings().cpu_masks.value_or(masks)};
+  const llvm::StringRef name = llvm::sys::getHostCPUName();
+  const bool gathers = features.lookup("avx512fp16") && !name.starts_with("znver");
+  return {name.str(), flags.substr(1).str(), masks ? 512 : bits,
+          settings().cpu_masks.value_or(masks), settings().cpu_masks.value_or(gathers)};
 }
 
 }  // namespace

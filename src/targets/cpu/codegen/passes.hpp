@@ -3,7 +3,6 @@
 // The CPU's passes, one to a file. generate.cpp gives their order.
 
 #include <llvm/IR/Function.h>
-#include <llvm/IR/ValueHandle.h>
 
 #include "compiler/analysis/lane_shape.hpp"
 #include "compiler/optimize.hpp"
@@ -16,24 +15,17 @@ void prepare_for_lanes(llvm::Function& function, const LaneModel& model, const a
 struct Vectorized {
   llvm::Function& function;
   unsigned distant_accesses;  ///< Gathers and scatters.
+  bool has_fast_form;         ///< For full vectors, with no mask.
 };
 
 /// A new function that runs `model.width` threads at once. Throws `CannotVectorize`.
 Vectorized vectorize(llvm::Function& scalar, const LaneModel& model);
 
-/// What differs in a vector function once a lane has failed. A null handle was unreachable.
-struct Survivors {
-  /// Where lanes go on after others have failed. Each has one predecessor and no phi.
-  llvm::SmallVector<llvm::WeakVH> blocks;
-  /// Masks that have all of the vector's lanes until then.
-  llvm::SmallVector<llvm::WeakVH> masks;
-};
-
-/// The last step of `vectorize`. It leaves a long kernel as it is.
-void set_failures_aside(llvm::Function& vector, unsigned width, const Survivors& survivors);
-
 /// Runs InstCombine. Once code is vectorised, that pass is safe only through this function.
 void combine_instructions(llvm::Module& module, llvm::TargetMachine* machine = nullptr);
+
+/// Reorders nested minima and maxima, so that a loop waits less for what it carries.
+void shorten_chains(llvm::Function& function);
 
 /// Works round a fault in the selection of instructions. No pass may follow it.
 void fence_wide_products(llvm::Function& function);

@@ -1,6 +1,9 @@
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/ValueMapper.h>
 
+#include "compiler/analysis/lane_plan.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
 #include "compiler/passes/passes.hpp"
@@ -89,6 +92,33 @@ void relax_group_accesses(Function& function) {
   }
 }
 
+/// A loop's way out to a failure has a block of its own, in which lanes would seem to wait for the
+/// others. So each block that only leads to a failure gets a copy of it.
+void fail_at_once(Function& function) {
+  SmallVector<BasicBlock*> failures;
+  for (BasicBlock& block : function) {
+    if (succ_empty(&block) && LanePlan::is_failure(block)) failures.push_back(&block);
+  }
+  while (!failures.empty()) {
+    BasicBlock* failure = failures.pop_back_val();
+    for (BasicBlock* before : SmallVector<BasicBlock*>(predecessors(failure))) {
+      if (succ_size(before) != 1) continue;
+      ValueToValueMapTy copies;
+      for (PHINode& phi : failure->phis()) copies[&phi] = phi.getIncomingValueForBlock(before);
+      failure->removePredecessor(before, true);
+      before->getTerminator()->eraseFromParent();
+      for (const Instruction& original : make_range(failure->getFirstNonPHIIt(), failure->end())) {
+        Instruction* copy = original.clone();
+        copy->insertInto(before, before->end());
+        RemapInstruction(copy, copies, RF_IgnoreMissingLocals | RF_NoModuleLevelChanges);
+        copies[&original] = copy;
+      }
+      failures.push_back(before);
+    }
+  }
+  EliminateUnreachableBlocks(function);
+}
+
 }  // namespace
 
 void prepare_for_lanes(Function& function, const LaneModel& model, const Facts& facts) {
@@ -100,6 +130,7 @@ void prepare_for_lanes(Function& function, const LaneModel& model, const Facts& 
   for (AllocaInst* array : all_of_kind<AllocaInst>(function)) interleave(*array, model.width);
   describe_primitives(module);
   run_passes(module, "instsimplify,adce,lower-switch,unreachableblockelim,loop-simplify,lcssa");
+  fail_at_once(function);
 }
 
 }  // namespace ingot::compiler

@@ -34,6 +34,29 @@ Value* Widener::does_not_wrap(Value* value, bool is_signed) {
   return builder_.CreateICmp(order, base_of(value), last_lane(value));
 }
 
+/// An inactive lane's value may be poison, and the first lane may be inactive.
+Value* Widener::settled(Value* test) {
+  return isa<Constant>(mask_) ? test : builder_.CreateFreeze(test);
+}
+
+/// For an extension or a mask of low bits, one comparison shows that no lane is past the bend. A
+/// bounds check often implies it. Null for other operations.
+Value* Widener::has_headroom(Instruction& instruction) {
+  using namespace PatternMatch;
+  Value* first = instruction.getOperand(0);
+  const std::int64_t span = plan_.shape(first).stride * (width_ - 1);
+  if (span <= 0) return nullptr;
+  const unsigned bits = first->getType()->getIntegerBitWidth();
+  const auto less_span = [&](const APInt& most) { return builder_.getInt(most - span); };
+  if (isa<ZExtInst>(instruction))
+    return builder_.CreateICmpULE(base_of(first), less_span(APInt::getMaxValue(bits)));
+  if (isa<SExtInst>(instruction))
+    return builder_.CreateICmpSLE(base_of(first), less_span(APInt::getSignedMaxValue(bits)));
+  const APInt* low = nullptr;
+  if (!match(&instruction, m_And(m_Value(), m_LowBitMask(low))) || low->ult(span)) return nullptr;
+  return builder_.CreateICmpULE(base_of(&instruction), less_span(*low));
+}
+
 Value* Widener::in_all_lanes(Value* condition, bool expected) {
   using namespace PatternMatch;
   if (plan_.shape(condition).is_uniform()) {
@@ -62,13 +85,18 @@ Value* Widener::in_all_lanes(Value* condition, bool expected) {
   }
   const LaneShape shape = plan_.shape(a);
   const std::uint64_t bits = compare->getDataLayout().getTypeSizeInBits(a->getType());
-  if (!shape.is_affine() || !plan_.shape(b).is_affine() || plan_.shape(b).stride != 0 ||
-      !isIntN(bits, shape.stride * width_)) {
+  const bool in_step = plan_.shape(b).stride == shape.stride;
+  if (!shape.is_affine() || !plan_.shape(b).is_affine() ||
+      (plan_.shape(b).stride != 0 && !in_step) || !isIntN(bits, shape.stride * width_)) {
     return nullptr;
   }
   Value* holds = nullptr;
-  if (shape.stride == 0) {
+  if (in_step) {
     holds = builder_.CreateICmp(predicate, base_of(a), base_of(b));
+    if (shape.stride != 0 && ICmpInst::isRelational(predicate)) {
+      const bool is_signed = ICmpInst::isSigned(predicate);
+      holds = builder_.CreateAnd({holds, does_not_wrap(a, is_signed), does_not_wrap(b, is_signed)});
+    }
   } else if (predicate == CmpInst::ICMP_ULT && shape.stride > 0 && a->getType()->isIntegerTy()) {
     // A bounds check. Its extent seldom changes, so this leaves one comparison in a loop.
     Value* span = ConstantInt::get(a->getType(), shape.stride * (width_ - 1));
@@ -89,7 +117,7 @@ Value* Widener::in_all_lanes(Value* condition, bool expected) {
   } else {
     return nullptr;
   }
-  return builder_.CreateFreeze(builder_.CreateAnd({holds, guard_of(a), guard_of(b)}));
+  return settled(builder_.CreateAnd({holds, guard_of(a), guard_of(b)}));
 }
 
 Value* Widener::emit_scalar(Instruction& instruction) {
@@ -127,7 +155,10 @@ void Widener::emit_affine(Instruction& instruction) {
                                               [&](Value* operand) { return guard_of(operand); });
     forms_[&instruction] = forms;
     const auto shape_of = [&](const Value* value) { return plan_.shape(value); };
-    if (shape_rule(instruction, plan_.model(), shape_of).needs_guard) {
+    const bool bends = shape_rule(instruction, plan_.model(), shape_of).needs_guard;
+    if (Value* room = bends ? has_headroom(instruction) : nullptr) {
+      tests.push_back(room);
+    } else if (bends) {
       tests.push_back(builder_.CreateICmpEQ(apply(last_lane(first)), last_lane(&instruction)));
       const bool is_signed = is_signed_operation(instruction);
       if (!isa<CastInst>(instruction)) tests.push_back(does_not_wrap(first, is_signed));
@@ -136,7 +167,7 @@ void Widener::emit_affine(Instruction& instruction) {
             builder_.CreateOr(base_of(first), base_of(instruction.getOperand(1)))));
       }
     }
-    forms.guard = builder_.CreateFreeze(builder_.CreateAnd(tests));
+    forms.guard = settled(builder_.CreateAnd(tests));
     forms.vector = emit_vector(instruction);
   }
   forms_[&instruction] = forms;

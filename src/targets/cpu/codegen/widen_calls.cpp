@@ -8,10 +8,10 @@
 #include <ingot/detail/kernel/primitives.hpp>
 
 #include "compiler/ir.hpp"
-#include "compiler/libm.hpp"
 #include "compiler/primitives.hpp"
 #include "targets/cpu/codegen/host.hpp"
 #include "targets/cpu/codegen/lane_constants.hpp"
+#include "targets/cpu/codegen/vector_maths.hpp"
 #include "targets/cpu/codegen/widener.hpp"
 
 namespace ingot::compiler {
@@ -74,40 +74,12 @@ Value* Widener::emit_shuffle(CallInst& call) {
                                      builder_.CreateGEP(call.getType(), table, sources), Align(4));
 }
 
-/// glibc's vector forms, which are within 4 ulp. Null if it has none for this function.
-Value* Widener::emit_libm(CallInst& call) {
-  Type* element = call.getType();
-  if (!element->isFloatingPointTy()) return nullptr;
-  const unsigned element_bits = element->getScalarSizeInBits();
-  const unsigned count = std::min(cpu::host().vector_bits / element_bits, width_);
-  const unsigned bits = count * element_bits;
-  if (bits < 128) return nullptr;
-  const std::string name = std::string("_ZGV") + "bde"[Log2_32(bits / 128)] + "N" +
-                           std::to_string(count) + std::string(call.arg_size(), 'v') + "_" +
-                           callee_name(call).str();
-  if (cpu::library_function(name) == nullptr) return nullptr;
-
-  // Whatever an inactive lane holds could send the whole vector down the library's slow path.
-  const auto arguments = map_to_vector(call.args(), [&](Value* argument) {
-    return blend(mask_, vector_of(argument), ConstantFP::get(wide(element), 0.5));
-  });
-  SmallVector<Value*> parts;
-  for (unsigned first = 0; first < width_; first += count) {
-    CallInst* part = emit_call(builder_, name, FixedVectorType::get(element, count),
-                               map_to_vector(arguments, [&](Value* argument) {
-                                 return builder_.CreateShuffleVector(
-                                     argument, createSequentialMask(first, count, 0));
-                               }));
-    part->getCalledFunction()->setAttributes(AttributeList::get(
-        call.getContext(), call.getCalledFunction()->getAttributes().getFnAttrs(), {}, {}));
-    parts.push_back(part);
-  }
-  return parts.size() == 1 ? parts.front() : concatenateVectors(builder_, parts);
-}
-
 Value* Widener::emit_call_vector(CallInst& call) {
-  if (is_libm(callee_name(call))) {
-    if (Value* result = emit_libm(call)) return result;
+  if (has_vector_form(call)) {
+    return emit_vector_form(builder_, call, map_to_vector(call.args(), [&](Value* argument) {
+                              return blend(mask_, vector_of(argument),
+                                           idle_argument(wide(call.getType())));
+                            }));
   }
   const Intrinsic::ID id = call.getIntrinsicID();
   if (!isTriviallyVectorizable(id) && !isa<WithOverflowInst>(call)) return emit_per_lane(call);

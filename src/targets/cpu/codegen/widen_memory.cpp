@@ -103,7 +103,7 @@ Value* Widener::access_run(Instruction& access, std::int64_t step, Value* stored
   auto* type = FixedVectorType::get(element, width_ * spread);
   if (stored != nullptr) stored = arrange(stored, PoisonValue::get(stored->getType()));
   const auto under = [&](Value* mask) -> Value* {
-    Value* booleans = to_booleans(mask);
+    Value* booleans = to_access_mask(mask);
     booleans = arrange(booleans, Constant::getNullValue(booleans->getType()));
     if (stored == nullptr) {
       return like(access, builder_.CreateMaskedLoad(type, start, alignment, booleans));
@@ -129,47 +129,6 @@ Value* Widener::access_run(Instruction& access, std::int64_t step, Value* stored
   return choose(
       builder_.CreateICmpEQ(mask_, full), [&] { return lanes_of(under(full)); },
       [&] { return by_lane ? emit_per_lane(access) : lanes_of(under(mask_)); });
-}
-
-/// A gather or a scatter. Under a mask, one takes a branch for every lane unless the processor has
-/// mask registers and the elements have 32 bits or more. That is slow to compile, and no faster
-/// than a loop.
-Value* Widener::access_apart(Instruction& access) {
-  ++distant_accesses_;
-  Value* pointer = getLoadStorePointerOperand(&access);
-  auto* store = dyn_cast<StoreInst>(&access);
-  Type* type = wide(getLoadStoreType(&access));
-  const auto under = [&](Value* mask) -> Value* {
-    const Align alignment = getLoadStoreAlignment(&access);
-    if (store == nullptr) {
-      return like(access, builder_.CreateMaskedGather(type, recompute(pointer), alignment,
-                                                      to_booleans(mask)));
-    }
-    like(access, builder_.CreateMaskedScatter(vector_of(store->getValueOperand()),
-                                              recompute(pointer), alignment, to_booleans(mask)));
-    return nullptr;
-  };
-  const bool words = access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access)) >= 4;
-  if (cpu::host().has_masks && words) return under(mask_);
-
-  Value* full = Constant::getAllOnesValue(mask_->getType());
-  const LaneShape shape = plan_.shape(pointer);
-  const auto unrolled = [&] {
-    Value* lanes = store == nullptr ? PoisonValue::get(type) : vector_of(store->getValueOperand());
-    for (unsigned lane = 0; lane < width_; ++lane) {
-      Instruction* copy = access.clone();
-      copy->replaceUsesOfWith(
-          pointer, builder_.CreatePtrAdd(base_of(pointer), builder_.getInt64(shape.stride * lane)));
-      if (store != nullptr) copy->setOperand(0, builder_.CreateExtractElement(lanes, lane));
-      builder_.Insert(copy);
-      if (store == nullptr) lanes = builder_.CreateInsertElement(lanes, copy, lane);
-    }
-    return store == nullptr ? lanes : nullptr;
-  };
-  return choose(
-      builder_.CreateAnd(builder_.CreateICmpEQ(mask_, full), guard_of(pointer)),
-      [&] { return shape.is_affine() ? unrolled() : under(full); },
-      [&] { return emit_per_lane(access); });
 }
 
 // A guard fails only for a vector that straddles an edge, so that way out is a small, slow loop.
@@ -198,7 +157,7 @@ void Widener::store_fields(ArrayRef<StoreInst*> fields) {
   const auto under = [&](Value* mask) -> Value* {
     Value* run = builder_.CreateShuffleVector(concatenateVectors(builder_, columns),
                                               createInterleaveMask(width_, fields.size()));
-    Value* booleans = builder_.CreateShuffleVector(to_booleans(mask),
+    Value* booleans = builder_.CreateShuffleVector(to_access_mask(mask),
                                                    createReplicatedMask(fields.size(), width_));
     builder_.CreateMaskedStore(run, base_of(fields.front()->getPointerOperand()), Align(1),
                                booleans);

@@ -103,6 +103,7 @@ void Widener::emit(Instruction& instruction) {
   });
   Forms forms;
   if (const auto* variable = dyn_cast<AllocaInst>(&instruction)) {
+    if (forms_.contains(variable)) return;  // Both forms of a function share it.
     AllocaInst* all =
         emit_alloca(*builder_.GetInsertBlock()->getParent(),
                     ArrayType::get(builder_.getInt8Ty(), lane_bytes(*variable) * width_));

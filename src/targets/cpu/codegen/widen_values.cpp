@@ -5,6 +5,7 @@
 #include <llvm/IR/MDBuilder.h>
 
 #include "compiler/ir.hpp"
+#include "targets/cpu/codegen/host.hpp"
 #include "targets/cpu/codegen/widener.hpp"
 
 namespace ingot::compiler {
@@ -125,6 +126,15 @@ Value* Widener::to_bits(Value* booleans) {
 
 Value* Widener::to_booleans(Value* mask) {
   return builder_.CreateBitCast(mask, wide(builder_.getInt1Ty()));
+}
+
+/// Without mask registers, LLVM spreads an integer's bits over an access's mask one by one.
+Value* Widener::to_access_mask(Value* mask) {
+  if (cpu::host().has_masks) return to_booleans(mask);
+  SmallVector<Constant*> bits;
+  for (unsigned lane = 0; lane < width_; ++lane) bits.push_back(builder_.getInt32(1U << lane));
+  Value* everywhere = splat(builder_.CreateZExt(mask, builder_.getInt32Ty()));
+  return builder_.CreateIsNotNull(builder_.CreateAnd(everywhere, ConstantVector::get(bits)));
 }
 
 Value* Widener::blend(Value* mask, Value* chosen, Value* other) {

@@ -19,6 +19,12 @@ unsigned member_count(const llvm::Type* type);
 /// Whether a vector of `type` lies in memory as an array of it does.
 bool packs_into_vectors(llvm::Type* type);
 
+/// Whether the processor's own gather or scatter serves this access, if its lanes lie far apart.
+bool is_one_gather(const llvm::Instruction& access);
+
+/// Whether each lane's address must be taken out of a vector, and cannot be computed from scalars.
+bool needs_elements(const llvm::Value& pointer, const LanePlan& plan);
+
 /// Writes the vector form of one thread's instructions, under a mask of active lanes. A uniform
 /// value stays a scalar. An affine one is kept as its base, so that neighbouring addresses become
 /// one load.
@@ -37,6 +43,7 @@ class Widener {
   /// An integer with one bit per lane. It is never 0.
   void set_mask(llvm::Value* mask) { mask_ = mask; }
   void define(const llvm::Value* value, const Forms& forms) { forms_[value] = forms; }
+  [[nodiscard]] Forms forms_of(const llvm::Value* value) const { return forms_.lookup(value); }
   void emit(llvm::Instruction& instruction);
 
   [[nodiscard]] llvm::Type* wide(llvm::Type* type) const;
@@ -64,10 +71,13 @@ class Widener {
   // widen_values.cpp
   llvm::Value* splat(llvm::Value* scalar);
   llvm::Value* to_booleans(llvm::Value* mask);
+  llvm::Value* to_access_mask(llvm::Value* mask);
 
   // widen_affine.cpp
   llvm::Value* emit_scalar(llvm::Instruction& instruction);
   void emit_affine(llvm::Instruction& instruction);
+  llvm::Value* settled(llvm::Value* test);
+  llvm::Value* has_headroom(llvm::Instruction& instruction);
   llvm::Value* last_lane(llvm::Value* value);
   llvm::Value* does_not_wrap(llvm::Value* value, bool is_signed);
 
@@ -85,14 +95,16 @@ class Widener {
   llvm::Value* emit_load(llvm::LoadInst& load);
   void emit_store(llvm::StoreInst& store);
   void store_fields(llvm::ArrayRef<llvm::StoreInst*> fields);
-  llvm::Value* access_apart(llvm::Instruction& access);
   llvm::Value* access_run(llvm::Instruction& access, std::int64_t step, llvm::Value* stored);
+
+  // widen_gathers.cpp
+  llvm::Value* address_in_lane(llvm::Value* value, unsigned lane, int depth = 0);
+  llvm::Value* access_apart(llvm::Instruction& access);
 
   // widen_calls.cpp
   llvm::Value* emit_call_vector(llvm::CallInst& call);
   bool emit_primitive(llvm::CallInst& call);
   llvm::Value* emit_shuffle(llvm::CallInst& call);
-  llvm::Value* emit_libm(llvm::CallInst& call);
 
   const LanePlan& plan_;
   llvm::IRBuilder<>& builder_;

@@ -212,7 +212,7 @@ void FaultWindow::close() {
   }
 }
 
-std::optional<Fault> run_guarded(const Kernel& kernel, const Work& work, int cores, Index first,
+std::optional<Fault> run_guarded(const Kernel& kernel, const Work& work, Index first,
                                  Index last) noexcept {
   const FaultWindow signals(work.command.may_fault && !window.open);
   Landing here;  // NOLINT(cppcoreguidelines-pro-type-member-init): sigsetjmp fills the buffer.
@@ -224,7 +224,7 @@ std::optional<Fault> run_guarded(const Kernel& kernel, const Work& work, int cor
     landing = &here;
     const auto run = [&] {
       if (sigsetjmp(here.jump, 0) != 0) return;
-      kernel.run(group, work, cores, first, last);
+      kernel.run(group, work, first, last);
       ended = true;
     };
     if (kernel.calls_libraries()) {

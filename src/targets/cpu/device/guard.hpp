@@ -40,7 +40,7 @@ class FaultWindow {
 
 /// `Kernel::run`, on a stack of Ingot's and in the default floating-point environment. A thread of
 /// the program's must hold a `DefaultSse`.
-std::optional<Fault> run_guarded(const Kernel& kernel, const Work& work, int cores, Index first,
+std::optional<Fault> run_guarded(const Kernel& kernel, const Work& work, Index first,
                                  Index last) noexcept;
 
 /// The cause and the way out.

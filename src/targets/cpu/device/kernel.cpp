@@ -101,19 +101,19 @@ Division Kernel::divide(const Work& work, int cores) const {
     if (!work.command.is_range)
       return std::pair(work.command.groups.count(), work.command.threads.count());
     const std::int64_t* end = work.header.end;
-    const Index length = run_length(work, cores);
-    return std::pair(runs_in(end[0], length) * end[1] * end[2], std::min(length, end[0]));
+    return std::pair(runs_in(end[0], lanes_) * end[1] * end[2], std::min(lanes_, end[0]));
   }();
-  if (spins_) return {tasks, 1, true};
+  if (spins_) return {tasks, 1, runtime::Claims::in_order};
   if (tasks < worthwhile_work && tasks * threads * cost_ <= worthwhile_work) {
-    return {tasks, tasks, false};
+    return {tasks, tasks, runtime::Claims::by_count};
   }
   const Index least = ceil_div(worthwhile_work, threads * cost_);
-  return {tasks, std::max(least, tasks / (Index{cores} * 32)), false};
+  if (cost_ >= worthwhile_work) return {tasks, 1, runtime::Claims::by_time};
+  return {tasks, std::max(least, tasks / (Index{cores} * 32)), runtime::Claims::by_count};
 }
 
-void Kernel::run(Group& group, const Work& work, int cores, Index first, Index last) const {
-  const Index length = work.command.is_range ? run_length(work, cores) : 1;
+void Kernel::run(Group& group, const Work& work, Index first, Index last) const {
+  const Index length = work.command.is_range ? lanes_ : 1;
   const Dim3& limit = work.command.is_range ? work.command.range : work.command.groups;
   const Index per_row = runs_in(limit.x, length);
   Index column = first;
@@ -126,21 +126,20 @@ void Kernel::run(Group& group, const Work& work, int cores, Index first, Index l
     const Index count = suspends_ && lanes_ == 1 ? 1 : std::min(last - task, per_row - column);
     group.position[0] = column * length;
     group.end = std::min((column + count) * length, limit.x);
+    const Index rows = work.command.is_range && count == per_row && last - task > count
+                           ? std::min((last - task) / count, limit.y - group.position[1])
+                           : 1;
+    group.end_row = group.position[1] + rows;
     run_once(group, work);
-    task += count;
+    task += count * rows;
     column += count;
     if (column < per_row) continue;
     column = 0;
-    if (++group.position[1] < limit.y) continue;
+    group.position[1] = group.end_row;
+    if (group.position[1] < limit.y) continue;
     group.position[1] = 0;
     ++group.position[2];
   }
-}
-
-Index Kernel::run_length(const Work& work, int cores) const {
-  const std::int64_t* end = work.header.end;
-  if (cost_ < worthwhile_work) return lanes_;
-  return std::clamp<Index>(ceil_div(end[0] * end[1] * end[2], cores), 1, lanes_);
 }
 
 std::size_t Kernel::slot_count(const Work& work) const {

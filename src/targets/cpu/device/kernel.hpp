@@ -6,6 +6,7 @@
 
 #include "abi/kernel_info.hpp"
 #include "abi/launch.hpp"
+#include "runtime/device/crew.hpp"
 #include "runtime/device/executable.hpp"
 #include "runtime/queue/command.hpp"
 #include "targets/cpu/builtins/group.hpp"
@@ -21,9 +22,9 @@ struct Work {
 
 /// How a launch divides among the cores.
 struct Division {
-  Index tasks;    ///< Groups, or runs of `parallel_for` indices.
-  Index grain;    ///< Tasks worth claiming at once. With `tasks <= grain`, one core is fastest.
-  bool in_order;  ///< Tasks must start in index order, because they may wait for earlier ones.
+  Index tasks;  ///< Groups, or runs of `parallel_for` indices.
+  Index grain;  ///< Tasks worth claiming at once. With `tasks <= grain`, one core is fastest.
+  runtime::Claims claims;
 };
 
 /// Machine code in this process. Every core reads it, so it shares no cache line with the count of
@@ -46,7 +47,7 @@ class alignas(64) Kernel final : public runtime::Executable {
   [[nodiscard]] Group prepare(const Work& work) const;
   /// Runs tasks `first` up to `last` of that division. Any thread may call it. It holds no lock and
   /// nothing to destroy, so a signal handler may jump out of it.
-  void run(Group& group, const Work& work, int cores, Index first, Index last) const;
+  void run(Group& group, const Work& work, Index first, Index last) const;
 
   /// What `run` needs at most.
   [[nodiscard]] std::size_t stack_bytes() const { return stack_bytes_; }
@@ -54,8 +55,6 @@ class alignas(64) Kernel final : public runtime::Executable {
   [[nodiscard]] bool calls_libraries() const { return code_.calls_libraries; }
 
  private:
-  /// Indices in one task: a vector's worth, or fewer where that would leave cores without work.
-  [[nodiscard]] Index run_length(const Work& work, int cores) const;
   [[nodiscard]] std::size_t slot_count(const Work& work) const;
   void run_once(Group& group, const Work& work) const;
 

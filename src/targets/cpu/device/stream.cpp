@@ -24,12 +24,11 @@ using runtime::Command;
 
 class KernelLoop final : public runtime::Loop {
  public:
-  KernelLoop(const Kernel& kernel, const Work& work, int cores)
-      : kernel_(kernel), cores_(cores), work_(work) {}
+  KernelLoop(const Kernel& kernel, const Work& work) : kernel_(kernel), work_(work) {}
 
   void run(Index first, Index last) noexcept override {
     if (stopped_.load(std::memory_order_relaxed)) return;
-    const std::optional<Fault> fault = run_guarded(kernel_, work_, cores_, first, last);
+    const std::optional<Fault> fault = run_guarded(kernel_, work_, first, last);
     if (!fault || stopped_.exchange(true)) return;
     fault_ = fault;
     // Threads that spin for the lost ones poll these.
@@ -41,7 +40,6 @@ class KernelLoop final : public runtime::Loop {
 
  private:
   const Kernel& kernel_;
-  int cores_;
   std::atomic<bool> stopped_ = false;
   Work work_;  ///< A copy, which spares the other cores a cache miss.
   std::optional<Fault> fault_;
@@ -149,13 +147,13 @@ class CpuStream final : public runtime::Stream {
     const Work work{command, runtime::launch_header(command, &status_, launches_)};
     const Division division = kernel.divide(work, cores_);
     status_.busy_groups = 0;
-    KernelLoop loop(kernel, work, cores_);
+    KernelLoop loop(kernel, work);
     if (!environment_) environment_.emplace();
     if (command.may_fault && !signals_) signals_.emplace(true);
     if (division.tasks <= division.grain) {
       loop.run(0, division.tasks);
     } else {
-      runtime::share_loop(loop, division.tasks, division.grain, division.in_order);
+      runtime::share_loop(loop, division.tasks, division.grain, division.claims);
     }
     if (const std::optional<Fault>& fault = loop.fault()) {
       throw CommandBufferError("kernel '" + kernel.info().name + "' faulted on " +

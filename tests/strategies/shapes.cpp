@@ -1,0 +1,154 @@
+// Each body runs as a kernel, and as a host loop whose subscripts throw where the kernel's fail.
+
+#include <cmath>
+#include <cstdint>
+#include <stdexcept>
+
+#include "support/expect.hpp"
+
+namespace ingot::test {
+namespace {
+
+using Ints = std::vector<int>;
+
+struct Checked {
+  Ints* values;
+  int& operator[](Index i) const { return values->at(static_cast<std::size_t>(i)); }
+};
+
+Ints scattered(Index count, int limit) {
+  return tabulate(count, [&](Index i) { return static_cast<int>(i * 7919 % 10007 % limit); });
+}
+
+/// `body(i, in, out)`. The threads that do not fail must do all their work, and the others all that
+/// comes before their failure.
+void check(Index threads, Ints in, Index outputs, auto body) {
+  Ints wanted(static_cast<std::size_t>(outputs), -1);
+  const Array<int> out = to_device(wanted);
+  bool fails = false;
+  for (Index i = 0; i < threads; ++i) {
+    try {
+      body(static_cast<int>(i), Checked{&in}, Checked{&wanted});
+    } catch (const std::out_of_range&) {
+      fails = true;
+    }
+  }
+  const auto run = [&] {
+    parallel_for(threads, [=, from = to_device(in)](int i) { body(i, from, out); });
+  };
+  EXPECT_EQ(static_cast<bool>(throws<KernelException>(run, {})), fails);
+  EXPECT_EQ(out.to_vector(), wanted);
+}
+
+TEST(Shapes, RowsOfUnevenLength) {
+  const auto body = [](int i, const auto& in, const auto& out) {
+    int total = 0;
+    for (int k = i; k < i + (in[i] % 9); ++k) total += in[in[k]];
+    out[i] = total;
+  };
+  check(1000, scattered(1100, 1100), 1000, body);
+  check(1000, scattered(1100, 1110), 1000, body);
+}
+
+TEST(Shapes, NeighboursWithTestsAtTheEdges) {
+  const auto body = [](int i, const auto& in, const auto& out) {
+    int least = in[i];
+    if (i > 0) least = std::min(least, in[i - 1]);
+    out[2 * i] = least;
+    if (i < 989) least = std::min(least, in[i + 1]);
+    out[(2 * i) + 1] = least;
+  };
+  check(990, scattered(990, 500), 1980, body);
+  check(990, scattered(900, 500), 1701, body);
+}
+
+TEST(Shapes, LoopsThatEachThreadStartsAtItsOwnPlace) {
+  const auto body = [](int i, const auto& in, const auto& out) {
+    int carried = i;
+    for (int k = i; k < i + 1000; k += 200) out[k] = carried += in[k];
+    for (int k = i + 600; k >= i; k -= 200) out[k] -= out[k + 200];
+  };
+  check(200, scattered(1000, 50), 1000, body);
+  check(200, scattered(777, 50), 1000, body);
+}
+
+TEST(Shapes, ATriangle) {
+  const auto body = [](int i, const auto& in, const auto& out) {
+    int best = 0;
+    for (int j = 0; j < i; ++j) {
+      if (in[j] == i) break;
+      out[i] = best = (best * 3 % 1001) + in[j];
+    }
+  };
+  check(333, scattered(333, 900), 333, body);
+  check(333, scattered(301, 900), 333, body);
+}
+
+TEST(Shapes, FailuresWhileOtherLanesWaitElsewhere) {
+  const auto body = [](int i, const auto& in, const auto& out) {
+    out[3 * i] = i;
+    int step = i;
+    for (int round = 0; round < in[0] + 4; ++round) {
+      if (in[i + round] % 3 == 0) {
+        out[(3 * i) + 1] = step += in[in[i + round]];
+      } else if (i + round < 150) {
+        step -= in[i + (2 * round)];
+        continue;
+      }
+      out[(3 * i) + 2] = step;
+    }
+  };
+  check(300, scattered(400, 400), 900, body);
+  check(300, scattered(400, 430), 900, body);
+}
+
+TEST(Shapes, PrivateArraysOutliveALostBet) {
+  const auto body = [](int i, const auto& in, const auto& out) {
+    int counts[40] = {};
+    for (int k = 0; k < 30; ++k) ++counts[in[i + k] % 40];
+    out[i] = 0;
+    for (int k = 0; k < i % 37; ++k) out[i] += counts[k] * in[k + i];
+  };
+  check(200, scattered(240, 99), 200, body);
+  check(200, scattered(215, 99), 200, body);
+}
+
+TEST(Ranges, EveryIndexRunsOnceHoweverRowsAreShared) {
+  for (const auto [depth, rows, columns] :
+       {std::array<Index, 3>{1, 3000, 5}, {7, 301, 33}, {300, 2, 130}, {2, 3, 9000}}) {
+    const auto visits = zeros<int>(depth * rows * columns);
+    parallel_for({depth, rows, columns}, [=](Index z, Index y, Index x) {
+      for (Index k = 0; k <= y % 3; ++k) visits[(((z * rows) + y) * columns) + x] += 1 + z;
+    });
+    EXPECT_EQ(
+        visits.to_vector(), tabulate(visits.size(), [&](Index i) {
+          return static_cast<int>((1 + (i / columns % rows % 3)) * (1 + (i / columns / rows)));
+        }));
+  }
+}
+
+/// The first kernel suits lanes, and the second a thread at a time.
+TEST(Maths, HasTheSameBitsInEveryStrategy) {
+  constexpr Index count = 2000;
+  const auto numbers =
+      tabulate(count, [](Index i) { return 0.01 + (static_cast<double>(i) / 70); });
+  const auto x = to_device(numbers);
+  const auto links = to_device(scattered(count, count));
+  const auto f = [](double t) { return std::exp(t / 9) + std::log(static_cast<float>(t) + 1); };
+  const auto plain = similar(x);
+  const auto tangled = similar(x);
+  const auto ends = zeros<int>(count);
+  parallel_for(count, [=](Index i) { plain[i] = f(x[i]); });
+  parallel_for(count, [=](Index i) {
+    int at = 0;
+    for (int k = 0; k < links[i] % 50; ++k) at += links[links[k + (i / 2)]];
+    ends[i] = at;
+    tangled[i] = f(x[i]);
+  });
+  const std::vector<double> values = plain.to_vector();
+  EXPECT_EQ(tangled.to_vector(), values);
+  for (Index i = 0; i < count; ++i) EXPECT_NEAR(values[i], f(numbers[i]), 1e-6 * values[i]);
+}
+
+}  // namespace
+}  // namespace ingot::test
