@@ -60,6 +60,7 @@ TEST(Matmul2D, KeepsFloatsWholeUnlessRelaxed) {
 
 TEST(Matmul2D, TakesDoublesAndMixedTypes) {
   check<{32, 32}, 2, double>();
+  check<{64, 64}, 4, double>();
   check<{.m = 24, .n = 40, .transpose_left = true}, 3, half, float, float>();
 }
 

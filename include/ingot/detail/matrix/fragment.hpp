@@ -18,7 +18,8 @@ struct Blocking {
   int columns;
   int down;
   int across;
-  /// 4 gives a lane four neighbouring columns of every 16 instead, which plain code reads faster.
+  /// Plain code reads faster if a lane has 4 neighbouring columns of every 16 instead, or 1 of
+  /// every 4 where the right panel's lines run along the depth.
   int run = 2;
 
   [[nodiscard]] constexpr int threads() const { return down * across * 32; }
@@ -34,14 +35,19 @@ struct Blocking {
   [[nodiscard]] constexpr unsigned first_column(unsigned thread) const {
     return thread / 32 / static_cast<unsigned>(down) * static_cast<unsigned>(share());
   }
+  /// The lane whose place a thread takes. A GPU reads 16 bytes for each lane in half the time if
+  /// the lanes that differ in bit 0, or in bit 1, read the same. So one gets rows, and one columns.
+  [[nodiscard]] constexpr unsigned lane_of(unsigned thread) const {
+    return run == 2 ? thread % 32 : (thread & 24U) | (thread % 2 * 4) | (thread / 2 % 4);
+  }
   /// Where a thread's sum `i` belongs.
   [[nodiscard]] constexpr unsigned row_of(unsigned thread, int i) const {
-    return first_row(thread) + (thread % 32 / 4) +
+    return first_row(thread) + (lane_of(thread) / 4) +
            static_cast<unsigned>((i / (share() / 2) * band_step()) + (i / 2 % 2 * 8));
   }
   [[nodiscard]] constexpr unsigned column_of(unsigned thread, int i) const {
     const int own = (i % (share() / 2) / 4 * 2) + (i % 2);
-    return first_column(thread) + (thread % 4 * static_cast<unsigned>(run)) +
+    return first_column(thread) + (lane_of(thread) % 4 * static_cast<unsigned>(run)) +
            static_cast<unsigned>((own / run * 4 * run) + (own % run));
   }
 };
@@ -85,16 +91,20 @@ void read_rows(SumOf<T>* to, const Panel<T>& panel, unsigned row, unsigned k) {
   }
 }
 
-/// Adds `depth` steps to one row of a thread's sums. A GPU keeps an operand that repeats, and reads
-/// neighbouring columns from different banks of registers. So the columns come innermost, there and
-/// back.
+/// Adds `depth` steps to a thread's two rows of a band. A GPU keeps an operand that repeats, and
+/// reads the other two at once if one is in an even register and one in an odd. So the columns come
+/// innermost, there along one row and back along the other, and turn where the parity is that of
+/// `d`.
 template <int depth, class Sum>
-void add_to_row(Sum* row, const Sum* a, const Sum* b, int columns) {
+void add_to_band(Sum* band, const Sum* a, const Sum* b, int columns) {
   for (int d = 0; d < depth; ++d) {
-    for (int step = 0; step < columns; ++step) {
-      const int c = d % 2 == 0 ? step : columns - 1 - step;
-      Sum& sum = row[(c / 2 * 4) + (c % 2)];
-      sum = multiply_add(a[d], b[(c * depth) + d], sum);
+    for (int r = 0; r < 2; ++r) {
+      for (int step = 0; step < columns; ++step) {
+        const int place = r == 0 ? step : columns - 1 - step;
+        const int c = (place < columns - 2 ? place : place ^ 1) ^ (d % 2);
+        Sum& sum = band[(c / 2 * 4) + (2 * r) + (c % 2)];
+        sum = multiply_add(a[(r * depth) + d], b[(c * depth) + d], sum);
+      }
     }
   }
 }
@@ -115,12 +125,13 @@ void add_plainly(SumOf<T>* sums, const Blocking& blocking, ReadLeft read_left,
       for (int c = 0; c < columns; c += blocking.run) {
         const unsigned column =
             blocking.column_of(thread, 0) + static_cast<unsigned>(4 * (first + c));
+        if (blocking.run == 1) read_rows<1>(b + (c * depth), right, column, k);
         if (blocking.run == 2) read_rows<2>(b + (c * depth), right, column, k);
         if (blocking.run == 4) read_rows<4>(b + (c * depth), right, column, k);
       }
-      for (int r = 0; r < 2 * blocking.bands(); ++r) {
-        add_to_row<depth>(sums + (r / 2 * 2 * own_columns) + (2 * first) + (r % 2 * 2),
-                          a + (r * depth), b, columns);
+      for (int band = 0; band < blocking.bands(); ++band) {
+        add_to_band<depth>(sums + (2 * ((band * own_columns) + first)), a + (2 * band * depth), b,
+                           columns);
       }
     }
   }
@@ -172,6 +183,33 @@ void add_product(SumOf<T>* sums, const Blocking& blocking, MatrixUnit unit, cons
   };
   add_plainly(sums, blocking, read_left, right);
 }
+
+/// A SIMD-group's share of two panels of `double`s at a few places along the depth, in registers.
+struct Sliver {
+  static constexpr int depth = 4;
+  double left[16];
+  double right[16];
+
+  void load(const Blocking& blocking, const Panel<double>& a, const Panel<double>& b, int k) {
+    const unsigned thread = ingot_thread_index();
+    const auto own = [&](const Panel<double>& panel, unsigned first, int row) {
+      const std::byte* start =
+          panel.memory + panel.shape.offset_of(first + (thread % 32 / 4), thread % 4);
+      return *reinterpret_cast<const double*>(start + panel.shape.offset_of(row, k));
+    };
+    for (int i = 0; i < blocking.share() / 8; ++i) {
+      right[i] = own(b, blocking.first_column(thread), 8 * i);
+    }
+    for (int i = 0; i < 2 * blocking.bands(); ++i) {
+      left[i] = own(a, blocking.first_row(thread), (i / 2 * blocking.band_step()) + (i % 2 * 8));
+    }
+  }
+
+  void add_to(double* sums, const Blocking& blocking) const {
+    ingot_matrix_multiply(sums, MatrixElement::float64, blocking.bands(), 0, blocking.share(), left,
+                          0, right, 0);
+  }
+};
 
 /// Waits for all of this thread's products but the latest, so that their panels may be reused after
 /// a barrier.

@@ -146,14 +146,17 @@ void fetch_elements(const Panel<T>& panel, const Lines<Source>& source, Crew cre
   }
 }
 
+inline bool can_fetch_async(const void* data, bool aligned) {
+  return detail::matrix_unit() != MatrixUnit::none && ingot_in_device_memory(data) && aligned;
+}
+
 /// Starts to fill `panel` from `source`, with zeros past its edges. `aligned` is `is_aligned()` of
 /// the source, whose direction the panel's lines must then have.
 template <class T, class Source>
 void fetch(const Panel<T>& panel, const Operand<Source>& source, bool aligned, Crew crew) {
   const Lines<Source> lines(source, panel.shape);
   if constexpr (std::is_same_v<T, Source>) {
-    if (detail::matrix_unit() != MatrixUnit::none && ingot_in_device_memory(source.data) &&
-        aligned) {
+    if (can_fetch_async(source.data, aligned)) {
       // A copy of a size that varies takes several more instructions.
       if (source.rows >= panel.shape.rows && source.depth >= panel.shape.depth) {
         fetch_async(panel, lines, true, crew);
@@ -164,6 +167,20 @@ void fetch(const Panel<T>& panel, const Operand<Source>& source, bool aligned, C
     }
   }
   fetch_elements(panel, lines, crew);
+}
+
+/// Starts to fetch one of `parts` equal parts of a padded panel's lines, asynchronously, from a
+/// source that covers its depth, and its rows too if it is `whole`.
+template <class T>
+void fetch_part(const Panel<T>& panel, const Operand<T>& source, bool whole, Crew crew, int part,
+                int parts) {
+  PanelShape shape = panel.shape;
+  (shape.lines_along_depth ? shape.rows : shape.depth) /= parts;
+  const int first = part * shape.lines();
+  Operand<T> rest = shape.lines_along_depth ? source.from(first, 0) : source.from(0, first);
+  rest.depth = shape.depth;
+  fetch_async(Panel<T>{panel.memory + (first * shape.pitch()), shape}, Lines<T>(rest, shape), whole,
+              crew);
 }
 
 /// Closes a batch of fetches, which may be empty.

@@ -31,17 +31,25 @@ struct PanelShape {
 
   [[nodiscard]] constexpr int lines() const { return lines_along_depth ? rows : depth; }
   [[nodiscard]] constexpr int line_length() const { return lines_along_depth ? depth : rows; }
+  /// As many bytes as a matrix unit reads from a line at once: 4 `double`s, or 8 `float`s of lines
+  /// too long to be the depth of `matmul`. It must stay the same when a tile's panel is turned.
+  [[nodiscard]] constexpr int padding(int length) const {
+    return element_bytes == 8 || (element_bytes == 4 && length > 32) ? 32 : 16;
+  }
   /// The bytes from one line to the next.
   [[nodiscard]] constexpr int pitch() const {
     const int line = line_length() * element_bytes;
-    if (!swizzled) return line + 16;
+    if (!swizzled) return line + padding(line_length());
     const int lowest_bit = line & -line;
     return lowest_bit < 128 ? lowest_bit : 128;
   }
   /// Enough for either direction of the lines, and a multiple of 1,024 if swizzled.
   [[nodiscard]] constexpr int bytes() const {
     const int dense = rows * depth * element_bytes;
-    return swizzled ? (dense + 1023) / 1024 * 1024 : dense + (16 * (rows > depth ? rows : depth));
+    if (swizzled) return (dense + 1023) / 1024 * 1024;
+    const int along = rows * padding(depth);
+    const int across = depth * padding(rows);
+    return dense + (along > across ? along : across);
   }
 
   /// Of element `place` of `line`, before the swizzle.
@@ -119,7 +127,9 @@ INGOT_API void ingot_matrix_publish();
 /// in `left`, by `columns`. The pointers are to the first row used, before the swizzle, and the
 /// shapes are `PanelShape::code()`. With a `left_shape` of 0, `left` is private and laid out like
 /// `sums`. All numbers are constants. With swizzled panels, four SIMD-groups work together on bands
-/// of 64 rows, and the product is under way until `ingot_matrix_wait`.
+/// of 64 rows, and the product is under way until `ingot_matrix_wait`. For `double`s both shapes
+/// may be 0. The depth is then 4, and for every 8 rows of each operand, lane l holds row l / 4 at
+/// place l mod 4.
 INGOT_API void ingot_matrix_multiply(void* sums, ingot::detail::MatrixElement element, int bands,
                                      int band_step, int columns, const void* left, int left_shape,
                                      const void* right, int right_shape);

@@ -61,10 +61,11 @@ constexpr int covering(int wanted, int most) {
   return size;
 }
 
-/// A warpgroup wants long rows, and a SIMD-group alone a square.
+/// A warpgroup wants long rows, a SIMD-group alone a square, and plain code 8 columns to a lane.
 constexpr void spread(Blocking& blocking, int simdgroups, MatrixUnit unit) {
   for (int used = 2; used <= simdgroups; used *= 2) {
-    const bool tall = blocking.bands() * 16 >= blocking.share();
+    const bool tall = unit == MatrixUnit::none ? blocking.share() <= 32
+                                               : blocking.bands() * 16 >= blocking.share();
     if (blocking.bands() > 1 && (unit == MatrixUnit::warpgroup || tall || blocking.share() == 16)) {
       blocking.down *= 2;
     } else if (blocking.share() > 16) {

@@ -32,7 +32,13 @@ class Product {
         left_(operand(call, 5)),
         right_(operand(call, 7)) {}
 
-  void lower() { right_.shape.swizzled ? by_warpgroup() : by_simdgroup(); }
+  void lower() {
+    if (right_.shape.rows == 0) {
+      from_registers();
+    } else {
+      right_.shape.swizzled ? by_warpgroup() : by_simdgroup();
+    }
+  }
 
  private:
   struct Operand {
@@ -194,6 +200,16 @@ class Product {
           add_block(lefts[band], rights[0], first);
           add_block(lefts[band], rights[1], first + 4);
         }
+      }
+    }
+  }
+
+  void from_registers() {
+    for (int band = 0; band < bands_; ++band) {
+      for (int column = 0; column < columns_; column += 8) {
+        add_block(emit_.load(emit_.getDoubleTy(), left_.start, 2 * band, 2),
+                  emit_.load(emit_.getDoubleTy(), right_.start, column / 8, 1),
+                  ((band * columns_) + column) / 2);
       }
     }
   }
