@@ -52,12 +52,22 @@ void ingot_copy_commit() { no_unit(); }
 void ingot_copy_wait(int /*pending*/) { no_unit(); }
 void ingot_signal_reset(void* /*signal*/, uint32_t /*count*/) { no_unit(); }
 void ingot_signal_arrive(void* /*signal*/, uint32_t /*bytes*/) { no_unit(); }
+void ingot_signal_arrive_in(void* /*signal*/, uint32_t /*group*/) { no_unit(); }
 void ingot_signal_wait(void* /*signal*/, uint32_t /*parity*/) { no_unit(); }
 void ingot_copy_chunk(void* /*to*/, const void* /*data*/,
                       const ingot::detail::PanelSource* /*source*/, int /*place*/, int /*line*/,
-                      int /*matrix*/, void* /*signal*/) {
+                      int /*matrix*/, void* /*signal*/, bool /*to_pair*/) {
   no_unit();
 }
+void ingot_store_chunk(void* /*data*/, const void* /*from*/,
+                       const ingot::detail::PanelSource* /*source*/, int /*place*/, int /*line*/,
+                       int /*matrix*/) {
+  no_unit();
+}
+void ingot_store_wait(int /*pending*/) { no_unit(); }
+void ingot_source_prefetch(const ingot::detail::PanelSource* /*source*/) { no_unit(); }
+void ingot_pair_barrier() { no_unit(); }
+void ingot_follow_launch() { no_unit(); }
 void ingot_matrix_publish() { no_unit(); }
 void ingot_matrix_multiply(void* /*sums*/, MatrixElement /*element*/, int /*bands*/,
                            int /*band_step*/, int /*columns*/, const void* /*left*/,

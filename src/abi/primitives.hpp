@@ -59,6 +59,11 @@ enum class Role : std::uint8_t {
   X(copy_commit, matrix)                                                                   \
   X(copy_wait, matrix)                                                                     \
   X(copy_chunk, matrix)                                                                    \
+  X(store_chunk, matrix)                                                                   \
+  X(store_wait, matrix)                                                                    \
+  X(source_prefetch, matrix)                                                               \
+  X(pair_barrier, matrix)                                                                  \
+  X(follow_launch, matrix)                                                                 \
   X(matrix_publish, matrix)                                                                \
   X(matrix_multiply, matrix)                                                               \
   X(matrix_wait, matrix)                                                                   \
@@ -66,6 +71,7 @@ enum class Role : std::uint8_t {
   X(matrix_8x8_float, matrix)                                                              \
   X(signal_reset, matrix)                                                                  \
   X(signal_arrive, matrix)                                                                 \
+  X(signal_arrive_in, matrix)                                                              \
   X(signal_wait, matrix)                                                                   \
   X(failure, failure)    /* (kind, message, index, extent), until `number_sites` */        \
   X(failure_at, failure) /* (site, index, extent), until `retire_on_failure` */            \

@@ -14,7 +14,7 @@ bool aligns_its_arguments() {
   const auto kernel = [source = detail::PanelSource{}](View<const half> a) {
     void* panel = ingot_threadgroup_scratch(1024);
     if (copies && detail::matrix_unit() == detail::MatrixUnit::warpgroup) {
-      ingot_copy_chunk(panel, a.data(), &source, 0, 0, 0, panel);
+      ingot_copy_chunk(panel, a.data(), &source, 0, 0, 0, panel, false);
     }
   };
   const std::string ptx = compile({.target = CudaTarget{90}}, kernel).code(Stage::native);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "matrices/reference.hpp"
 
 namespace ingot::test {
@@ -50,6 +52,71 @@ TEST(Matmul, LongDepthsAndLargeResults) {
   const auto wide = random_matrix<half>(264, 1800);
   EXPECT_TRUE(is_product(matmul(tall, wide).slice(0, 199, 2200, 1000),
                          tall.slice(0, 199, 2200, 1000), wide, bound<half>));
+}
+
+/// Every 61st row and the last, since all would take the host too long.
+template <class T, class Out>
+void check_large(const Array<Out, 2>& c, const Array<T, 2>& a, const Array<T, 2>& b) {
+  c.fill(Out(NAN));
+  matmul(c, a, b, {.alpha = 0.5});
+  const Index rows = c.extent(0);
+  const auto some = [&](const auto& x) { return x.slice(0, (rows - 1) % 61, rows, 61); };
+  EXPECT_TRUE(is_product(some(c), some(a), b, bound<T, Out>, 0.5));
+}
+
+// On Hopper, groups share such lines in pairs, and here the last pair has one block too many.
+TEST(Matmul, LinesThatStartInsideSectors) {
+  const auto check = [](Index rows, Layout left, Index columns, Layout right) {
+    check_large(Array<half, 2>(rows, columns), random_matrix<half>(rows, 456, left),
+                random_matrix<half>(456, columns, right));
+  };
+  check(904, Layout::row_major, 912, Layout::row_major);
+  check(904, Layout::column_major, 912, Layout::row_major);
+  check(912, Layout::column_major, 904, Layout::row_major);
+  check(912, Layout::column_major, 904, Layout::column_major);
+}
+
+// Blocks of `double`s have a loop of their own for where they are whole.
+TEST(Matmul, LargeProductsOfDoubles) {
+  const auto c = spoilt<double>(1400, 1400);
+  for (const Layout layout : {Layout::row_major, Layout::column_major}) {
+    check_large(c, random_matrix<double>(1400, 138, layout),
+                random_matrix<double>(138, 1400, layout));
+  }
+}
+
+TEST(Matmul, LeavesWhatLiesAroundItsDestination) {
+  const auto a = random_array<half, 3>({3, 150, 40});
+  const auto b = random_array<half, 3>({3, 40, 200});
+  const auto check = [&]<class Out>(Out mark) {
+    // The matrices are interleaved, as the heads of attention are.
+    const auto all = full(mark, 152, 3, 216);
+    const auto c = all.permute(1, 0, 2).slice(1, 1, 151).slice(2, 8, 208);
+    matmul(c, a, b);
+    for (Index i = 0; i < 3; ++i) {
+      EXPECT_TRUE(is_product(c.select(0, i), a.select(0, i), b.select(0, i), bound<half, Out>));
+    }
+    EXPECT_EQ(std::ranges::count(all.to_vector(), mark), all.size() - c.size());
+  };
+  check(half(1000));
+  check(1000.0);
+}
+
+// On Hopper each starts before the one in front of it has ended.
+TEST(Matmul, ProductsInARowSeeEachOther) {
+  constexpr Index size = 2048;
+  const auto mean = full(half(1.0f / size), size, size);
+  auto x = full(half(0x1p-10f), 64, size);
+  auto y = zeros<half>(64, size);
+  const auto double_8_times = [&] {
+    for (int round = 0; round < 8; ++round, std::swap(x, y)) matmul(y, x, mean, {.alpha = 2});
+  };
+  double_8_times();
+  EXPECT_EQ(x.to_vector(), std::vector<half>(64 * size, 0.25));
+  CommandBuffer recorded;
+  recorded.encode(double_8_times);
+  recorded.replay(2);
+  EXPECT_EQ(x.to_vector(), std::vector<half>(64 * size, 16'384));
 }
 
 TEST(Matmul, RelaxedPrecisionStaysWithinItsBound) {
@@ -117,14 +184,14 @@ TEST(Matmul, BatchesBroadcast) {
 
 TEST(Matmul, AnEpilogueMayFail) {
   const auto a = ones<half>(1500, 8);
-  const auto b = ones<half>(8, 3200);
-  const Array<half, 2> c(1500, 3200);
+  const auto b = ones<half>(8, 3208);
+  const Array<half, 2> c(1500, 3208);
   const auto add = [&](const Array<float>& bias) {
     matmul(c, a, b, [=](float sum, Index, Index column) { return sum + bias[column]; });
   };
   EXPECT_TRUE(throws<KernelException>([&] { add(ones<float>(13)); }, {"extent 13"}));
-  add(ones<float>(3200));
-  EXPECT_EQ(c.select(0, 1499).to_vector(), std::vector<half>(3200, 9));
+  add(ones<float>(3208));
+  EXPECT_EQ(c.select(0, 1499).to_vector(), std::vector<half>(3208, 9));
 }
 
 TEST(Matmul, EpiloguesSeeValuesAndPlaces) {

@@ -224,7 +224,7 @@ void Origins::list_accesses(Instruction& instruction) {
   } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
     add(instruction.getOperand(0), true);
     add_stored(instruction.getOperand(0), instruction.getOperand(instruction.getNumOperands() - 1));
-  } else if (is_contained({primitive::copy_async, primitive::copy_chunk},
+  } else if (is_contained({primitive::copy_async, primitive::copy_chunk, primitive::store_chunk},
                           callee_name(instruction))) {
     add(instruction.getOperand(0), true);
     add(instruction.getOperand(1), false);

@@ -17,6 +17,14 @@ struct Function {
   std::size_t local_bytes = 0;
 };
 
+/// The start of `CUlaunchConfig`.
+struct LaunchConfig {
+  unsigned groups[3];
+  unsigned threads[3];
+  unsigned dynamic_bytes;
+  Stream* stream;
+};
+
 struct Module {
   std::string ptx;
   std::deque<Function> functions;
@@ -170,6 +178,14 @@ Result cuLaunchKernel(Function* function, unsigned groups_x, unsigned groups_y, 
     if (card->traits.contains("watchdog")) card->fault = launch_timeout;
     return true;
   });
+}
+
+/// Its attributes change nothing here.
+Result cuLaunchKernelEx(const LaunchConfig* config, Function* function, void** parameters,
+                        void** extra) {
+  const auto& [groups, threads, dynamic_bytes, stream] = *config;
+  return cuLaunchKernel(function, groups[0], groups[1], groups[2], threads[0], threads[1],
+                        threads[2], dynamic_bytes, stream, parameters, extra);
 }
 }
 

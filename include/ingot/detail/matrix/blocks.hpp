@@ -25,12 +25,12 @@ struct Blocks {
   PartialSums<Sum> partials;
   Specialized<bool> split{partials.data != nullptr};
   Specialized<bool> in_runs{fits_runs()};
-  std::uint32_t down = static_cast<std::uint32_t>(ceil_div(result.rows, schedule->blocking.rows));
+  std::uint32_t down = static_cast<std::uint32_t>(ceil_div(result.rows, schedule->team_rows()));
   std::uint32_t across =
-      static_cast<std::uint32_t>(ceil_div(result.columns, schedule->blocking.columns));
+      static_cast<std::uint32_t>(ceil_div(result.columns, schedule->team_columns()));
 
   [[nodiscard]] bool fits_runs() const {
-    if (split) return StagedSums<Sum>::fits_runs(partials.data, result.columns);
+    if (split) return true;
     Index counts = result.columns | result.steps.row;
     for (const Index stride : result.steps.batch.along) counts |= stride;
     return result.dense && StagedSums<Sum>::fits_runs(result.data, counts);
@@ -43,8 +43,8 @@ struct Blocks {
     const std::uint32_t top = index / (band * across) * band;
     const std::uint32_t inside = index - (top * across);
     const std::uint32_t height = lesser(down - top, band);
-    return {Index{top + (inside % height)} * schedule->blocking.rows,
-            Index{inside / height} * schedule->blocking.columns, split ? part : 0, matrix,
+    return {Index{top + (inside % height)} * schedule->team_rows(),
+            Index{inside / height} * schedule->team_columns(), split ? part : 0, matrix,
             result.start_of(matrix)};
   }
 
@@ -54,8 +54,8 @@ struct Blocks {
     const Index first = block.first + column;
     if (split) {
       const View<Sum, 2> out(detail::Vouched{}, partials.at(block.split, block.matrix, top, first),
-                             {greater(result.rows - top, 0), greater(result.columns - first, 0)},
-                             Shape<2>{result.columns, 1});
+                             {greater(result.rows - top, 0), greater(partials.columns - first, 0)},
+                             Shape<2>{partials.columns, 1});
       sums.write(out, in_runs, false, [](Sum sum, auto... /*rest*/) { return sum; });
       return;
     }

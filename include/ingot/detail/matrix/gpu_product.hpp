@@ -37,7 +37,9 @@ struct MultiplyBlocks {
 template <class T>
 Stack<T> aligned_copy(const Stack<T>& stack, Index batches, Array<T>& store, Device device) {
   constexpr Index piece = 16 / sizeof(T);
-  const Index pitch = ceil_div(stack.length(), piece) * piece;
+  // Long lines are worth starting on those of the cache.
+  const Index grain = stack.length() > 64 * piece ? 8 * piece : piece;
+  const Index pitch = ceil_div(stack.length(), grain) * grain;
   const Index count = stack.is_shared() ? 1 : batches;
   store = Array<T>(count * stack.lines() * pitch, device);
   const auto copy = [stack, pitch, to = store.data()](Index index, Index line, Index at) {
@@ -59,7 +61,7 @@ Stack<T> aligned_copy(const Stack<T>& stack, Index batches, Array<T>& store, Dev
 /// Asynchronous copies need alignment, which is worth a pass and a launch unless the work is small.
 template <class T>
 bool needs_copy(const Stack<T>& stack, const GpuPlan& plan, Index batches) {
-  if (plan.streams) return !stack.is_aligned() || !Feed<T>::can_take(stack);
+  if (plan.streams) return !stack.is_aligned() || !stack.is_even();
   return !stack.is_aligned() && (stack.depth > 128 || stack.rows * batches > 65'536);
 }
 
@@ -71,15 +73,19 @@ void stream(const Stack<T>& left, const Stack<T>& right, const Blocks<float, Res
   const Index count = Index{blocks.down} * blocks.across * splits * matrices;
   Launch config = fused::launch_on(device, "matmul");
   // A thread that failed in one block would leave its warpgroup waiting in the next.
-  config.groups = Result::can_fail ? count : lesser(count, device.limits().cores);
+  const Index teams = ceil_div(device.limits().cores, schedule.team_size());
+  config.groups = schedule.team_size() * (Result::can_fail ? count : lesser(count, teams));
   config.threads = schedule.blocking.threads() + 32;
-  launch(config, StreamBlocks<T, Result>{
-                     {left, matrices, schedule.blocking.rows, schedule.depth, device},
-                     {right, matrices, schedule.blocking.columns, schedule.depth, device},
-                     blocks,
-                     left.depth,
-                     static_cast<std::uint32_t>(splits),
-                     static_cast<std::uint32_t>(count)});
+  launch(config,
+         StreamBlocks<T, Result>{{left, matrices, schedule.blocking.rows, schedule.depth,
+                                  schedule.pair == Pair::shares_left, device},
+                                 {right, matrices, schedule.blocking.columns, schedule.depth,
+                                  schedule.pair == Pair::shares_right, device},
+                                 {blocks, device},
+                                 blocks,
+                                 left.depth,
+                                 static_cast<std::uint32_t>(splits),
+                                 static_cast<std::uint32_t>(count)});
 }
 
 template <class T, class Result>
@@ -93,10 +99,11 @@ void multiply_on_gpu(const Problem& problem, const GpuPlan& plan, Stack<T> left,
     right = aligned_copy(right, problem.batches, copies[1], device);
   }
   Array<SumOf<T>> store;
-  const Blocks<SumOf<T>, Result> blocks{{plan.schedule},
-                                        result,
-                                        plan.split_depth,
-                                        make_partial_sums(problem, plan.splits, store, device)};
+  const Blocks<SumOf<T>, Result> blocks{
+      {plan.schedule},
+      result,
+      plan.split_depth,
+      make_partial_sums(problem, plan.splits, 16 / sizeof(SumOf<T>), store, device)};
   if (!plan.streams) {
     fused::launch_groups(
         "matmul", device, {Index{blocks.down} * blocks.across, plan.splits, problem.batches},

@@ -59,8 +59,7 @@ struct GpuPlan {
   Index split_depth;
   bool streams;  ///< Through the copy engine, for which both operands must be aligned.
 };
-INGOT_API GpuPlan plan_for_gpu(const Problem& problem, MatrixElement element, bool relaxed,
-                               Device device);
+INGOT_API GpuPlan plan_for_gpu(Problem problem, MatrixElement element, bool relaxed, Device device);
 
 /// For `matrices` of an aligned operand, whose lines and matrices are these numbers of elements
 /// apart.

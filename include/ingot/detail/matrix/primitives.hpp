@@ -115,10 +115,29 @@ INGOT_API void ingot_signal_arrive(void* signal, std::uint32_t bytes);
 /// Waits until the current round's number does not have this parity.
 INGOT_API void ingot_signal_wait(void* signal, std::uint32_t parity);
 /// Starts to copy one chunk of every line of a swizzled panel, with zeros past the operand's edges.
-/// `source` lies in the kernel's arguments and describes `data`.
+/// `source` lies in the kernel's arguments and describes `data`. With `to_pair`, a constant, both
+/// groups of the pair get the chunk and the signal.
 INGOT_API void ingot_copy_chunk(void* to, const void* data,
                                 const ingot::detail::PanelSource* source, int place, int line,
-                                int matrix, void* signal);
+                                int matrix, void* signal, bool to_pair);
+/// Starts to copy a published chunk the other way, except for what lies past the edges.
+INGOT_API void ingot_store_chunk(void* data, const void* from,
+                                 const ingot::detail::PanelSource* source, int place, int line,
+                                 int matrix);
+/// Waits until all but this thread's latest `pending` stores, a constant, have read their chunks.
+INGOT_API void ingot_store_wait(int pending);
+/// A hint that `source` will be used soon.
+INGOT_API void ingot_source_prefetch(const ingot::detail::PanelSource* source);
+
+/// A barrier for the threads of groups 2 i and 2 i + 1. A kernel that has one runs in such pairs,
+/// so it needs an even number of groups. Neither may end while the other can still signal it.
+INGOT_API void ingot_pair_barrier();
+/// Arrives at the signal that lies at this place in `group` 0 or 1 of the pair.
+INGOT_API void ingot_signal_arrive_in(void* signal, std::uint32_t group);
+
+/// Waits for the queue's earlier work. A kernel that has this call may start before that work has
+/// ended, so every thread makes it before it touches device memory.
+INGOT_API void ingot_follow_launch();
 
 /// Comes between a thread's writes to a swizzled panel and the barrier before its product.
 INGOT_API void ingot_matrix_publish();

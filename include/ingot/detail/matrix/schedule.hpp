@@ -10,12 +10,27 @@
 
 namespace ingot::panels {
 
+/// With the copy engine, two groups can take neighbouring blocks, and each fetch half of the
+/// operand that both need.
+// NOLINTNEXTLINE(performance-enum-size): no padding.
+enum class Pair : int { none, shares_left, shares_right };
+
 struct Schedule {
   Blocking blocking;
   MatrixUnit unit;
   int element_bytes;
   int depth;   ///< Of a panel.
   int stages;  ///< Pairs of panels; at least 3.
+  Pair pair = Pair::none;
+
+  /// A team is a group or a pair.
+  [[nodiscard]] constexpr int team_size() const { return pair == Pair::none ? 1 : 2; }
+  [[nodiscard]] constexpr int team_rows() const {
+    return blocking.rows * (pair == Pair::shares_right ? 2 : 1);
+  }
+  [[nodiscard]] constexpr int team_columns() const {
+    return blocking.columns * (pair == Pair::shares_left ? 2 : 1);
+  }
 
   [[nodiscard]] constexpr int stage_bytes() const {
     const bool swizzled = unit == MatrixUnit::warpgroup;
@@ -29,10 +44,15 @@ struct Schedule {
     return greater(stages * stage_bytes(), sum_bytes());
   }
 
-  // With the copy engine, sums are staged beside the panels, and signals follow.
+  // With the copy engine, sums are staged beside the panels, and signals follow. A SIMD-group
+  // stages 8 rows of sums, or else two chunks of the result that the engine stores.
+  static constexpr int chunk_bytes = 16 * 128;
+  [[nodiscard]] constexpr PanelShape result_chunk(int bytes) const {
+    return {bytes, 16, lesser(blocking.share(), 128 / bytes), true, true};
+  }
   [[nodiscard]] constexpr int staged_columns() const { return lesser(blocking.share(), 128); }
   [[nodiscard]] constexpr int staging_bytes() const {
-    return blocking.threads() / 32 * 8 * sum_pitch(staged_columns()) * 4;
+    return blocking.threads() / 32 * greater(8 * sum_pitch(staged_columns()) * 4, 2 * chunk_bytes);
   }
   [[nodiscard]] constexpr int stream_bytes() const {
     return (stages * (stage_bytes() + 16)) + staging_bytes();

@@ -53,6 +53,15 @@ struct Stack {
     for (const Index stride : steps.batch.along) shared &= stride == 0;
     return shared;
   }
+  /// Whether its lines and matrices are evenly spaced, as the copy engine needs.
+  [[nodiscard]] bool is_even() const {
+    Index next = steps.batch.along[0];
+    bool even = is_shared() || next > 0;
+    for (int d = 0; d < batch_rank; next *= batch.along[d++]) {
+      even &= batch.along[d] == 1 || steps.batch.along[d] == next;
+    }
+    return even && (lines() == 1 || pitch() > 0);
+  }
 };
 
 /// The strides of a batch of matrices that lie `size` elements apart.

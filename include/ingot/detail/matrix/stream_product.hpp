@@ -1,60 +1,25 @@
 #pragma once
 
 // `matmul` for warpgroups. One more SIMD-group has the copy engine fill a ring of panels, and runs
-// ahead into the group's next block while the others still write out the last.
+// ahead into the group's next block while the others still write out the last. The kernel
+// sets itself up while the one before it ends.
 
 #include <cstddef>
 #include <cstdint>
 
-#include <ingot/detail/matrix/blocks.hpp>
+#include <ingot/detail/matrix/copy_engine.hpp>
 
 namespace ingot::panels {
-
-template <class T>
-struct Feed {
-  PanelSource source;
-  const T* data;
-  Specialized<bool> along_depth;
-  Specialized<bool> shared;
-
-  /// Whether the copy engine can follow an aligned stack's strides.
-  static bool can_take(const Stack<T>& stack) {
-    Index next = stack.steps.batch.along[0];
-    bool even = stack.is_shared() || next > 0;
-    for (int d = 0; d < batch_rank; next *= stack.batch.along[d++]) {
-      even &= stack.batch.along[d] == 1 || stack.steps.batch.along[d] == next;
-    }
-    return even && (stack.lines() == 1 || stack.pitch() > 0);
-  }
-
-  Feed(const Stack<T>& stack, Index matrices, int rows, int depth, Device device)
-      : source(describe_source(
-            stack.data, stack.length(), stack.lines(), stack.pitch(),
-            stack.is_shared() ? 1 : matrices, stack.steps.batch.along[0],
-            panel_shape<T>(MatrixUnit::warpgroup, rows, depth, stack.along_depth()), device)),
-        data(stack.data),
-        along_depth{stack.along_depth()},
-        shared{stack.is_shared()} {}
-
-  void fetch(const Panel<T>& panel, Index matrix, Index row, Index k, void* signal) const {
-    const int chunk = panel.shape.pitch() / static_cast<int>(sizeof(T));
-    for (int place = 0; place < panel.shape.line_length(); place += chunk) {
-      ingot_copy_chunk(panel.at(panel.shape.plain_offset(0, place)), data, &source,
-                       static_cast<int>(along_depth ? k : row) + place,
-                       static_cast<int>(along_depth ? row : k),
-                       shared ? 0 : static_cast<int>(matrix), signal);
-    }
-  }
-};
 
 template <class T, class Result>
 struct StreamBlocks {
   Feed<T> left;
   Feed<T> right;
+  Drain drain;
   Blocks<float, Result> blocks;
   Index depth;
   std::uint32_t splits;
-  std::uint32_t count;  ///< Of all blocks.
+  std::uint32_t count;  ///< Of all the teams' blocks.
 
   /// A place in the ring. Every thread keeps its own.
   struct Stage {
@@ -87,27 +52,53 @@ struct StreamBlocks {
             panel_shape<T>(s.unit, s.blocking.columns, s.depth, right.along_depth)};
   }
 
-  /// Calls `work(block, first k, last k)` for each of this group's blocks.
+  [[nodiscard]] std::uint32_t team() const {
+    return static_cast<std::uint32_t>(blocks.schedule->team_size());
+  }
+
+  /// An epilogue's loads assume that nothing writes its arrays meanwhile, so it cannot start early.
+  static void follow_launch() {
+    if constexpr (!Result::can_fail) ingot_follow_launch();
+  }
+
+  /// Calls `work(i, first k, last k)` for each of this group's blocks.
   template <class Work>
   void each_block(Work work) const {
-    const std::uint32_t each = blocks.down * blocks.across;
-    for (std::uint32_t i = ingot_group_position(0); i < count; i += ingot_group_count(0)) {
-      const std::uint32_t parts = blocks.split ? splits : 1;
-      const Block block = blocks.at(i % each, i / each % parts, i / each / parts);
-      const Index k = block.split * blocks.split_depth;
-      work(block, static_cast<int>(k), static_cast<int>(lesser(k + blocks.split_depth, depth)));
+    for (std::uint32_t i = ingot_group_position(0) / team(); i < count;
+         i += ingot_group_count(0) / team()) {
+      const Index k = blocks.split ? block_at(i).split * blocks.split_depth : 0;
+      work(i, static_cast<int>(k), static_cast<int>(lesser(k + blocks.split_depth, depth)));
     }
   }
 
+  [[nodiscard]] Block block_at(std::uint32_t i) const {
+    const Schedule schedule = *blocks.schedule;
+    const std::uint32_t each = blocks.down * blocks.across;
+    const std::uint32_t parts = blocks.split ? splits : 1;
+    Block block = blocks.at(i % each, i / each % parts, i / each / parts);
+    block.top += place_in_pair() * (schedule.team_rows() - schedule.blocking.rows);
+    block.first += place_in_pair() * (schedule.team_columns() - schedule.blocking.columns);
+    return block;
+  }
+
   void feed(Stage stage) const {
-    each_block([&](const Block& block, int k, int last) {
+    const Pair pair = stage.schedule.pair;
+    each_block([&](std::uint32_t i, int k, int last) {
+      const Block block = block_at(i);
+      follow_launch();
       for (; k < last; k += stage.schedule.depth, stage.advance()) {
         ingot_signal_wait(stage.emptied(), stage.parity ^ 1U);
         ingot_signal_arrive(stage.filled(), stage.schedule.stage_bytes());
-        left.fetch(left_panel(stage), block.matrix, block.top, k, stage.filled());
-        right.fetch(right_panel(stage), block.matrix, block.first, k, stage.filled());
+        left.fetch(left_panel(stage), block.matrix, block.top, k, stage.filled(),
+                   pair == Pair::shares_left);
+        right.fetch(right_panel(stage), block.matrix, block.first, k, stage.filled(),
+                    pair == Pair::shares_right);
       }
     });
+    // The other group's last signals must find this one still there.
+    for (int i = 0; pair != Pair::none && i < stage.schedule.stages; ++i, stage.advance()) {
+      ingot_signal_wait(stage.emptied(), stage.parity ^ 1U);
+    }
   }
 
   /// Each SIMD-group stages 8 rows at a time by itself, so that none waits for another.
@@ -134,22 +125,35 @@ struct StreamBlocks {
 
   void multiply(Stage stage) const {
     const Blocking blocking = stage.schedule.blocking;
-    const bool speaks = ingot_thread_index() % 32 == 0;
-    each_block([&](const Block& block, int k, int last) {
+    const unsigned lane = ingot_thread_index() % 32;
+    const auto release = [&](void* signal) {
+      if (lane >= team()) return;
+      team() == 1 ? ingot_signal_arrive(signal, 0) : ingot_signal_arrive_in(signal, lane);
+    };
+    unsigned turn = 0;
+    each_block([&](std::uint32_t i, int k, int last) {
       float sums[128];
-      for (int i = 0; i < blocking.count(); ++i) sums[i] = 0;
+      for (int j = 0; j < blocking.count(); ++j) sums[j] = 0;
       std::byte* before = nullptr;
       for (const int first = k; k < last; k += stage.schedule.depth, stage.advance()) {
         ingot_signal_wait(stage.filled(), stage.parity);
         add_product(sums, blocking, MatrixUnit::warpgroup, left_panel(stage), right_panel(stage));
         await_earlier_products(MatrixUnit::warpgroup);
-        if (speaks && k != first) ingot_signal_arrive(before, 0);
+        if (k != first) release(before);
         before = stage.emptied();
       }
+      const Block block = block_at(i);  // While the last products are under way.
       await_products(sums, blocking, MatrixUnit::warpgroup);
-      if (speaks) ingot_signal_arrive(before, 0);
+      release(before);
+      if constexpr (!Result::can_fail) {
+        if (drain.used) {
+          drain.store(blocks.result, stage.schedule, block, sums, stage.staging(), turn);
+          return;
+        }
+      }
       write(block, sums, stage);
     });
+    if (drain.used && lane == 0) ingot_store_wait(0);
   }
 
   void operator()() const {
@@ -157,14 +161,20 @@ struct StreamBlocks {
     const auto multipliers = static_cast<unsigned>(schedule.blocking.threads());
     const Stage start{schedule, take_scratch(schedule.stream_bytes())};
     const unsigned thread = ingot_thread_index();
-    if (Index{thread} < schedule.stages) {
-      const Stage own{schedule, start.scratch, static_cast<int>(thread)};
-      ingot_signal_reset(own.filled(), 1);
-      ingot_signal_reset(own.emptied(), multipliers / 32);
+    if (thread == multipliers) {
+      ingot_source_prefetch(&left.source);
+      ingot_source_prefetch(&right.source);
+      if (drain.used) ingot_source_prefetch(&drain.source);
+    } else if (thread == 0) {
+      for (Stage stage = start; stage.index < schedule.stages; ++stage.index) {
+        ingot_signal_reset(stage.filled(), 1);
+        ingot_signal_reset(stage.emptied(), team() * multipliers / 32);
+      }
+      ingot_matrix_publish();
     }
-    ingot_matrix_publish();
-    ingot_barrier();
+    team() == 1 ? ingot_barrier() : ingot_pair_barrier();
     if (thread < multipliers) {
+      follow_launch();
       multiply(start);
     } else if (thread == multipliers) {
       feed(start);

@@ -130,7 +130,7 @@ void multiply_vector(const Problem& problem, const Stack<T>& left, const Stack<T
       step * ceil_div(problem.depth, step * lesser(greater(wanted, 1), most_splits));
   const Index splits = ceil_div(problem.depth, kernel.split_depth);
   Array<T> store;
-  kernel.partials = make_partial_sums(problem, splits, store, device);
+  kernel.partials = make_partial_sums(problem, splits, 1, store, device);
   kernel.split = {splits > 1};
   fused::launch_groups("matmul", device, {groups, splits, problem.batches}, Kernel::threads,
                        kernel);

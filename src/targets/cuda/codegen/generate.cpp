@@ -142,6 +142,7 @@ void describe_copies(Function& kernel, Binary& binary) {
   if (!binary.block_in_memory && has_lowered(kernel, {primitive::copy_chunk})) {
     kernel.addParamAttr(1, Attribute::getWithStackAlignment(kernel.getContext(), Align(64)));
   }
+  if (has_lowered(kernel, {primitive::pair_barrier})) kernel.addFnAttr("nvvm.cluster_dim", "2,1,1");
 }
 
 /// The loads from arrays that the kernel also writes.

@@ -21,11 +21,35 @@ void lower_signal(Emitter& emit, const CallInst& call, StringRef name) {
         "{ .reg .pred over; AGAIN: mbarrier.try_wait.parity.shared::cta.b64 over, [$0], $1; "
         "@!over bra AGAIN; }",
         operands);
+  } else if (name == primitive::signal_arrive_in) {
+    emit.ptx(
+        "{ .reg .b32 there; mapa.shared::cluster.u32 there, $0, $1; "
+        "mbarrier.arrive.shared::cluster.b64 _, [there]; }",
+        operands);
   } else if (constant(call, 1) == 0) {
     emit.ptx("mbarrier.arrive.shared::cta.b64 _, [$0];", operands.front());
   } else {
     emit.ptx("mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], $1;", operands);
   }
+}
+
+void lower_chunk(Emitter& emit, const CallInst& call, bool stores) {
+  Values operands{emit.shared_address(call.getArgOperand(stores ? 1 : 0))};
+  operands.append(call.arg_begin() + 2, call.arg_begin() + 6);
+  if (stores) {
+    emit.ptx(
+        "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [$1, {$2, $3, $4}], [$0]; "
+        "cp.async.bulk.commit_group;",
+        operands);
+    return;
+  }
+  operands.push_back(emit.shared_address(call.getArgOperand(6)));
+  const std::string copy =
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes";
+  const std::string places = " [$0], [$1, {$2, $3, $4}], [$5]";
+  emit.ptx(
+      constant(call, 7) == 0 ? copy + places + ";" : copy + ".multicast::cluster" + places + ", 3;",
+      operands);
 }
 
 void lower(CallInst& call, int generation) {
@@ -48,16 +72,22 @@ void lower(CallInst& call, int generation) {
         "cp.async.cg.shared.global.L2::128B [$0], [$1], 16, $2;",
         {emit.shared_address(call.getArgOperand(0)),
          emit.CreateAddrSpaceCast(call.getArgOperand(1), emit.getPtrTy(1)), call.getArgOperand(2)});
-  } else if (is_contained(
-                 {primitive::signal_reset, primitive::signal_arrive, primitive::signal_wait},
-                 name)) {
+  } else if (is_contained({primitive::signal_reset, primitive::signal_arrive,
+                           primitive::signal_arrive_in, primitive::signal_wait},
+                          name)) {
     lower_signal(emit, call, name);
-  } else if (name == primitive::copy_chunk) {
+  } else if (name == primitive::copy_chunk || name == primitive::store_chunk) {
+    lower_chunk(emit, call, name == primitive::store_chunk);
+  } else if (name == primitive::store_wait) {
+    emit.ptx("cp.async.bulk.wait_group.read " + std::to_string(constant(call, 0)) + ";");
+  } else if (name == primitive::source_prefetch) {
+    emit.ptx("prefetch.tensormap [$0];", call.getArgOperand(0));
+  } else if (name == primitive::pair_barrier) {
     emit.ptx(
-        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes "
-        "[$0], [$1, {$2, $3, $4}], [$5];",
-        {emit.shared_address(call.getArgOperand(0)), call.getArgOperand(2), call.getArgOperand(3),
-         call.getArgOperand(4), call.getArgOperand(5), emit.shared_address(call.getArgOperand(6))});
+        "fence.mbarrier_init.release.cluster; barrier.cluster.arrive.relaxed; "
+        "barrier.cluster.wait;");
+  } else if (name == primitive::follow_launch) {
+    emit.ptx("griddepcontrol.wait; griddepcontrol.launch_dependents;");
   } else if (name == primitive::copy_commit) {
     emit.ptx("cp.async.commit_group;");
   } else {

@@ -82,6 +82,25 @@ inline constexpr int compute_mode_prohibited = 2;
 inline constexpr int input_ptx = 1;
 
 // Each row: our name, the driver's symbol, and the parameters.
+/// `CUlaunchAttribute`, for those whose value is an `int`.
+struct LaunchAttribute {
+  /// The kernel may start before the one in front of it has ended.
+  static constexpr int starts_early = 6;
+
+  int id;
+  alignas(8) int value[16];
+};
+
+/// `CUlaunchConfig`.
+struct LaunchConfig {
+  unsigned groups[3];
+  unsigned threads[3];
+  unsigned dynamic_bytes;
+  StreamHandle stream;
+  const LaunchAttribute* attributes;
+  unsigned attribute_count;
+};
+
 // clang-format off
 #define INGOT_DRIVER_FUNCTIONS(X) \
   X(init, cuInit, (unsigned)) \
@@ -151,7 +170,8 @@ inline constexpr int input_ptx = 1;
      const unsigned*, int, int, int, int)) \
   X(launch, cuLaunchKernel, \
     (FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
-     StreamHandle, const void* const*, void**))
+     StreamHandle, const void* const*, void**)) \
+  X(launch_with, cuLaunchKernelEx, (const LaunchConfig*, FunctionHandle, const void* const*, void**))
 // clang-format on
 
 struct Driver {

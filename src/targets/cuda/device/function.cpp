@@ -37,6 +37,13 @@ class ErrorLog {
 
 std::string subject_of(const std::string& kernel_name) { return "kernel '" + kernel_name + "'"; }
 
+/// Whether the kernel waits for earlier work by itself, and needs none of it until then. Graphs can
+/// hold such a launch from CUDA 12.3 on.
+bool can_start_early(const abi::Binary& binary) {
+  return binary.loads_as_text && !binary.block_in_memory && driver_version() >= 12030 &&
+         binary.code.find("griddepcontrol.wait;") != std::string::npos;
+}
+
 /// The largest part of `grid` that the command's workspace has room for. An axis is filled before
 /// the next, so that groups start in the order of their numbers, as they do in one grid.
 Dim3 turn_of(const Dim3& grid, const runtime::Command& command) {
@@ -119,8 +126,21 @@ std::optional<double> Function::occupancy(Index threads, Index bytes) const {
 }
 
 void Function::launch_grid(const Dim3& groups, const Dim3& threads, std::size_t dynamic_bytes,
-                           const void* const* parameters, StreamHandle stream) const {
+                           const void* const* parameters, StreamHandle stream,
+                           bool starts_early) const {
   const auto u = [](auto value) { return static_cast<unsigned>(value); };
+  if (starts_early) {
+    static constexpr LaunchAttribute early{LaunchAttribute::starts_early, {1}};
+    const LaunchConfig config{{u(groups.x), u(groups.y), u(groups.z)},
+                              {u(threads.x), u(threads.y), u(threads.z)},
+                              u(dynamic_bytes),
+                              stream,
+                              &early,
+                              1};
+    const Result result = driver().launch_with(&config, function_, parameters, nullptr);
+    if (result != result::success) fail_launch(result);
+    return;
+  }
   const Result result =
       driver().launch(function_, u(groups.x), u(groups.y), u(groups.z), u(threads.x), u(threads.y),
                       u(threads.z), u(dynamic_bytes), stream, parameters, nullptr);
@@ -155,6 +175,7 @@ CompiledFunction::CompiledFunction(Context& context, const abi::Binary& binary, 
     : Function(std::make_shared<Module>(context, binary.code, subject_of(info->name)),
                binary.symbol, id, info),
       block_in_memory_(binary.block_in_memory),
+      starts_early_(can_start_early(binary)),
       workspace_bytes_(binary.private_bytes),
       range_threads_(binary.range_threads),
       range_tile_(binary.range_tile),
@@ -179,7 +200,7 @@ void CompiledFunction::launch(const runtime::Command& command, abi::LaunchHeader
   const std::array<const void*, 2> parameters{&header, command.block.data()};
   if (!command.is_range && workspace_bytes_ == 0) {
     launch_grid(command.groups, command.threads, command.threadgroup_bytes, parameters.data(),
-                stream);
+                stream, starts_early_);
     return;
   }
   const Dim3 most = workspace_bytes_ == 0 ? most_groups_ : turn_of(whole_grid(command), command);

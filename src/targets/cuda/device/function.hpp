@@ -43,7 +43,8 @@ class Function : public runtime::Executable {
 
  protected:
   void launch_grid(const Dim3& groups, const Dim3& threads, std::size_t dynamic_bytes,
-                   const void* const* parameters, StreamHandle stream) const;
+                   const void* const* parameters, StreamHandle stream,
+                   bool starts_early = false) const;
 
  private:
   [[noreturn]] void fail_launch(Result result) const;
@@ -73,6 +74,7 @@ class CompiledFunction final : public Function {
   [[nodiscard]] Dim3 whole_grid(const runtime::Command& command) const;
 
   bool block_in_memory_;
+  bool starts_early_;
   std::size_t workspace_bytes_;  ///< Of a thread.
   Dim3 range_threads_;
   Dim3 range_tile_;

@@ -13,8 +13,8 @@ namespace ingot::panels {
 PanelSource describe_source(const void* data, Index length, Index lines, Index pitch,
                             Index matrices, Index matrix_pitch, const PanelShape& panel,
                             Device device) {
-  constexpr int any_16_bits = 1;
-  constexpr int fetch_256_bytes = 3;
+  const int unsigned_type = panel.element_bytes / 2;  // 1, 2 and 4 have 16, 32 and 64 bits.
+  constexpr int fetch_128_bytes = 2;
   const auto count = [](Index number) { return static_cast<std::uint64_t>(number); };
   // The stride along an extent of 1 is never used, but is checked.
   const auto bytes = [&](Index extent, Index stride) {
@@ -30,10 +30,10 @@ PanelSource describe_source(const void* data, Index length, Index lines, Index p
   cuda::Context& context = *cuda::context_of(device);
   const cuda::Context::Scope scope(context);
   PanelSource source{};
-  context.check(cuda::driver().encode_tensor_map(&source, any_16_bits, 3, data, extents.data(),
+  context.check(cuda::driver().encode_tensor_map(&source, unsigned_type, 3, data, extents.data(),
                                                  strides.data(), box.data(), steps.data(), 0,
-                                                 swizzle, fetch_256_bytes, 0),
-                "describe an operand of matmul");
+                                                 swizzle, fetch_128_bytes, 0),
+                "describe an array of matmul");
   return source;
 }
 
