@@ -89,23 +89,30 @@ BENCH_GPU(square) {
     against_cublas<bfloat16>("bfloat16", {size, size, size}, 0.85);
     against_cublas<half>("half", {size, size, size}, 0.85);
   }
-  against_cublas<float>("float", {4096, 4096, 4096}, 0.8);
+  against_cublas<float>("float", {4096, 4096, 4096}, 0.92);
 }
 
 BENCH_GPU(wide_elements) {
-  against_cublas<double>("double", {4096, 4096, 4096}, 0);
+  against_cublas<double>("double", {4096, 4096, 4096}, 0.92);
   against_cublas<float>("float", {16384, 1, 16384}, 0);
   against_cublas<float>("float", {1, 16384, 16384}, 0);
   against_cublas<double>("double", {8192, 1, 8192}, 0);
 }
 
 BENCH_GPU(shapes) {
-  const Product shapes[] = {{4095, 4097, 4093}, {1000, 1000, 1000},  {16, 8192, 8192, 1, true},
-                            {8192, 1, 8192},    {16384, 64, 4096},   {256, 256, 65536},
-                            {8192, 8192, 256},  {512, 512, 512, 64}, {1024, 1024, 64, 96, true},
-                            {32, 32, 32, 16384}};
+  struct Awkward {
+    Product product;
+    double target = no_target;
+  };
+  const Awkward shapes[] = {{{4095, 4097, 4093}},         {{1000, 1000, 1000}, 0.92},
+                            {{16, 8192, 8192, 1, true}},  {{8192, 1, 8192}},
+                            {{16384, 64, 4096}},          {{256, 256, 65536}},
+                            {{8192, 8192, 256}, 0.92},    {{512, 512, 512, 64}},
+                            {{1024, 1024, 64, 96, true}}, {{32, 32, 32, 16384}}};
   double logarithms = 0;
-  for (const Product& shape : shapes) logarithms += log(against_cublas<half>("half", shape, 0));
+  for (const auto& [product, target] : shapes) {
+    logarithms += log(against_cublas<half>("half", product, target));
+  }
   report({"odd, thin and batched: geometric mean", "cuBLAS", exp(logarithms / std::size(shapes)), 1,
           "x", Row::Goal::at_least, 0.7});
 }
