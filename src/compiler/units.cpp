@@ -1,8 +1,13 @@
 #include "compiler/units.hpp"
 
+#include <zstd.h>
+
 #include <algorithm>
+#include <memory>
 #include <mutex>
 #include <unordered_map>
+
+#include <ingot/core/errors.hpp>
 
 #include "base/exit.hpp"
 #include "compiler/libm.hpp"
@@ -23,6 +28,7 @@ struct Registry {
   std::size_t indexed = 0;
   std::unordered_multimap<std::string_view, const Unit*> definitions;
   std::unordered_multimap<const void*, std::pair<const Unit*, std::string_view>> functions;
+  std::unordered_map<const Unit*, std::unique_ptr<char[]>> unpacked;
   std::vector<Override> overrides;
   bool knows_overrides = false;
 
@@ -104,6 +110,22 @@ std::unique_lock<std::mutex> consult() {
 
 }  // namespace
 
+std::string_view bitcode_of(const Unit& unit) {
+  const std::size_t size = ZSTD_getFrameContentSize(unit.bitcode, unit.bitcode_size);
+  if (size == ZSTD_CONTENTSIZE_ERROR) return {unit.bitcode, unit.bitcode_size};
+  const std::scoped_lock lock(registry().mutex);
+  std::unique_ptr<char[]>& kept = registry().unpacked[&unit];
+  if (kept == nullptr) {
+    auto bytes = std::make_unique_for_overwrite<char[]>(size);
+    const std::size_t result = ZSTD_decompress(bytes.get(), size, unit.bitcode, unit.bitcode_size);
+    if (result != size) {
+      throw CompileError(std::string("cannot read embedded code: ") + ZSTD_getErrorName(result));
+    }
+    kept = std::move(bytes);
+  }
+  return {kept.get(), size};
+}
+
 const Unit* find_definition(std::string_view symbol, const Unit& near) {
   const auto lock = consult();
   return registry().definition(symbol, near);
@@ -181,6 +203,7 @@ void ingot_unregister_unit(const ingot::detail::Unit* unit) noexcept {
   auto& registry = ingot::compiler::registry();
   const std::scoped_lock lock(registry.mutex);
   std::erase(registry.units, unit);
+  registry.unpacked.erase(unit);
   registry.indexed = 0;
   registry.knows_overrides = false;
   registry.definitions.clear();

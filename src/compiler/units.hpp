@@ -13,6 +13,9 @@
 
 namespace ingot::compiler {
 
+/// Valid until the unit is unloaded. The first call unpacks it, if the plugin compressed it.
+std::string_view bitcode_of(const Unit& unit);
+
 /// The unit that defines `symbol`, by preference one in the same library as `near`; or null. A
 /// definition that the dynamic linker has overridden does not count.
 const Unit* find_definition(std::string_view symbol, const Unit& near);

@@ -13,6 +13,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "abi/matched_names.hpp"
 #include "abi/primitives.hpp"
 #include "abi/unit_format.hpp"
 #include "plugin/fields.hpp"
@@ -157,6 +158,26 @@ void drop_host_branches(Function& function) {
   EliminateUnreachableBlocks(function);
 }
 
+/// Drops what would only make the program larger, and its first launch slower. libingot has no use
+/// for the lifetimes and the types of local variables, and no message names Ingot's own functions.
+void drop_needless_detail(Function& function) {
+  for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+    if (instruction.isLifetimeStartOrEnd()) {
+      instruction.eraseFromParent();
+    } else if (isa_and_present<AllocaInst>(getLoadStorePointerOperand(&instruction))) {
+      instruction.setMetadata(LLVMContext::MD_tbaa, nullptr);
+    }
+  }
+  DISubprogram* source = function.getSubprogram();
+  // Only a distinct node was copied. Any other is the host's too.
+  if (source != nullptr && source->isDistinct() &&
+      source->getFilename().contains(abi::matched::own_headers)) {
+    constexpr unsigned name = 2;
+    source->replaceOperandWith(
+        name, MDString::get(function.getContext(), source->getName().split('<').first));
+  }
+}
+
 /// Bitcode spells these out for each set of attributes, and a first launch has to read them all.
 AttributeMask host_settings() {
   AttributeMask settings;
@@ -195,6 +216,7 @@ void strip_host_matter(Module& copy, ArrayRef<std::string> addressed) {
       })) {
     stripNonLineTableDebugInfo(copy);
   }
+  for (Function& function : copy) drop_needless_detail(function);
 }
 
 }  // namespace

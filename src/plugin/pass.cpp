@@ -7,6 +7,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
+#include <llvm/Transforms/IPO/GlobalDCE.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "abi/primitives.hpp"
@@ -79,14 +80,29 @@ struct EmbedKernels : PassInfoMixin<EmbedKernels> {
   }
 };
 
+/// Drops the host's copy of what only kernels call, as the optimiser would. It runs last, since
+/// coverage needs the names of those functions.
+struct DropKernelCode : PassInfoMixin<DropKernelCode> {
+  static PreservedAnalyses run(Module& module, ModuleAnalysisManager& analyses) {
+    if (module.getNamedMetadata(done_marker) == nullptr) return PreservedAnalyses::all();
+    return GlobalDCEPass().run(module, analyses);
+  }
+};
+
+void add_passes(PassBuilder& builder) {
+  builder.registerPipelineStartEPCallback(
+      [](ModulePassManager& passes, OptimizationLevel /*level*/) {
+        passes.addPass(EmbedKernels());
+      });
+  builder.registerOptimizerLastEPCallback(
+      [](ModulePassManager& passes, OptimizationLevel level, ThinOrFullLTOPhase /*phase*/) {
+        if (level == OptimizationLevel::O0) passes.addPass(DropKernelCode());
+      });
+}
+
 }  // namespace
 }  // namespace ingot::plugin
 
 extern "C" [[gnu::visibility("default")]] llvm::PassPluginLibraryInfo ingot_pass_info() {
-  return {LLVM_PLUGIN_API_VERSION, "ingot", LLVM_VERSION_STRING, [](llvm::PassBuilder& builder) {
-            builder.registerPipelineStartEPCallback(
-                [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) {
-                  passes.addPass(ingot::plugin::EmbedKernels());
-                });
-          }};
+  return {LLVM_PLUGIN_API_VERSION, "ingot", LLVM_VERSION_STRING, ingot::plugin::add_passes};
 }

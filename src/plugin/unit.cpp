@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/Support/Compression.h>
 #include <llvm/Support/xxhash.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
@@ -40,6 +41,16 @@ Constant* address_list(Module& module, const std::vector<Constant*>& symbols) {
   return define(module, ConstantArray::get(type, symbols));
 }
 
+/// Compressed to a fifth, unless it is small. libingot tells the two forms by their first bytes.
+std::string stored_form(const std::string& bitcode) {
+  constexpr std::size_t small = 65536;
+  constexpr int level = 9;
+  if (bitcode.size() < small || !compression::zstd::isAvailable()) return bitcode;
+  SmallVector<std::uint8_t> frame;
+  compression::zstd::compress(arrayRefFromStringRef(bitcode), frame, level);
+  return toStringRef(frame).str();
+}
+
 Function* call_with_unit(Module& module, StringRef callee, Constant* unit) {
   IRBuilder<> builder(module.getContext());
   Function* function = Function::Create(FunctionType::get(builder.getVoidTy(), false),
@@ -56,23 +67,23 @@ Function* call_with_unit(Module& module, StringRef callee, Constant* unit) {
 
 Constant* emit_unit(Module& module, const Embedding& embedding) {
   const XXH128_hash_t hash = xxh3_128bits(arrayRefFromStringRef(embedding.bitcode));
+  const std::string stored = stored_form(embedding.bitcode);
   GlobalVariable* library =
       module.getOrInsertGlobal("__dso_handle", Type::getInt8Ty(module.getContext()));
   library->setVisibility(GlobalValue::HiddenVisibility);
-  Constant* unit = define(
-      module,
-      ConstantStruct::getAnon({
-          number(module, detail::unit_format),
-          number(module, hash.low64),
-          number(module, hash.high64),
-          define(module, ConstantDataArray::getString(module.getContext(), embedding.bitcode)),
-          number(module, embedding.bitcode.size()),
-          name_list(module, embedding.exports),
-          address_list(module, embedding.globals),
-          address_list(module, embedding.functions),
-          name_list(module, embedding.function_names),
-          library,
-      }));
+  Constant* unit =
+      define(module, ConstantStruct::getAnon({
+                         number(module, detail::unit_format),
+                         number(module, hash.low64),
+                         number(module, hash.high64),
+                         define(module, ConstantDataArray::getString(module.getContext(), stored)),
+                         number(module, stored.size()),
+                         name_list(module, embedding.exports),
+                         address_list(module, embedding.globals),
+                         address_list(module, embedding.functions),
+                         name_list(module, embedding.function_names),
+                         library,
+                     }));
   appendToGlobalCtors(module, call_with_unit(module, abi::primitive::register_unit, unit),
                       registration_priority);
   appendToGlobalDtors(module, call_with_unit(module, abi::primitive::unregister_unit, unit),

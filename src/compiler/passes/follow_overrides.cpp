@@ -97,8 +97,7 @@ bool can_take(const GlobalValue& own, const Unit* replacement) {
   if (replacement == nullptr) return false;
   const auto* function = dyn_cast<Function>(own.getAliaseeObject());
   if (function != nullptr && function->hasOptNone()) return true;
-  const std::unique_ptr<Module> other =
-      read_bitcode({replacement->bitcode, replacement->bitcode_size}, own.getContext());
+  const std::unique_ptr<Module> other = read_bitcode(bitcode_of(*replacement), own.getContext());
   return Fingerprint::of(own) == Fingerprint::of(*other->getNamedValue(own.getName()));
 }
 

@@ -35,7 +35,7 @@ std::unique_ptr<Module> open_unit(Job& job, const Unit* unit, LLVMContext& conte
                        "': its file was built for a newer Ingot than this one. Update libingot.");
   }
   const std::uint32_t ordinal = ordinal_of(job, unit);
-  std::unique_ptr<Module> module = open_bitcode({unit->bitcode, unit->bitcode_size}, context);
+  std::unique_ptr<Module> module = open_bitcode(bitcode_of(*unit), context);
   for (GlobalVariable& variable : module->globals()) {
     StringRef name = variable.getName();
     std::uint32_t index = 0;

@@ -14,7 +14,7 @@ inline constexpr std::uint32_t unit_format = 1;
 struct Unit {
   std::uint64_t format;
   std::uint64_t hash[2];  ///< Of the bitcode.
-  const char* bitcode;
+  const char* bitcode;    ///< As it is, or in a Zstandard frame.
   std::uint64_t bitcode_size;
   const char* exports;  ///< Names that the bitcode defines, each ended by a NUL, and then another.
   const void* const* globals;    ///< Host addresses of the variables that the bitcode reads.
