@@ -6,6 +6,9 @@
 #pragma clang diagnostic ignored "-Wnan-infinity-disabled"
 #endif
 
+// Its templates are read faster before the other headers have overloaded every operator.
+#include <cmath>
+
 #include <ingot/array/array.hpp>
 #include <ingot/array/copy.hpp>
 #include <ingot/array/create.hpp>

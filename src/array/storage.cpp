@@ -45,7 +45,7 @@ Allocated allocate(const Index* extents, int rank, std::size_t element_bytes, st
     throw Error("cannot allocate elements aligned to " + std::to_string(alignment) +
                 " bytes: the limit is " + std::to_string(runtime::Pool::alignment));
   }
-  const Device where = placement.device ? *placement.device : device();
+  const Device where = placement.names_device ? placement.device : device();
   Allocation& block = Backend::of(where).pool().take(bytes_for(extents, rank, element_bytes, where),
                                                      placement.storage);
   return {&block, block.data};

@@ -1,10 +1,12 @@
 // Finds the assignments that must go through a temporary array.
 
+#include "expression/overlap.hpp"
+
 #include <algorithm>
 #include <span>
 
 #include <ingot/core/errors.hpp>
-#include <ingot/expression/assign.hpp>
+#include <ingot/detail/expression/plan.hpp>
 
 #include "base/text.hpp"
 #include "launch/launch.hpp"

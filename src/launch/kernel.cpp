@@ -53,7 +53,7 @@ std::string describe_footprint(const launcher::Variant& variant) {
 }  // namespace
 
 CompiledKernel::CompiledKernel(const detail::Call& call, const CompileOptions& options,
-                               std::optional<std::size_t> known_bytes) {
+                               std::optional<Index> known_bytes) {
   const Device on = runtime::launch_device({});
   const std::uint64_t unloads = compiler::unload_count();
   detail::Call whole = call;
@@ -61,7 +61,7 @@ CompiledKernel::CompiledKernel(const detail::Call& call, const CompileOptions& o
   if (known_bytes) {
     // Function pointers among the missing arguments read as null.
     const auto* start = static_cast<const std::byte*>(call.block);
-    padded.assign(start, start + std::min(*known_bytes, call.size));
+    padded.assign(start, start + std::min(*known_bytes, static_cast<Index>(call.size)));
     padded.resize(call.size);
     whole.block = padded.data();
   }

@@ -18,6 +18,9 @@ constinit thread_local detail::CodeCapture* innermost_capture = nullptr;
 
 detail::CodeCapture::CodeCapture() : outer(std::exchange(innermost_capture, this)) {}
 detail::CodeCapture::~CodeCapture() { innermost_capture = outer; }
+bool detail::CodeCapture::ends_in_error() const {
+  return !kernels.empty() && !kernels.back().error.empty();
+}
 
 namespace launcher {
 namespace {

@@ -82,6 +82,10 @@ std::shared_ptr<const launcher::LoadedFunction> launcher::LoadedFunction::with_p
               "': its Metal code declares their types. Call it as it is.");
 }
 
+CompiledFunction::CompiledFunction(const detail::Call& call, const CompileOptions& options,
+                                   const detail::Shared<const void>& code)
+    : CompiledKernel(call, options, 0), code_(code) {}
+
 const std::string& LibraryFunction::name() const { return loaded_->name(); }
 const std::vector<LibraryParameter>& LibraryFunction::parameters() const {
   return loaded_->parameters();
@@ -106,13 +110,16 @@ void LibraryFunction::launch(const Launch& config, const detail::CallArgument* a
   loaded_->launch(config, {arguments, count});
 }
 
-Library::Library(const launcher::LoadedFunctions& loaded) {
-  for (const auto& function : loaded) functions_.push_back(LibraryFunction(function));
+template <class Pointer>
+Library::Library(const std::vector<Pointer>& loaded) {
+  for (const Pointer& function : loaded) functions_.push_back(LibraryFunction(function));
 }
 
 Library Library::from_ptx(std::string_view text) {
   return Library(load_native(std::string(text), "PTX"));
 }
+
+Library Library::from_metal(std::string_view source) { return from_metal(source, {}); }
 
 Library Library::from_metal(std::string_view source, const MetalOptions& options) {
   if (source.size() > most_source_bytes)

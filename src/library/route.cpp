@@ -23,6 +23,11 @@ void route(const detail::Call& call, const Launch& config, const launcher::Compi
 
 void detail::launch_call(const Call& call, const Launch& config) { route(call, config, nullptr); }
 
+const Launch& detail::default_launch() {
+  static const Launch config;
+  return config;
+}
+
 void CompiledKernel::launch(const detail::Call& call, const Launch& config) const {
   if (config.options != CompileOptions() && config.options != compiled_->options) {
     launcher::refuse_launch(name(),

@@ -154,7 +154,7 @@ void run(const ReadBack& kernel, const Program& program, const Binding& binding,
 
 bool launch_via_metal(const detail::Call& call, const Launch& config, CompileOptions options) {
   // A call with no parts is Metal code already, and a recorded launch cannot be waited for.
-  if (call.parts == nullptr || !std::holds_alternative<std::monostate>(options.target) ||
+  if (call.parts == nullptr || options.target != targets::Choice() ||
       runtime::current_recording() != nullptr) {
     return false;
   }

@@ -46,6 +46,9 @@ struct ChoiceTable::Shared {
 ChoiceTable::ChoiceTable(const double* weights, std::size_t count)
     : shared_(new Shared(detail::tandem::build_alias_table({weights, count}))) {}
 
+ChoiceTable::ChoiceTable(const std::vector<double>& weights)
+    : ChoiceTable(weights.data(), weights.size()) {}
+
 ChoiceTable::ChoiceTable(const ChoiceTable& other) noexcept : shared_(other.shared_) {
   ++shared_->handles;
 }

@@ -27,7 +27,8 @@ TEST(Headers, EachCompilesAloneWithoutWarnings) {
 TEST(Headers, TheMainOneLeavesOutWhatIsSlowToCompile) {
   const Outcome outcome = compile_file(CLANG, plain_file, {"-H", "-fsyntax-only"});
   ASSERT_TRUE(succeeds(outcome, {"/vector\n"}));
-  for (const std::string slow : {"filesystem", "chrono", "random", "ranges", "iostream"}) {
+  for (const std::string slow :
+       {"filesystem", "chrono", "random", "ranges", "ostream", "iterator", "memory", "variant"}) {
     EXPECT_FALSE(mentions(outcome, {"/" + slow + "\n"})) << slow;
   }
 }
@@ -96,6 +97,29 @@ TEST(Compilers, ThePluginLeavesTheHostsDebugInformationAsItWas) {
   const Outcome plain = variables({"-g"});
   ASSERT_TRUE(succeeds(plain, {"local_squares", "DW_AT_location"}));
   EXPECT_EQ(variables({"-g", plugin_flag}).output, plain.output);
+}
+
+TEST(Compilers, TheHostGetsNoCopyOfKernelsWithoutOptimizationEither) {
+  const TemporaryFolder folder;
+  ASSERT_TRUE(prints(compile_file(CLANG, launching_file, {plugin_flag}, folder / "a.o"), ""));
+  const Outcome symbols = run({LLVM_TOOLS "/llvm-nm", folder / "a.o"});
+  ASSERT_TRUE(succeeds(symbols, {"call_of"}));
+  EXPECT_FALSE(mentions(symbols, {"check_index"}));
+}
+
+TEST(Compilers, MuchKernelCodeIsCompressedAndStillRuns) {
+  const TemporaryFolder folder;
+  const std::string text(1 << 20, 'x');
+  std::ofstream(folder / "table.cpp") << "constexpr char table[] = \"a" << text << "\";" << R"(
+    #include <ingot/ingot.hpp>
+    int main() {
+      const auto out = ingot::zeros<int>(2);
+      ingot::parallel_for(2, [=](ingot::Index i) { out[i] = table[i]; });
+      return out.to_vector() == std::vector<int>{'a', 'x'} ? 0 : 1;
+    })";
+  ASSERT_TRUE(succeeds(run({sibling("ingot-c++"), folder / "table.cpp", "-o", folder / "app"})));
+  EXPECT_LT(std::filesystem::file_size(folder / "app"), text.size() / 2);
+  EXPECT_TRUE(succeeds(run({folder / "app"}, {"INGOT_CACHE_SIZE=0"})));
 }
 
 TEST(Library, ExportsNothingOfLlvms) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <iterator>
 #include <new>
 #include <type_traits>
+#include <vector>  // Declares what ranges need, and costs less than <iterator>.
 
 #include <ingot/array/array.hpp>
 

@@ -4,7 +4,6 @@
 // `Device`, as `Array`'s constructor does.
 
 #include <initializer_list>
-#include <iterator>
 #include <type_traits>
 
 #include <ingot/array/array.hpp>

@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
-#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -39,7 +38,7 @@ class Owner {
   /// Takes over a reference.
   explicit Owner(void* allocation) noexcept : allocation_(allocation) {}
   Owner(const Owner& other) noexcept : allocation_(other.allocation_) { ingot_retain(allocation_); }
-  Owner(Owner&& other) noexcept : allocation_(std::exchange(other.allocation_, nullptr)) {}
+  Owner(Owner&& other) noexcept : allocation_(other.allocation_) { other.allocation_ = nullptr; }
   Owner& operator=(Owner other) noexcept {
     std::swap(allocation_, other.allocation_);
     return *this;
@@ -56,11 +55,15 @@ class Owner {
 struct Placement {
   Storage storage = Storage::device;
   Layout layout = Layout::row_major;
-  std::optional<Device> device{};
+  Device device{};
+  bool names_device = false;  ///< Otherwise it is this thread's.
 
   void set(Storage value) { storage = value; }
   void set(Layout value) { layout = value; }
-  void set(Device value) { device = value; }
+  void set(Device value) {
+    device = value;
+    names_device = true;
+  }
 };
 
 template <class A>

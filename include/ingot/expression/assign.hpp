@@ -10,17 +10,15 @@
 namespace ingot {
 namespace fused {
 
-/// Whether the kernel may read `memory` through a global variable, or through a pointer that it
-/// finds in an array.
-INGOT_API bool reaches_otherwise(const detail::Call& call, const Launch& config,
-                                 const detail::Elements& memory);
+/// Launches an assignment to `out`, unless it may read `out` through a global variable, or through
+/// a pointer that it finds in an array. Returns whether it did.
+INGOT_API bool try_assignment(const GroupCall& kernel, Device device, const Plan& plan,
+                              const detail::Elements& out, const void* destination);
 
-/// Writes `node`, whose shape broadcasts to that of `out`. If `out` only stages the result,
-/// `destination` is where that will go.
+/// Writes `node`, whose shape broadcasts to that of `out`, unless that could change what it reads.
+/// If `out` only stages the result, `destination` is where that will go, and nothing is in the way.
 template <class T, int N, class Node>
-void write(const View<T, N>& out, const Node& node, Device device,
-           const void* destination = nullptr) {
-  if (out.empty()) return;
+bool try_write(const View<T, N>& out, const Node& node, Device device, const void* destination) {
   using Binding = Bound<Node, N>;
   using Source = typename Binding::Source;
   constexpr int rank = Binding::rank;
@@ -29,38 +27,37 @@ void write(const View<T, N>& out, const Node& node, Device device,
   Binding bound(node, out.extents());
   Cursor<T, rank> target(out);
   const Space space = bound.with_output(target, device);
-  const auto stage = [&] {
-    const Array<T, N> staged(out.extents(), device);
-    fused::write(staged.view(), node, device, out.data());
-    ingot::copy(staged, out);
-  };
-  if (destination == nullptr && (has_hazard(space) || node.captures(detail::Erased(out)))) {
-    stage();
-    return;
-  }
+  const detail::Erased erased(out);
+  if (destination == nullptr && (has_hazard(space) || node.captures(erased))) return false;
 
   const Plan plan = plan_assignment(space);
   const Grid<rank> grid(plan, bound.extents);
-  const auto run = [&]<class Kernel>(const Kernel& kernel) {
-    Launch config = launch_on(device, "assign");
-    const auto is_hazard = [&](const auto& block) {
-      return reaches_otherwise(detail::call_of(&block), config, detail::Erased(out));
-    };
-    if (destination != nullptr) {
-      config.resources.emplace_back(destination);
-    } else if (detail::with_block<0>(is_hazard, {}, {}, FromOrigin<Kernel>{kernel, {}})) {
-      stage();
-      return;
-    }
-    launch_groups(std::move(config), plan.groups, plan.threads, kernel);
-  };
   if constexpr (N > 1 && tile_side(sizeof(T)) > 0) {
     if (plan.method == Method::tiles) {
-      run(AssignTiles<T, rank, Source>{grid, target, bound.source});
-      return;
+      const Packed<AssignTiles<T, rank, Source>> kernel({grid, target, bound.source});
+      return try_assignment(kernel.call("assign"), device, plan, erased, destination);
     }
   }
-  run(AssignElements<T, rank, Source, width>{grid, target, bound.source});
+  const Packed<AssignElements<T, rank, Source, width>> kernel({grid, target, bound.source});
+  return try_assignment(kernel.call("assign"), device, plan, erased, destination);
+}
+
+/// An array that takes a result on its way to `out`. All expressions share this code.
+template <class T, int N>
+struct Staging {
+  Array<T, N> array;
+
+  [[gnu::noinline]] Staging(const View<T, N>& out, Device device) : array(out.extents(), device) {}
+  [[gnu::noinline]] void copy_to(const View<T, N>& out) const { ingot::copy(array, out); }
+};
+
+/// Writes `node` as if it were read first.
+template <class T, int N, class Node>
+void write(const View<T, N>& out, const Node& node, Device device) {
+  if (out.empty() || fused::try_write(out, node, device, nullptr)) return;
+  const Staging<T, N> staging(out, device);
+  fused::try_write(staging.array.view(), node, device, out.data());
+  staging.copy_to(out);
 }
 
 }  // namespace fused
@@ -79,11 +76,12 @@ void assign(const Out& out, const X& source) {
   } else if constexpr (!requires(fused::ValueOf<X> value) { static_cast<T>(value); }) {
     static_assert(sizeof(T) == 0, "assign: the elements do not convert to the destination's type");
   } else {
-    const auto expression = fused::as_expression(source);
+    const auto& expression = fused::as_expression(source);
     const auto shape = expression.extents();
     detail::check_broadcast(shape.data(), static_cast<int>(shape.size()), out.extents().data(),
                             Out::rank);
-    const Device device = fused::as_expression(out).node().device().value_or(expression.device());
+    Device device;
+    if (!fused::as_expression(out).node().find_device(device)) device = expression.device();
     fused::write(detail::view_of(out), expression.node(), device);
   }
 }

@@ -23,6 +23,11 @@ class [[nodiscard]] Expression {
 
   /// For the library's own use. Operators and `map` make expressions.
   Expression(Node node, const Shape<N>& extents) : node_(std::move(node)), extents_(extents) {}
+  /// For the library's own use: `function` of `children`, which are copied only once.
+  template <class F, class... Children>
+  Expression(const Shape<N>& extents, const F& function, const Children&... children)
+    requires(sizeof...(Children) > 0)
+      : node_{function, {{children}...}}, extents_(extents) {}
 
   /// For the library's own use: the tree of operations.
   [[nodiscard]] const Node& node() const { return node_; }
@@ -35,7 +40,10 @@ class [[nodiscard]] Expression {
   /// Whether any extent is 0.
   [[nodiscard]] bool empty() const { return size() == 0; }
   /// That of the first array, or else this thread's.
-  [[nodiscard]] Device device() const { return node_.device().value_or(ingot::device()); }
+  [[nodiscard]] Device device() const {
+    Device found;
+    return node_.find_device(found) ? found : ingot::device();
+  }
 
   /// Queues its evaluation into a new array.
   operator Array<value_type, N>() const { return eval(*this); }
@@ -86,8 +94,8 @@ template <class... Xs>
 concept Terms = (ArrayLike<Xs> || ...) && (Term<Xs> && ...);
 
 template <class Node, int N>
-Expression<Node, N> as_expression(const Expression<Node, N>& expression) {
-  return expression;
+const Expression<Node, N>& as_expression(const Expression<Node, N>& expression) {
+  return expression;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 template <class T, int N>
 Expression<Leaf<std::remove_cv_t<T>, N>, N> as_expression(const View<T, N>& view) {
@@ -95,7 +103,8 @@ Expression<Leaf<std::remove_cv_t<T>, N>, N> as_expression(const View<T, N>& view
   return {{{view, detail::Owner()}, false}, view.extents()};
 }
 template <class T, int N>
-Expression<Leaf<std::remove_cv_t<T>, N>, N> as_expression(const Array<T, N>& array) {
+[[gnu::noinline]] Expression<Leaf<std::remove_cv_t<T>, N>, N> as_expression(
+    const Array<T, N>& array) {
   return {{array, true}, array.extents()};
 }
 template <class T>
@@ -117,7 +126,7 @@ auto call_on(const F& function, const Expression<Nodes, ranks>&... arguments) {
     const Outline outlines[] = {{shapes.data(), ranks}...};
     broadcast_shapes(outlines, sizeof...(ranks), extents.data(), rank);
   }(arguments.extents()...);
-  return Expression<Call<F, Nodes...>, rank>({function, {{arguments.node()}...}}, extents);
+  return Expression<Call<F, Nodes...>, rank>(extents, function, arguments.node()...);
 }
 
 /// Stands for an expression that was refused, so that one message is the only one.

@@ -37,6 +37,18 @@ struct Selection {
   }
 };
 
+/// The states that one pass leaves for the next. All expressions share this code.
+template <class State>
+struct Partials {
+  Array<State, 3> array;
+
+  [[gnu::noinline]] Partials(const Plan& plan, Device device, bool needed)
+      : array(needed ? Array<State, 3>(plan.partials, device) : Array<State, 3>()) {}
+  [[nodiscard, gnu::noinline]] auto flat() const {
+    return as_expression(array.reshape(array.size()));
+  }
+};
+
 /// Queues passes over `states`, which is not empty, until they reach `results`. `whole` says that
 /// every axis is reduced.
 template <bool whole, class Monoid, class Node, int N>
@@ -55,11 +67,11 @@ void run_passes(const char* name, const Monoid& monoid, const Expression<Node, N
   const bool last = plan.partials[1] == 1;
   const bool at_once = whole && !last && device.is_gpu();
   const bool ends = last || at_once;
-  const auto partials = ends ? Array<State, 3>() : Array<State, 3>(plan.partials, device);
+  const Partials<State> partials(plan, device, !ends);
   const Pass<N, Source, Monoid> pass{{plan, bound.extents},
                                      bound.source,
                                      monoid,
-                                     {partials.data(), ends ? results : nullptr, {last}},
+                                     {partials.array.data(), ends ? results : nullptr, {last}},
                                      plan.steps,
                                      plan.chunks};
   const ReduceAlong<N, Source, Monoid> along{pass, {static_cast<std::uint32_t>(plan.threads.x)}};
@@ -72,16 +84,15 @@ void run_passes(const char* name, const Monoid& monoid, const Expression<Node, N
   }
   if (ends) return;
   if constexpr (whole || N == 1) {
-    fused::run_passes<false>(name, monoid, as_expression(partials.reshape(partials.size())), {1},
-                             results);
+    fused::run_passes<false>(name, monoid, partials.flat(), {1}, results);
   } else {
-    fused::run_passes<false>(name, monoid, as_expression(partials), {0, 1, 0}, results);
+    fused::run_passes<false>(name, monoid, as_expression(partials.array), {0, 1, 0}, results);
   }
 }
 
 /// `x` at rank 1 if it has rank 0.
 template <class Node, int N>
-auto with_an_axis(const Expression<Node, N>& x) {
+decltype(auto) with_an_axis(const Expression<Node, N>& x) {
   if constexpr (N == 0) {
     return Expression<Node, 1>(x.node(), {1});
   } else {
@@ -116,8 +127,9 @@ auto reduce_axes(const Reduction& reduction, const Expression<Node, N>& x,
 
 template <class Reduction, class X>
 auto reduce_over(const Reduction& reduction, const X& x) {
-  const auto all = with_an_axis(as_expression(x));
-  constexpr int rank = decltype(all)::rank;
+  const auto& operand = as_expression(x);
+  const auto& all = with_an_axis(operand);
+  constexpr int rank = std::remove_cvref_t<decltype(all)>::rank;
   Shape<rank> axes{};
   for (std::size_t d = 0; d < axes.size(); ++d) axes[d] = static_cast<Index>(d);
   const auto result = reduce_axes(

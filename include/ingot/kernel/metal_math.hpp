@@ -117,7 +117,7 @@ T tanpi(T x) {
 // erfinv(x) / x as a function of w = -log(1 - x^2), in the pieces that Giles chose in
 // "Approximating the erfinv function" (2011). The polynomials interpolate it at Chebyshev points.
 
-inline float erfinv_ratio(float w) {
+float erfinv_ratio(std::same_as<float> auto w) {
   if (w < 5) {
     return polynomial(w - 2.5F, 1.50140936F, 0.246640279F, -0.00417739288F, -0.00125272639F,
                       0.000218349386F, -4.97241969e-06F, -3.46398527e-06F, 4.68131348e-07F,
@@ -128,7 +128,7 @@ inline float erfinv_ratio(float w) {
                     -0.000319926673F, 0.000129241755F);
 }
 
-inline double erfinv_ratio(double w) {
+double erfinv_ratio(std::same_as<double> auto w) {
   if (w < 6.25) {
     return polynomial(w - 3.125, 1.6536545626831027, 0.2401581824255883, -0.00603367087142785,
                       -0.000740702534154477, 0.00018673420802464837, -1.3882523394405316e-05,

@@ -73,6 +73,19 @@ struct PrintKinds {
 template <class... Ts>
 inline constexpr PrintKinds<Ts...> print_kinds{};
 
+template <class T>
+auto print_word(const T& value) {
+  if constexpr (constexpr char kind = print_kind<T>(); kind == 's' || kind == 'p') {
+    return const_cast<const void*>(static_cast<const volatile void*>(value));
+  } else if constexpr (kind == 'f') {
+    return static_cast<double>(static_cast<float>(value));
+  } else if constexpr (kind == 'd') {
+    return value;
+  } else {
+    return static_cast<std::int64_t>(value);
+  }
+}
+
 /// A tuple of the variadic arguments that stand for `value`.
 template <class T>
 auto print_arguments(const T& value) {
@@ -80,14 +93,8 @@ auto print_arguments(const T& value) {
     return std::apply(
         [](const auto&... parts) { return std::tuple_cat(detail::print_arguments(parts)...); },
         value);
-  } else if constexpr (constexpr char kind = print_kind<T>(); kind == 's' || kind == 'p') {
-    return std::tuple(const_cast<const void*>(static_cast<const volatile void*>(value)));
-  } else if constexpr (kind == 'f') {
-    return std::tuple(static_cast<double>(static_cast<float>(value)));
-  } else if constexpr (kind == 'd') {
-    return std::tuple(value);
   } else {
-    return std::tuple(static_cast<std::int64_t>(value));
+    return std::tuple(detail::print_word(value));
   }
 }
 
@@ -137,6 +144,6 @@ void println(detail::Format<sizeof...(Ts)> format, const Ts&... values) {
 }
 
 /// Prints an empty line.
-inline void println() { print("\n"); }
+inline void println() { ingot_print("\n", ""); }
 
 }  // namespace ingot

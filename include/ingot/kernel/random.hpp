@@ -62,22 +62,24 @@ class ThreadRandom {
     return low_word(both);
   }
 
-  float normal_float() {
-    has_float_ = !has_float_;
-    if (!has_float_) return float_;
-    const std::uint64_t both = block();
-    const NormalPair<float> pair = box_muller<float>(low_word(both), high_word(both));
-    float_ = pair.second;
-    return pair.first;
-  }
-
-  double normal_double() {
-    has_double_ = !has_double_;
-    if (!has_double_) return double_;
-    const std::uint64_t radius_bits = block();
-    const NormalPair<double> pair = box_muller<double>(radius_bits, block());
-    double_ = pair.second;
-    return pair.first;
+  /// Of a `float` or a `double`.
+  template <class T>
+  T normal() {
+    bool& has_spare = sizeof(T) == 8 ? has_double_ : has_float_;
+    has_spare = !has_spare;
+    if constexpr (sizeof(T) == 8) {
+      if (!has_spare) return double_;
+      const std::uint64_t radius_bits = block();
+      const NormalPair<T> pair = box_muller<T>(radius_bits, block());
+      double_ = pair.second;
+      return pair.first;
+    } else {
+      if (!has_spare) return float_;
+      const std::uint64_t both = block();
+      const NormalPair<T> pair = box_muller<T>(low_word(both), high_word(both));
+      float_ = pair.second;
+      return pair.first;
+    }
   }
 
  private:
@@ -126,11 +128,8 @@ T thread_rand() {
 template <detail::Real T = float>
   requires(sizeof(T) <= 8)
 T thread_randn() {
-  if constexpr (sizeof(T) == 8) {
-    return detail::ThreadRandom::seeded().normal_double();
-  } else {
-    return detail::ThreadRandom::seeded().normal_float();
-  }
+  using Wide = std::conditional_t<sizeof(T) == 8, double, float>;
+  return detail::ThreadRandom::seeded().normal<Wide>();
 }
 
 }  // namespace ingot

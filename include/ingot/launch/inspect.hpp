@@ -42,6 +42,9 @@ class INGOT_API CodeCapture {
   CodeCapture& operator=(const CodeCapture&) = delete;
   ~CodeCapture();
 
+  /// Whether the last kernel has an error.
+  [[nodiscard]] bool ends_in_error() const;
+
   std::vector<KernelCode> kernels;
   std::vector<std::string> keys;  ///< One per kernel, so that each is listed once.
   CodeCapture* outer;
@@ -57,7 +60,7 @@ std::vector<KernelCode> capture_code(F&& callable) {
   try {
     std::forward<F>(callable)();
   } catch (const CompileError&) {
-    if (capture.kernels.empty() || capture.kernels.back().error.empty()) throw;
+    if (!capture.ends_in_error()) throw;
   }
   return std::move(capture.kernels);
 }

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
 
 #include <ingot/detail/core/api.hpp>
+#include <ingot/detail/core/shared.hpp>
 #include <ingot/detail/launch/block.hpp>
 #include <ingot/launch/inspect.hpp>
 
@@ -41,11 +41,11 @@ class INGOT_API CompiledKernel {
  protected:
   /// `known_bytes` is given when the block ends after the callable, without the arguments.
   CompiledKernel(const detail::Call& call, const CompileOptions& options,
-                 std::optional<std::size_t> known_bytes);
+                 std::optional<Index> known_bytes);
   void launch(const detail::Call& call, const Launch& config) const;
 
  private:
-  std::shared_ptr<const launcher::Compiled> compiled_;
+  detail::Shared<const launcher::Compiled> compiled_;
 };
 
 /// A compiled kernel. It owns its callable, and so keeps the arrays that a lambda captures alive.
@@ -55,7 +55,7 @@ class Kernel : public CompiledKernel {
  public:
   /// For the library's own use. `compile` makes kernels.
   Kernel(F callable, detail::Variables variables, const detail::Call& call,
-         const CompileOptions& options, std::optional<std::size_t> known_bytes)
+         const CompileOptions& options, std::optional<Index> known_bytes)
       : CompiledKernel(call, options, known_bytes),
         callable_(std::move(callable)),
         variables_(variables) {}
@@ -87,7 +87,7 @@ Kernel<F, Types<Ps...>> compile_from_types(const CompileOptions& options, Variab
   } start{{}, kernel_convert(callable), {}};
   Call call = call_of(static_cast<const Block<0, kernel_type<F>, Ps...>*>(nullptr));
   call.block = &start;
-  return {callable, variables, call, options, sizeof(start)};
+  return {callable, variables, call, options, Index{sizeof(start)}};
 }
 
 template <class Parameters, class F, class... Args>

@@ -77,17 +77,17 @@ void parallel_for(const Launch& config, detail::Range<3> range, F&& f, Args&&...
 /// Queues `f(i, args...)` for each `i` below `range`, in any order, and returns.
 template <detail::NotARange F, class... Args>
 void parallel_for(detail::Range<1> range, F&& f, Args&&... args) {
-  parallel_for(Launch{}, range, std::forward<F>(f), std::forward<Args>(args)...);
+  parallel_for(detail::default_launch(), range, std::forward<F>(f), std::forward<Args>(args)...);
 }
 /// Queues `f(row, col, args...)` over `{rows, cols}`, in any order, and returns.
 template <detail::NotARange F, class... Args>
 void parallel_for(detail::Range<2> range, F&& f, Args&&... args) {
-  parallel_for(Launch{}, range, std::forward<F>(f), std::forward<Args>(args)...);
+  parallel_for(detail::default_launch(), range, std::forward<F>(f), std::forward<Args>(args)...);
 }
 /// Queues `f(i, j, k, args...)` over three extents in braces, in any order, and returns.
 template <detail::NotARange F, class... Args>
 void parallel_for(detail::Range<3> range, F&& f, Args&&... args) {
-  parallel_for(Launch{}, range, std::forward<F>(f), std::forward<Args>(args)...);
+  parallel_for(detail::default_launch(), range, std::forward<F>(f), std::forward<Args>(args)...);
 }
 
 }  // namespace ingot

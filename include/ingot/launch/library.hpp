@@ -5,7 +5,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -15,6 +14,7 @@
 
 #include <ingot/array/view.hpp>
 #include <ingot/detail/core/api.hpp>
+#include <ingot/detail/core/shared.hpp>
 #include <ingot/kernel/half.hpp>
 #include <ingot/launch/config.hpp>
 #include <ingot/launch/convert.hpp>
@@ -104,11 +104,10 @@ class CompiledFunction : public CompiledKernel {
  public:
   /// For the library's own use. `LibraryFunction::compile` makes these.
   CompiledFunction(const detail::Call& call, const CompileOptions& options,
-                   std::shared_ptr<const void> code)
-      : CompiledKernel(call, options, 0), code_(std::move(code)) {}
+                   const detail::Shared<const void>& code);
 
  private:
-  std::shared_ptr<const void> code_;
+  detail::Shared<const void> code_;
 };
 
 /// One kernel of a `Library`. It keeps the library's code loaded.
@@ -143,12 +142,12 @@ class INGOT_API LibraryFunction {
   template <class... Args>
   friend void call(const LibraryFunction& function, const Launch& config, const Args&... args);
 
-  explicit LibraryFunction(std::shared_ptr<const launcher::LoadedFunction> loaded)
-      : loaded_(std::move(loaded)) {}
+  explicit LibraryFunction(const detail::Shared<const launcher::LoadedFunction>& loaded)
+      : loaded_(loaded) {}
   [[nodiscard]] LibraryFunction with_stated(const std::vector<LibraryParameter>& stated) const;
   void launch(const Launch& config, const detail::CallArgument* arguments, std::size_t count) const;
 
-  std::shared_ptr<const launcher::LoadedFunction> loaded_;
+  detail::Shared<const launcher::LoadedFunction> loaded_;
 };
 
 /// Kernels from another compiler. PTX and cubins are loaded on this thread's device, and Metal code
@@ -159,7 +158,9 @@ class INGOT_API Library {
   /// Loads PTX on this thread's device, which must be an NVIDIA GPU.
   static Library from_ptx(std::string_view text);
   /// Compiles source in the Metal Shading Language. That needs Clang 22 at run time.
-  static Library from_metal(std::string_view source, const MetalOptions& options = {});
+  static Library from_metal(std::string_view source);
+  /// The same, with options.
+  static Library from_metal(std::string_view source, const MetalOptions& options);
   /// Takes the contents of a .metallib file.
   static Library from_metallib(std::string_view bytes);
   /// Reads PTX, a cubin or a .metallib, whichever the file holds, or the source in a .metal file.
@@ -181,7 +182,8 @@ class INGOT_API Library {
   void prepare(const std::vector<std::string>& names) const;
 
  private:
-  explicit Library(const std::vector<std::shared_ptr<const launcher::LoadedFunction>>& loaded);
+  template <class Pointer>
+  explicit Library(const std::vector<Pointer>& loaded);
   [[nodiscard]] const LibraryFunction& find(std::string_view name) const;
 
   std::vector<LibraryFunction> functions_;

@@ -46,7 +46,7 @@ struct ConstantValue {
     friend bool operator==(const Key&, const Key&) = default;
   };
   struct Value {
-    std::vector<long double> elements{};
+    std::vector<long double> elements;
 
     /// One number, or one for each element of a vector.
     template <std::convertible_to<long double>... Numbers>

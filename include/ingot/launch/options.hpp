@@ -1,9 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <variant>
+#include <type_traits>
 
 #include <ingot/core/index.hpp>
 #include <ingot/core/version.hpp>
@@ -40,6 +41,40 @@ struct AppleTarget {
   friend constexpr bool operator==(const AppleTarget&, const AppleTarget&) = default;
 };
 
+namespace detail {
+
+/// One of the targets above, or none. A `std::variant` would slow every file's compilation.
+class TargetChoice {
+ public:
+  constexpr TargetChoice() = default;
+  constexpr TargetChoice(const CudaTarget& target) : kind_(Kind::cuda), cuda_(target) {}
+  constexpr TargetChoice(const AppleTarget& target) : kind_(Kind::apple), apple_(target) {}
+
+  /// Null unless it is a `T`.
+  template <class T>
+  [[nodiscard]] constexpr const T* get_if() const {
+    if constexpr (std::is_same_v<T, CudaTarget>) {
+      return kind_ == Kind::cuda ? &cuda_ : nullptr;
+    } else {
+      return kind_ == Kind::apple ? &apple_ : nullptr;
+    }
+  }
+
+  friend constexpr bool operator==(const TargetChoice& a, const TargetChoice& b) {
+    return a.kind_ == b.kind_ &&
+           (a.kind_ == Kind::none || (a.cuda_ == b.cuda_ && a.apple_ == b.apple_));
+  }
+
+ private:
+  enum class Kind : std::uint8_t { none, cuda, apple };
+
+  Kind kind_ = Kind::none;
+  CudaTarget cuda_;
+  AppleTarget apple_;
+};
+
+}  // namespace detail
+
 struct CompileOptions {
   /// Stands for the function's own name in errors, profiles, dumps and generated code.
   std::string name{};
@@ -57,8 +92,8 @@ struct CompileOptions {
   std::optional<Dim3> required_threads{};
   /// The most threads in a group that launches may use.
   std::optional<Index> max_threads{};
-  /// Another target than the current device, to inspect or export its code.
-  std::variant<std::monostate, CudaTarget, AppleTarget> target{};
+  /// A `CudaTarget` or an `AppleTarget` in place of the current device, to inspect or export code.
+  detail::TargetChoice target{};
 
   friend bool operator==(const CompileOptions&, const CompileOptions&) = default;
 };

@@ -2,7 +2,6 @@
 
 // Products of matrices, vectors and stacks of matrices, by NumPy's rules.
 
-#include <optional>
 #include <type_traits>
 
 #include <ingot/array/copy.hpp>
@@ -28,14 +27,12 @@ constexpr int product_rank(int a, int b) { return a == 1 || b == 1 ? a + b - 2 :
 /// That of the first that is an `Array`, or else this thread's.
 template <class... Arrays>
 Device device_of(const Arrays&... arrays) {
-  std::optional<Device> first;
+  Device first;
   const auto look = [&](const auto& array) {
-    if constexpr (requires { array.device(); }) {
-      if (!first) first = array.device();
-    }
+    if constexpr (requires { array.device(); }) first = array.device();
+    return requires { array.device(); };
   };
-  (look(arrays), ...);
-  return first ? *first : device();
+  return (look(arrays) || ...) ? first : device();
 }
 
 /// Kernels get only a view's pointer, so the launch cannot check it.

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <iterator>
 #include <vector>
 
 #include <ingot/array/copy.hpp>
@@ -52,8 +51,7 @@ class INGOT_API ChoiceTable {
   explicit ChoiceTable(std::initializer_list<double> weights)
       : ChoiceTable(weights.begin(), weights.size()) {}
   /// The same from a vector.
-  explicit ChoiceTable(const std::vector<double>& weights)
-      : ChoiceTable(weights.data(), weights.size()) {}
+  explicit ChoiceTable(const std::vector<double>& weights);
   /// The same from any host range of numbers.
   template <detail::HostRange R>
   explicit ChoiceTable(const R& weights) : ChoiceTable(as_doubles(weights)) {}
@@ -76,10 +74,10 @@ class INGOT_API ChoiceTable {
 
   ChoiceTable(const double* weights, std::size_t count);
 
-  template <class R>
-  static std::vector<double> as_doubles(const R& weights) {
+  template <class R, class Double = double>
+  static std::vector<Double> as_doubles(const R& weights) {
     const detail::DefaultFloatingPoint environment;
-    std::vector<double> converted(std::begin(weights), std::end(weights));
+    std::vector<Double> converted(std::begin(weights), std::end(weights));
     detail::DefaultFloatingPoint::hold(converted);
     return converted;
   }

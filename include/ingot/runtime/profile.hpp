@@ -56,14 +56,14 @@ INGOT_API Profile profile_work(Callback work);
 template <class F>
 double timed(F&& work) {
   auto call = [&] { work(); };
-  return detail::time_work(detail::Callback(&call));
+  return detail::time_work(&call);
 }
 
 /// Calls `work`, waits for what any thread queued meanwhile, and returns when each piece ran.
 template <class F>
 Profile profile(F&& work) {
   auto call = [&] { work(); };
-  return detail::profile_work(detail::Callback(&call));
+  return detail::profile_work(&call);
 }
 
 }  // namespace ingot

@@ -9,7 +9,7 @@ namespace ingot::tile {
 namespace impl {
 
 /// Layouts depend on the number of threads, so the compiler has to know it.
-inline Launch with_threads_required(Launch config) {
+auto with_threads_required(std::same_as<Launch> auto config) {
   if (config.threads != Dim3()) config.options.required_threads = config.threads;
   config.threads = config.options.required_threads.value_or(Dim3());
   return config;

@@ -44,7 +44,7 @@ class MetalSource final : public targets::Target {
 };
 
 const targets::Target* choose(Device /*device*/, const targets::Choice& choice) {
-  const auto* wanted = std::get_if<AppleTarget>(&choice);
+  const auto* wanted = choice.get_if<AppleTarget>();
   if (wanted == nullptr) return nullptr;
   const AppleTarget versions = resolved(*wanted);
   static std::mutex mutex;

@@ -65,7 +65,7 @@ class Gpu final : public targets::Target {
 
 const targets::Target* choose(Device device, const targets::Choice& choice) {
   const Context* context = context_of(device);
-  const auto* named = std::get_if<CudaTarget>(&choice);
+  const auto* named = choice.get_if<CudaTarget>();
   if (named == nullptr && (context == nullptr || choice != targets::Choice())) return nullptr;
   const int own = context == nullptr ? -1 : context->architecture();
   const int architecture = named == nullptr ? own : named->architecture.number;

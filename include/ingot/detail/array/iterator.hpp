@@ -1,7 +1,7 @@
 #pragma once
 
+#include <array>  // Declares the iterators' tags, and costs less than <iterator>.
 #include <compare>
-#include <iterator>
 
 #include <ingot/core/index.hpp>
 

@@ -6,7 +6,7 @@ namespace ingot::detail {
 class Callback {
  public:
   template <class F>
-  explicit Callback(F* callable)
+  Callback(F* callable)
       : callable_(callable),
         call_([](const void* erased) { (*static_cast<F*>(const_cast<void*>(erased)))(); }) {}
 

@@ -149,7 +149,7 @@ inline Place thread_in_group() {
 template <class Kernel>
 struct FromOrigin {
   Kernel kernel;
-  Place origin;
+  mutable Place origin;  ///< The library moves it on from one launch to the next.
 
   void operator()() const {
     const uint3 group = threadgroup_position_in_grid();
@@ -157,32 +157,32 @@ struct FromOrigin {
   }
 };
 
-inline Launch launch_on(Device device, const char* name) {
-  return {.queue = global_queue(device), .options = {.name = name}};
-}
+/// A `FromOrigin` without its type, so that the code which launches it is compiled only once.
+struct GroupCall {
+  detail::Call call;
+  Place* origin;  ///< In the call's block.
+};
 
-/// Runs `kernel(group)` in each thread of any number of groups, in as many launches as that takes.
 template <class Kernel>
-void launch_groups(Launch config, Dim3 groups, Dim3 threads, const Kernel& kernel) {
-  constexpr Index most_x = (Index{1} << 21U) - 1;
-  constexpr Index most_yz = 65535;
-  const auto lesser = [](Index a, Index b) { return a < b ? a : b; };
-  config.threads = threads;
-  for (Index z = 0; z < groups.z; z += most_yz) {
-    for (Index y = 0; y < groups.y; y += most_yz) {
-      for (Index x = 0; x < groups.x; x += most_x) {
-        config.groups = {lesser(groups.x - x, most_x), lesser(groups.y - y, most_yz),
-                         lesser(groups.z - z, most_yz)};
-        launch(config, FromOrigin<Kernel>{kernel, {x, y, z}});
-      }
-    }
-  }
-}
+struct Packed {
+  detail::Block<0, FromOrigin<Kernel>> block;
 
+  explicit Packed(const Kernel& kernel) : block{{}, {kernel, {}}, {}, {}} {}
+  [[nodiscard]] GroupCall call(const char* name) const {
+    return {detail::call_of(&block, name), &block.callable.origin};
+  }
+};
+
+INGOT_API Launch launch_on(Device device, const char* name);
+
+/// Runs any number of groups, in as many launches as that takes.
+INGOT_API void launch_groups(const GroupCall& kernel, Device device, Dim3 groups, Dim3 threads);
+
+/// Runs `kernel(group)` in each thread of any number of groups.
 template <class Kernel>
 void launch_groups(const char* name, Device device, Dim3 groups, Dim3 threads,
                    const Kernel& kernel) {
-  launch_groups(launch_on(device, name), groups, threads, kernel);
+  launch_groups(Packed<Kernel>(kernel).call(name), device, groups, threads);
 }
 
 }  // namespace ingot::fused

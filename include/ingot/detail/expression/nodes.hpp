@@ -8,7 +8,6 @@
 // branches.
 
 #include <cstddef>
-#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -86,7 +85,7 @@ struct Cursor {
   detail::Strides<N> strides;
 
   template <int M>
-  explicit Cursor(const View<T, M>& view)
+  [[gnu::noinline]] explicit Cursor(const View<T, M>& view)
       : data(view.data()), strides(as_strides<N>(detail::broadcast_strides<N>(view))) {}
 
   void list(Operand*& next) { *next++ = {data, sizeof(T), strides.along}; }
@@ -107,8 +106,9 @@ struct Leaf {
   [[nodiscard]] Cursor<const T, M> bind() const {
     return Cursor<const T, M>(array.view());
   }
-  [[nodiscard]] std::optional<Device> device() const {
-    return owns ? std::optional(array.device()) : std::nullopt;
+  bool find_device(Device& found) const {
+    if (owns) found = array.device();
+    return owns;
   }
   [[nodiscard]] bool captures(const detail::Elements& /*memory*/) const { return false; }
 };
@@ -126,7 +126,7 @@ struct Counter {
   [[nodiscard]] Counter bind() const {
     return *this;
   }
-  [[nodiscard]] std::optional<Device> device() const { return std::nullopt; }
+  bool find_device(Device& /*found*/) const { return false; }
   [[nodiscard]] bool captures(const detail::Elements& /*memory*/) const { return false; }
   void list(Operand*& next) { *next++ = {nullptr, 0, strides.along}; }
   [[nodiscard]] Index fetch(const Position<N>& at) const { return at.offset(strides); }
@@ -145,7 +145,7 @@ struct Scalar {
   [[nodiscard]] Scalar bind() const {
     return *this;
   }
-  [[nodiscard]] std::optional<Device> device() const { return std::nullopt; }
+  bool find_device(Device& /*found*/) const { return false; }
   [[nodiscard]] bool captures(const detail::Elements& memory) const;
   void list(Operand*& /*next*/) {}
   [[nodiscard]] bool fetch(const auto& /*at*/) const { return false; }
@@ -230,12 +230,8 @@ struct CallNode<std::index_sequence<I...>, F, Children...> {
                      decltype(part<I>(children).template bind<M>())...>{
         function, {{part<I>(children).template bind<M>()}...}};
   }
-  /// The first array's.
-  [[nodiscard]] std::optional<Device> device() const {
-    std::optional<Device> first;
-    ((first = first ? first : part<I>(children).device()), ...);
-    return first;
-  }
+  /// Gives the first array's, if there is an array.
+  bool find_device(Device& found) const { return (part<I>(children).find_device(found) || ...); }
   /// Whether a function may read `memory` by some other way than its arguments.
   [[nodiscard]] bool captures(const detail::Elements& memory) const {
     return may_point_into(function, memory) || (part<I>(children).captures(memory) || ...);

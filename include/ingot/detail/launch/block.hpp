@@ -4,7 +4,6 @@
 // The kernel's entry point unpacks it and makes the call.
 
 #include <cstddef>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -28,7 +27,7 @@ constexpr const char* signature_of() {
 
 template <class F>
 inline constexpr bool is_lambda =
-    std::string_view(signature_of<F>()).find("[F = (lambda at ") != std::string_view::npos;
+    __builtin_strncmp(__builtin_strchr(signature_of<F>(), '['), "[F = (lambda at ", 16) == 0;
 
 template <std::size_t, class T>
 struct Argument {
@@ -92,16 +91,17 @@ struct BlockPart {
   std::size_t alignment;
 };
 
-template <class... Ts>
-inline constexpr BlockPart block_parts[] = {{std::is_empty_v<Ts> ? 0 : sizeof(Ts), alignof(Ts)}...,
-                                            {}};
+template <BlockPart... parts>
+inline constexpr BlockPart block_parts[] = {parts..., {}};
 
 /// `Rank` is that of a `parallel_for`, or 0 for a launch of groups and threads.
 template <int Rank, class F, class... Ts>
 struct Block {
   static constexpr int rank = Rank;
   using Callable = F;
-  static constexpr const BlockPart* parts = block_parts<F, Ts...>;
+  static constexpr const BlockPart* parts =
+      block_parts<BlockPart{std::is_empty_v<F> ? 0 : sizeof(F), alignof(F)},
+                  BlockPart{std::is_empty_v<Ts> ? 0 : sizeof(Ts), alignof(Ts)}...>;
 
   Extents<Rank> range;
   F callable;
@@ -119,7 +119,9 @@ struct Block {
 
   template <std::size_t... D>
   void run(std::index_sequence<D...> /*dims*/) const {
-    if constexpr (accepts<const F, Rank, Ts...>()) {
+    if constexpr (sizeof...(Ts) == 0 && accepts<const F, Rank>()) {
+      callable(index(D)...);  // The usual kernel is a function shorter this way.
+    } else if constexpr (accepts<const F, Rank, Ts...>()) {
       arguments.pass_to(callable, variables, index(D)...);
     } else if constexpr (is_lambda<F>) {
       // The caller cannot read captures, and so expects no result in them.
@@ -168,17 +170,12 @@ struct Call {
 };
 
 template <class B>
-Call call_of(const B* block) {
+Call call_of(const B* block, const char* signature = signature_of<typename B::Callable>()) {
 #if defined(__clang__) && __clang_major__ != 22
   static_assert(sizeof(B) == 0, "Ingot's plugin is for Clang 22: compile this file with ingot-c++");
 #endif
   static_assert(alignof(B) <= 64, "kernel arguments can be aligned to at most 64 bytes");
-  return {ingot_kernel_source(&kernel_entry<B>),
-          signature_of<typename B::Callable>(),
-          block,
-          sizeof(B),
-          B::rank,
-          B::parts};
+  return {ingot_kernel_source(&kernel_entry<B>), signature, block, sizeof(B), B::rank, B::parts};
 }
 
 template <class F>
@@ -301,5 +298,7 @@ decltype(auto) with_block_for(Use&& use, Variables variables, const F& callable,
 }
 
 INGOT_API void launch_call(const Call& call, const Launch& config);
+/// `Launch{}`, which takes a file longer to compile than a small kernel does.
+INGOT_API const Launch& default_launch();
 
 }  // namespace ingot::detail
