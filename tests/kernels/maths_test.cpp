@@ -1,4 +1,5 @@
 #include <array>
+#include <bit>
 #include <cmath>
 #include <complex>
 #include <limits>
@@ -132,6 +133,32 @@ TYPED_TEST(Maths, ElementaryFunctionsAreWithinFourUlp) {
             log1p(x), cbrt(x), pow(T{1.5}, x), hypot(x, T{2}), atan2(x, T{-0.5}), erf(x)};
       },
       4);
+}
+
+// The CPU computes these itself, and so each gets numbers of every size.
+TEST(FloatMaths, ExpAndTanhAreWithinFourUlpForEveryKindOfFloat) {
+  using L = std::numeric_limits<float>;
+  std::vector<float> values{0.0F, -0.0F, 1, L::infinity(), -L::infinity(), 88.72F, -103.9F};
+  for (std::uint64_t bits = 1; bits >> 32U == 0; bits += 65521) {
+    values.push_back(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+  }
+  const auto f = [](auto x) { return std::array{exp(x), tanh(x)}; };
+  const auto in = to_device(values);
+  const Array<std::array<float, 2>> out(in.size());
+  parallel_for(in.size(), [=](Index i) { out[i] = f(in[i]); });
+
+  const auto got = out.to_vector();
+  EXPECT_EQ(got[0], f(0.0F));
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    for (std::size_t k = 0; const double exact : f(double{values[i]})) {
+      const float result = got[i][k++];
+      const auto want = static_cast<float>(exact);
+      const float ulp = nextafter(abs(want), L::infinity()) - abs(want);
+      const bool close = result == want || abs(result - exact) <= 4 * ulp;
+      ASSERT_TRUE(isnan(want) ? isnan(result) : close && signbit(result) == signbit(want))
+          << "result " << k - 1 << " of " << values[i] << " is " << result;
+    }
+  }
 }
 
 TYPED_TEST(Maths, SpecialFunctionsAreWithinTenUlp) {

@@ -183,6 +183,8 @@ constexpr Pass table[] = {
        call_vector_maths(s.entry());
      }},
     {"shorten_chains", "targets/cpu/codegen/shorten_chains.cpp", on_entry<shorten_chains>},
+    {"inline_vector_maths", "targets/cpu/codegen/inline_vector_maths.cpp",
+     on_entry<inline_vector_maths>},
     {"fence_wide_products", "targets/cpu/codegen/fence_wide_products.cpp",
      on_entry<fence_wide_products>},
     {"clear_upper_halves", "targets/cpu/codegen/clear_upper_halves.cpp", clear_upper_halves},

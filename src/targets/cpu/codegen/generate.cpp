@@ -191,6 +191,7 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
 
   optimize_kernel(kernel, variant, binary);
   call_vector_maths(kernel);
+  if (variant.machine.getMCSubtargetInfo()->checkFeatures("+fma")) inline_vector_maths(kernel);
   fence_wide_products(kernel);
   return kernel;
 }

@@ -27,6 +27,9 @@ void combine_instructions(llvm::Module& module, llvm::TargetMachine* machine = n
 /// Reorders nested minima and maxima, so that a loop waits less for what it carries.
 void shorten_chains(llvm::Function& function);
 
+/// Replaces calls of some of glibc's vector functions by arithmetic, which needs FMA instructions.
+void inline_vector_maths(llvm::Function& function);
+
 /// Works round a fault in the selection of instructions. No pass may follow it.
 void fence_wide_products(llvm::Function& function);
 
