@@ -14,6 +14,7 @@ namespace {
 using namespace llvm;
 
 constexpr unsigned most_stages = 3;
+constexpr std::size_t most_writes = 32;
 /// Of the loads that are started early only so that they overlap those of indices.
 constexpr std::uint64_t most_early_bytes = 128;
 
@@ -26,6 +27,12 @@ CmpInst::Predicate order_of(const Check& check, unsigned side) {
 
 Value* operand_of(const Check& check, unsigned side) {
   return cast<ICmpInst>(check.branch->getCondition())->getOperand(side);
+}
+
+/// Whether this is what a load gives, perhaps widened, and would give again.
+bool is_constant_load(const Value* value) {
+  if (isa<SExtInst, ZExtInst>(value)) value = cast<CastInst>(value)->getOperand(0);
+  return isa<LoadInst>(value) && cast<LoadInst>(value)->hasMetadata(LLVMContext::MD_invariant_load);
 }
 
 bool is_below(CmpInst::Predicate order) { return ICmpInst::isLT(order) || ICmpInst::isLE(order); }
@@ -75,6 +82,12 @@ const Offsets::Entry* Offsets::find(const Check& check) const {
 
 unsigned Lookahead::stage_of(const Value* value) const { return stages_.lookup(value); }
 
+/// Whether the blocks so far leave its value alone.
+bool Lookahead::is_steady(const LoadInst& load) const {
+  if (writes_.size() > most_writes) return load.hasMetadata(LLVMContext::MD_invariant_load);
+  return none_of(writes_, [&](const Instruction* write) { return may_change(*write, load); });
+}
+
 unsigned Lookahead::earliest(const Instruction& instruction, const Path* path) const {
   unsigned stage = 0;
   for (const Value* operand : instruction.operand_values())
@@ -82,16 +95,12 @@ unsigned Lookahead::earliest(const Instruction& instruction, const Path* path) c
   if (stage == never) return never;
   const auto* load = dyn_cast<LoadInst>(&instruction);
   if (load != nullptr && !isa<Argument>(load->getPointerOperand()->stripInBoundsOffsets())) {
-    const bool steady = !written_ || load->hasMetadata(LLVMContext::MD_invariant_load);
-    const bool movable = load->isSimple() && load->hasMetadata(checked_metadata) && steady;
-    return movable && path == nullptr && stage + 1 < most_stages ? stage + 1 : never;
+    if (!load->hasMetadata(checked_metadata)) stage = std::max(stage, last_stage_);
+    return load->isSimple() && path == nullptr && stage + 1 < most_stages && is_steady(*load)
+               ? stage + 1
+               : never;
   }
-  // Arithmetic on reals is long, and seldom gives an index.
-  const bool cheap = stage == 0 || none_of(instruction.operand_values(), [](const Value* operand) {
-                       return operand->getType()->isFPOrFPVectorTy();
-                     });
-  return cheap && !isa<PHINode>(instruction) && isSafeToSpeculativelyExecute(&instruction) ? stage
-                                                                                           : never;
+  return !isa<PHINode>(instruction) && isSafeToSpeculativelyExecute(&instruction) ? stage : never;
 }
 
 const Lookahead::Path* Lookahead::arrive(BasicBlock& block) {
@@ -99,7 +108,6 @@ const Lookahead::Path* Lookahead::arrive(BasicBlock& block) {
   open_ways_ -= ways.size();
   if (any_of(predecessors(&block),
              [&](const BasicBlock* from) { return from == &block || !seen_.contains(from); })) {
-    written_ = true;
     return &paths_.emplace_back(Path{{}, never});
   }
   if (open_ways_ == 0) return nullptr;
@@ -114,14 +122,18 @@ const Lookahead::Path* Lookahead::arrive(BasicBlock& block) {
 
 bool Lookahead::take(const Check& check, const Path* path, bool way_out) {
   const unsigned own = stage_of(check.branch->getCondition());
-  const bool guessed = bold_ && path != nullptr && path->stage > own;
+  const bool guessed = bold_ && path != nullptr && (way_out || path->stage > own);
   if (guessed) path = nullptr;
   const unsigned stage = std::max(own, path == nullptr ? 0 : path->stage);
   if (stage == never || (way_out && stage > 0)) return false;
   checks_.push_back(check);
   tail_.clear();
   exact_ &= !guessed;
-  if (const Offsets::Entry* entry = offsets_.find(check)) {
+  const Offsets::Entry* entry = offsets_.find(check);
+  plain_ &= stage == 0 || (path == nullptr && entry != nullptr && entry->is_index &&
+                           stage_of(operand_of(check, 1 - entry->side)) == 0 &&
+                           is_constant_load(operand_of(check, entry->side)));
+  if (entry != nullptr) {
     const auto [known, fresh] = families_.try_emplace({path, entry->family}, terms_.size());
     if (!fresh) {
       Term& term = terms_[known->second];
@@ -154,7 +166,8 @@ bool Lookahead::visit(BasicBlock& block, std::optional<Check> check, bool way_ou
     const unsigned stage = stages_[&instruction] = earliest(instruction, path);
     if (isa<LoadInst>(instruction) && stage != 0 && stage != never)
       loads_.push_back(cast<LoadInst>(&instruction));
-    written_ |= instruction.mayWriteToMemory() && !isa<AssumeInst>(instruction);
+    if (instruction.mayWriteToMemory() && !isa<AssumeInst>(instruction))
+      writes_.push_back(&instruction);
   }
 
   const bool taken = check && take(*check, path, way_out);
@@ -197,7 +210,8 @@ class Lookahead::Stage {
     return all;
   }
 
-  /// Moves `value` here. If it needs a later stage, gives what it would be if the loads gave 1.
+  /// Moves `value` here. If it needs a later stage, gives what it would be if the loads gave a
+  /// constant. A plain index of 0 fails only if any would; 1 also suits indices counted from 1.
   Value* ahead(Value* value) {
     const auto stage = plan_.stages_.find(value);
     if (stage == plan_.stages_.end()) return value;
@@ -212,8 +226,9 @@ class Lookahead::Stage {
       return instruction;
     }
     if (isa<LoadInst>(instruction)) {
-      return value->getType()->isIntOrIntVectorTy() ? ConstantInt::get(value->getType(), 1)
-                                                    : Constant::getNullValue(value->getType());
+      Type* type = value->getType();
+      return !plan_.plain_ && type->isIntOrIntVectorTy() ? ConstantInt::get(type, 1)
+                                                         : Constant::getNullValue(type);
     }
     if (Value* known = supposed_.lookup(value)) return known;
     Instruction* copy = instruction->clone();
@@ -223,19 +238,33 @@ class Lookahead::Stage {
     return supposed_[value] = builder_.Insert(copy);
   }
 
+  /// Moves here the other loads that can be made by now, as far as they fit in `room` bytes.
+  SmallVector<Value*> start_loads(std::uint64_t& room) {
+    SmallVector<Value*> started;
+    for (LoadInst* load : plan_.loads_) {
+      const std::uint64_t bytes = load->getDataLayout().getTypeStoreSize(load->getType());
+      if (number_ == 0 || plan_.stage_of(load) != number_ || bytes > room) continue;
+      room -= bytes;
+      started.push_back(ahead(load));
+    }
+    return started;
+  }
+
   /// Indices that have passed together do not wrap round, so their addresses differ by constants.
   void widen(const Term& term) {
     const Offsets::Entry* first = plan_.offsets_.find(term.checks.front());
     if (term.checks.size() == 1 || term.path != nullptr || !first->narrow) return;
-    Value* base = builder_.CreateSExt(subject(term), builder_.getInt64Ty());
+    Value* base = builder_.CreateSExt(ahead(operand_of(term.checks.front(), first->side)),
+                                      builder_.getInt64Ty());
     for (const Check& check : term.checks) {
       const Offsets::Entry& entry = *plan_.offsets_.find(check);
       Value* index = operand_of(check, entry.side);
-      if (!entry.may_wrap || !isa<Instruction>(index)) continue;
+      if (!entry.may_wrap || !isa<Instruction>(index) || index == base) continue;
       SmallVector<Value*> forms{index};
       copy_if(index->users(), std::back_inserter(forms), IsaPred<SExtInst, ZExtInst>);
       for (Value* form : forms) {
-        if (!form->getType()->isIntegerTy(64) || !plan_.stages_.contains(form)) continue;
+        const bool after_tests = plan_.stages_.contains(form) || plan_.stages_.contains(index);
+        if (!form->getType()->isIntegerTy(64) || !after_tests) continue;
         form->replaceAllUsesWith(
             builder_.CreateNSWAdd(base, builder_.getInt64(entry.offset - first->offset)));
       }
@@ -266,14 +295,13 @@ class Lookahead::Stage {
     Value* value = ahead(operand_of(term.checks.front(), moving ? entry.side : 1 - entry.side));
     return entry.narrow ? builder_.CreateTrunc(value, builder_.getInt32Ty()) : value;
   }
-  Value* subject(const Term& term) { return operand(term, true); }
 
   /// Compares the end that lies furthest from the limit, and leaves room for the others.
   Value* compare_ends(const Term& term) {
     const CmpInst::Predicate order =
         order_of(term.checks.front(), plan_.offsets_.find(term.checks.front())->side);
     const bool below = is_below(order);
-    Value* first = subject(term);
+    Value* first = operand(term, true);
     Value* limit = operand(term, false);
     Type* type = first->getType();
     Value* end =
@@ -299,31 +327,33 @@ void Lookahead::emit(Instruction& at, BasicBlock& otherwise) {
   for (const BasicBlock* block : tail_) {
     for (const Instruction& instruction : *block) stages_.erase(&instruction);
   }
-  const auto require = [&](Value* passes) {
+  const auto require = [&](Value* passes, ArrayRef<Value*> started = {}) {
     BasicBlock* tested = at.getParent();
     BasicBlock* next = tested->splitBasicBlock(&at);
+    BasicBlock* away = &otherwise;
+    // LLVM would move a load back behind the test, unless both sides use it.
+    if (!started.empty()) {
+      IRBuilder<> builder(BasicBlock::Create(at.getContext(), "", at.getFunction()));
+      for (Value* load : started) builder.CreateIntrinsic(Intrinsic::fake_use, {}, load);
+      away = builder.CreateBr(&otherwise)->getParent();
+    }
     tested->getTerminator()->eraseFromParent();
-    IRBuilder<>(tested).CreateCondBr(passes, next, &otherwise,
+    IRBuilder<>(tested).CreateCondBr(passes, next, away,
                                      MDBuilder(at.getContext()).createLikelyBranchWeights());
   };
   if (any_of(terms_, [](const Term& term) { return term.way_out; }))
     require(Stage(*this, 0, at).test(true));
-  std::uint64_t early_bytes = 0;
+  std::uint64_t room = most_early_bytes;
   for (unsigned number = 0; number <= last_stage_; ++number) {
     Stage stage(*this, number, at);
     Value* passes = stage.test(false);
-    for (LoadInst* load : loads_) {
-      const std::uint64_t bytes = at.getDataLayout().getTypeStoreSize(load->getType());
-      if (number == 0 || stage_of(load) != number || early_bytes + bytes > most_early_bytes)
-        continue;
-      early_bytes += bytes;
-      stage.ahead(load);
-    }
+    const SmallVector<Value*> started = stage.start_loads(room);
     for (const Term& term : terms_) {
       if (term.stage == number) stage.widen(term);
     }
-    require(passes);
+    require(passes, started);
   }
+  Stage(*this, last_stage_ + 1, at).start_loads(room);
   for (const Check& check : checks_) check.remove();
 }
 

@@ -12,8 +12,8 @@
 // So column[k + 3] is loaded although x[column[k]] may fail. That is only done for loads that
 // `mark_checked_loads` has found to be in bounds whatever memory holds. LLVM may have dropped such
 // a load's own check as implied by one that now comes later. So each stage also tests that the
-// later checks would pass if their loads gave 1: with that in memory, the kernel itself would get
-// there.
+// later checks would pass if their loads gave some constant: with that in memory, the kernel itself
+// would get there.
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/IR/IRBuilder.h>
@@ -61,7 +61,7 @@ class Lookahead {
   [[nodiscard]] std::size_t comparisons() const { return terms_.size(); }
   [[nodiscard]] unsigned stages() const { return last_stage_ + 1; }
   /// Whether a thread that does not pass is bound to fail one of the checks.
-  [[nodiscard]] bool is_exact() const { return exact_ && last_stage_ == 0; }
+  [[nodiscard]] bool is_exact() const { return exact_ && plain_; }
 
   /// Puts the tests before `at`, and removes the checks. Needs: `otherwise` without phis.
   void emit(llvm::Instruction& at, llvm::BasicBlock& otherwise);
@@ -95,6 +95,7 @@ class Lookahead {
 
   [[nodiscard]] unsigned stage_of(const llvm::Value* value) const;
   [[nodiscard]] unsigned earliest(const llvm::Instruction& instruction, const Path* path) const;
+  [[nodiscard]] bool is_steady(const llvm::LoadInst& load) const;
   const Path* arrive(llvm::BasicBlock& block);
   bool take(const Check& check, const Path* path, bool way_out);
   bool visit(llvm::BasicBlock& block, std::optional<Check> check, bool way_out);
@@ -102,7 +103,7 @@ class Lookahead {
   const Offsets& offsets_;
   bool bold_;
   bool exact_ = true;
-  bool written_ = false;
+  bool plain_ = true;  ///< Each check of a later stage has an index just as it was loaded.
   unsigned last_stage_ = 0;
   std::size_t open_ways_ = 0;
   llvm::SmallVector<Check> checks_;
@@ -114,6 +115,7 @@ class Lookahead {
   /// The first stage at which each instruction that is still in the blocks can be had.
   llvm::DenseMap<const llvm::Value*, unsigned> stages_;
   llvm::SmallVector<llvm::LoadInst*> loads_;
+  llvm::SmallVector<const llvm::Instruction*> writes_;
   /// The blocks after the last check, which a thread may also reach without having passed.
   llvm::SmallVector<const llvm::BasicBlock*> tail_;
 };

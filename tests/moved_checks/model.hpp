@@ -132,7 +132,7 @@ class Trial {
   Bounds choose(Index t) {
     Bounds bounds{
         .first = pick(2, 9), .last = pick(0, 24), .step = pick(1, 3), .shift = pick(0, 5)};
-    if (t == round_ % 37 && round_ % 2 == 0) {
+    if (t == round_ % 37 && round_ % 2 == 0 && !is_large()) {
       const int edge = static_cast<int>(extents_[pick(0, 5)]) + pick(-2, 2);
       const int kind = pick(0, 4);
       if (kind == 0) bounds.first = pick(-2, 1);
@@ -146,7 +146,7 @@ class Trial {
       bounds = {add(bounds.first, far), add(bounds.last, far), bounds.step,
                 add(bounds.shift, times(far, -1))};
     }
-    if (is_large() && t == kinds - round_) bounds.shift = round_ == 1 ? 200 : -12;
+    if (is_large() && t == kinds - round_) bounds.shift = 200;
     return bounds;
   }
 

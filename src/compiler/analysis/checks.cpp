@@ -1,6 +1,7 @@
 #include "compiler/analysis/checks.hpp"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/ScopedNoAliasAA.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -14,9 +15,19 @@ using namespace llvm;
 
 constexpr const char* kept_metadata = "ingot.kept";
 
+std::int64_t constant_in(const SCEV* value) {
+  if (isa<SCEVAddExpr, SCEVAddRecExpr>(value)) return constant_in(value->operands().front());
+  const auto* constant = dyn_cast<SCEVConstant>(value);
+  return constant != nullptr && constant->getAPInt().isSignedIntN(29)
+             ? constant->getAPInt().getSExtValue()
+             : 0;
+}
+
+}  // namespace
+
 /// A failure is a cold call, before and after a target has bound it. The way out of a loop may lead
 /// there through blocks of its own.
-bool fails(const BasicBlock* block) {
+bool leads_to_failure(const BasicBlock* block) {
   for (int step = 0; step < 4 && block != nullptr; ++step, block = block->getUniqueSuccessor()) {
     if (any_of(*block, [](const Instruction& instruction) {
           return isa<CallInst>(instruction) &&
@@ -28,24 +39,14 @@ bool fails(const BasicBlock* block) {
   return false;
 }
 
-std::int64_t constant_in(const SCEV* value) {
-  if (isa<SCEVAddExpr, SCEVAddRecExpr>(value)) return constant_in(value->operands().front());
-  const auto* constant = dyn_cast<SCEVConstant>(value);
-  return constant != nullptr && constant->getAPInt().isSignedIntN(29)
-             ? constant->getAPInt().getSExtValue()
-             : 0;
-}
-
-}  // namespace
-
 std::optional<Check> check_at(BasicBlock& block) {
   auto* branch = dyn_cast<BranchInst>(block.getTerminator());
   if (branch == nullptr || branch->isUnconditional() || isa<Constant>(branch->getCondition()) ||
-      branch->hasMetadata(kept_metadata)) {
+      is_kept(&block)) {
     return std::nullopt;
   }
-  const bool first_fails = fails(branch->getSuccessor(0));
-  if (first_fails == fails(branch->getSuccessor(1))) return std::nullopt;
+  const bool first_fails = leads_to_failure(branch->getSuccessor(0));
+  if (first_fails == leads_to_failure(branch->getSuccessor(1))) return std::nullopt;
   return Check{branch, first_fails ? 1U : 0U};
 }
 
@@ -58,6 +59,8 @@ void keep_checks(ArrayRef<BasicBlock*> blocks) {
       keep_rolled(*block);
   }
 }
+
+bool is_kept(const BasicBlock* block) { return block->getTerminator()->hasMetadata(kept_metadata); }
 
 void keep_rolled(BasicBlock& latch) {
   LLVMContext& context = latch.getContext();
@@ -76,6 +79,12 @@ bool may_be_copied(const BasicBlock& block) {
     const auto* call = dyn_cast<CallInst>(&instruction);
     return isa<AllocaInst>(instruction) || (call != nullptr && call->isConvergent());
   });
+}
+
+bool may_change(const Instruction& write, const LoadInst& load) {
+  return !load.hasMetadata(LLVMContext::MD_invariant_load) &&
+         ScopedNoAliasAAResult::mayAliasInScopes(load.getMetadata(LLVMContext::MD_alias_scope),
+                                                 write.getMetadata(LLVMContext::MD_noalias));
 }
 
 SmallVector<BasicBlock*> copy_blocks(ArrayRef<BasicBlock*> blocks, ValueToValueMapTy& copies) {

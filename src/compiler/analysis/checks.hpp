@@ -26,16 +26,20 @@ struct Check {
   }
 };
 
+bool leads_to_failure(const llvm::BasicBlock* block);
 /// The check that ends this block, unless it is one that `keep_checks` has marked.
 std::optional<Check> check_at(llvm::BasicBlock& block);
 /// Marks code that runs only when a test made ahead has not passed, so that no pass copies it again
 /// and none unrolls its loops.
 void keep_checks(llvm::ArrayRef<llvm::BasicBlock*> blocks);
+bool is_kept(const llvm::BasicBlock* block);
 /// Keeps LLVM from unrolling the loop that has this latch.
 void keep_rolled(llvm::BasicBlock& latch);
 void drop_removed_checks(llvm::Function& function);
 /// Whether the threads of a group may run different copies of this block.
 bool may_be_copied(const llvm::BasicBlock& block);
+/// By what `apply_facts` has noted on the two.
+bool may_change(const llvm::Instruction& write, const llvm::LoadInst& load);
 
 /// Copies of `blocks` that refer to each other, and to whatever `copies` holds already. The phis of
 /// the blocks that they leave to have entries for them.

@@ -2,15 +2,10 @@
 // of them. On a GPU every instruction of loop control takes a turn from the work, and a CPU's
 // vector of threads repeats a loop's checks and masks at each trip.
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#include "compiler/analysis/checks.hpp"
 #include "compiler/passes/passes.hpp"
 
 namespace ingot::compiler {
@@ -65,14 +60,10 @@ std::size_t size_of(const Loop& loop) {
 }
 
 bool mark_short_loops(Function& function, const Unrolling& unrolling) {
-  DominatorTree dominators(function);
-  LoopInfo loops(dominators);
+  Evolution evolution(function);
+  const LoopInfo& loops = evolution.loops;
   const std::size_t whole = function.getInstructionCount();
   if (loops.empty() || whole > unrolling.for_registers.function) return false;
-  const TargetLibraryInfoImpl known(function.getParent()->getTargetTriple());
-  TargetLibraryInfo library(known);
-  AssumptionCache assumptions(function);
-  ScalarEvolution evolution(function, library, assumptions, dominators, loops);
   // What each loop will have grown to, with those that stay loops counted once.
   DenseMap<const Loop*, std::size_t> sizes;
   bool marked = false;
@@ -82,7 +73,7 @@ bool mark_short_loops(Function& function, const Unrolling& unrolling) {
     for (const Loop* inner : *loop) size += sizes[inner] - size_of(*inner);
     const BasicBlock* latch = loop->getLoopLatch();
     const std::size_t trips = latch != nullptr && loop->isLoopExiting(latch)
-                                  ? evolution.getSmallConstantTripCount(loop, latch)
+                                  ? evolution.scalars.getSmallConstantTripCount(loop, latch)
                                   : 0;
     const auto fits = [&](Unrolling::Limits limits) {
       return whole <= limits.function && trips * size <= limits.loop;

@@ -107,8 +107,8 @@ std::vector<std::uint32_t> retire_on_failure(llvm::Function& entry, const Reques
 /// Tests the range of an index once, before its loops. Then optimises what it has changed.
 /// Returns how many checks it has hoisted.
 std::size_t hoist_checks(llvm::Function& function);
-/// Unrolls the inner loops that still have checks, and tests those once for all the trips.
-/// Returns how many loops.
+/// Unrolls inner loops, and tests the checks that they still have once for several trips. Returns
+/// how many loops it has added.
 std::size_t unroll_checked_loops(llvm::Function& function);
 /// Tests checks that follow each other together. Returns how many.
 std::size_t merge_checks(llvm::Function& function);

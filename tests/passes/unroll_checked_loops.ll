@@ -1,0 +1,40 @@
+; That the trips will be made is tested first, then the range of `column`, and then all the indices
+; that it gives. A thread that passes none of the loops in front runs the loop as it was.
+
+; CHECK: icmp slt i64
+; CHECK: br i1 {{.*}} !prof
+; CHECK: @llvm.usub.sat.i64(i64 %columns, i64 15)
+; CHECK: br i1 {{.*}} !prof
+; CHECK-COUNT-16: load i64, {{.*}} !ingot.checked
+; CHECK: br i1 {{.*}} !prof
+; CHECK: @llvm.usub.sat.i64(i64 %columns, i64 3)
+; CHECK: br i1 %fits, label %read, label %failed, !ingot.kept
+; CHECK: br i1 %fits_too, label %write, label %failed, !ingot.kept
+define void @kernel(ptr %block, i64 %count, i64 %columns, i64 %extent) {
+start:
+  %column = load ptr, ptr %block
+  br label %loop
+loop:
+  %k = phi i64 [ 0, %start ], [ %next, %write ]
+  %fits = icmp ult i64 %k, %columns
+  br i1 %fits, label %read, label %failed
+read:
+  %from = getelementptr i64, ptr %column, i64 %k
+  %index = load i64, ptr %from, !invariant.load !0, !ingot.checked !0
+  %fits_too = icmp ult i64 %index, %extent
+  br i1 %fits_too, label %write, label %failed
+write:
+  %to = getelementptr i32, ptr %block, i64 %index
+  store i32 0, ptr %to
+  %next = add i64 %k, 1
+  %more = icmp slt i64 %next, %count
+  br i1 %more, label %loop, label %done
+failed:
+  call void @ingot_failure_at(i32 0, i64 0, i64 0)
+  unreachable
+done:
+  ret void
+}
+
+declare void @ingot_failure_at(i32, i64, i64) cold noreturn
+!0 = !{}
