@@ -1,9 +1,9 @@
-; The question becomes the checks of the side that it guards. The other side keeps its own.
+; The checks of the side that the question guards are tested first. The other side keeps its own.
 
-; CHECK: %fits = icmp ult i64 %i, %extent
-; CHECK-NEXT: [[FROZEN:%[0-9]+]] = freeze i1 %fits
-; CHECK-NEXT: [[ALL:%[0-9]+]] = and i1 true, [[FROZEN]]
-; CHECK-NEXT: br i1 [[ALL]], label %together
+; CHECK: br i1 true, label %[[AHEAD:[a-z_0-9]+]], label %[[SLOW:[a-z_0-9]+]]
+; CHECK: [[AHEAD]]:
+; CHECK-NEXT: %fits = icmp ult i64 %i, %extent
+; CHECK-NEXT: br i1 %fits, label %{{.*}}, label %[[SLOW]]
 ; CHECK: br i1 true, label %done, label %failed
 ; CHECK: br i1 %fits_too, label %done, label %failed
 define void @kernel(ptr %block, i64 %i, i64 %extent) {
@@ -23,4 +23,4 @@ done:
 }
 
 declare i1 @ingot_checks_will_pass()
-declare void @cuda_write_failure()
+declare void @cuda_write_failure() cold

@@ -199,8 +199,8 @@ constexpr Pass table[] = {
     {"copy_shared_operands", "targets/cuda/codegen/copy_shared_operands.cpp",
      [](Subject& s) { copy_shared_operands(s.entry(), true); }},
     {"use_reciprocal_roots", "targets/cuda/codegen/maths.cpp", on_entry<use_reciprocal_roots>},
-    {"separate_failures", "targets/cuda/codegen/separate_failures.cpp",
-     on_entry<separate_failures>},
+    {"pair_sines_and_cosines", "targets/cuda/codegen/maths.cpp", on_entry<pair_sines_and_cosines>},
+    {"arrange_failures", "targets/cuda/codegen/arrange_failures.cpp", on_entry<arrange_failures>},
     {"keep_subnormal_sums", "targets/cuda/codegen/keep_subnormal_sums.cpp",
      on_entry<keep_subnormal_sums>},
     {"scope_system_atomics", "targets/cuda/codegen/scope_system_atomics.cpp",
@@ -213,6 +213,7 @@ constexpr Pass table[] = {
      [](Subject& s) { link_libdevice(s.module(), s.request, s.architecture); }},
     {"check_steps_ahead", "targets/cuda/codegen/check_steps_ahead.cpp",
      on_entry<check_steps_ahead>},
+    {"sink_extensions", "targets/cuda/codegen/sink_extensions.cpp", on_entry<sink_extensions>},
 
     // Apple's export.
     {"separate_spaces", "targets/apple/codegen/spaces.cpp", on_export<apple::separate_spaces>},

@@ -81,8 +81,12 @@ template <class Int>
   const auto steps = static_cast<Int>(setting(Setting::steps));
   const auto begin = [&](int axis) { return static_cast<Int>(header->begin[axis]); };
   const auto end = [&](int axis) { return static_cast<Int>(header->end[axis]); };
-  const Int x = begin(0) + (Int{ctaid(0)} * size(0) * (rank == 1 ? steps : 1)) + position(0);
-  const Int y = rank < 2 ? 0 : begin(1) + (((Int{ctaid(1)} * size(1)) + position(1)) * steps);
+  // No index has its top bit set. Once LLVM sees that, the checks of all the steps can be merged.
+  const Int mask = steps > 1 ? ~Int{0} >> 1U : ~Int{0};
+  const Int x =
+      (begin(0) + (Int{ctaid(0)} * size(0) * (rank == 1 ? steps : 1)) + position(0)) & mask;
+  const Int y =
+      rank < 2 ? 0 : (begin(1) + (((Int{ctaid(1)} * size(1)) + position(1)) * steps)) & mask;
   const Int z = rank < 3 ? 0 : begin(2) + (Int{ctaid(2)} * size(2)) + position(2);
   if ((rank > 1 && x >= end(0)) || (rank > 2 && z >= end(2))) return;
 

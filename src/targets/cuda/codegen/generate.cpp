@@ -12,6 +12,7 @@
 
 #include "abi/launch.hpp"
 #include "base/embed.hpp"
+#include "compiler/analysis/checks.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
 #include "compiler/optimize.hpp"
@@ -94,6 +95,12 @@ void pass_by_value(Argument& parameter, std::uint64_t bytes, std::uint64_t align
   parameter.addAttr(Attribute::get(context, "nvvm.grid_constant"));
 }
 
+/// A launch may give a `parallel_for` smaller groups, unless a thread takes several indices.
+bool has_fixed_groups(const Variant& variant, const Binary& binary) {
+  return variant.facts.knows_threads() &&
+         (variant.request.rank == 0 || binary.range_tile != binary.range_threads);
+}
+
 void make_kernel(Function& kernel, const Variant& variant, Binary& binary) {
   kernel.setAttributes({});
   kernel.setCallingConv(CallingConv::PTX_Kernel);
@@ -115,9 +122,11 @@ void make_kernel(Function& kernel, const Variant& variant, Binary& binary) {
 
   // Knowing the group size, ptxas picks a register count with which such a group can be launched.
   const Dim3 size = variant.facts.threads;
-  if (variant.facts.knows_threads()) {
+  if (has_fixed_groups(variant, binary)) {
     kernel.addFnAttr("nvvm.reqntid", std::to_string(size.x) + "," + std::to_string(size.y) + "," +
                                          std::to_string(size.z));
+  } else if (variant.facts.knows_threads()) {
+    kernel.addFnAttr("nvvm.maxntid", std::to_string(size.count()));
   } else if (const auto& most = variant.request.options.max_threads) {
     kernel.addFnAttr("nvvm.maxntid", std::to_string(*most));
   }
@@ -169,6 +178,21 @@ std::int64_t steps_for(Function& entry, const Variant& variant, const Binary& bi
   return variant.facts.large_range && light ? 4 : 1;
 }
 
+/// Lets the steps of a thread load each extent once, although a failure may lie between them.
+void share_block_loads(Function& entry) {
+  for (LoadInst* load : all_of_kind<LoadInst>(entry)) {
+    if (load->isSimple() && getUnderlyingObject(load->getPointerOperand()) == entry.getArg(0))
+      load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(entry.getContext(), {}));
+  }
+}
+
+/// Clang sends a `break` through the end of the loop's body, which LLVM would then make on every
+/// trip. Threads that meet others keep the paths that they were written with.
+void thread_breaks(Function& entry) {
+  if (cost_of(entry) == ~0U && all_of(entry, may_be_copied))
+    run_passes(*entry.getParent(), "jump-threading");
+}
+
 void optimize_thread(const cuda::Chip& chip, Function& entry, const Variant& variant) {
   constexpr Unrolling unrolling{
       .for_speed = {1000, 6000}, .for_registers = {16'000, 60'000}, .register_bytes = 1024};
@@ -177,6 +201,7 @@ void optimize_thread(const cuda::Chip& chip, Function& entry, const Variant& var
   lower_matrices(entry, generation.architecture);
   fuse_flushed_exp2(entry);
   if (generation.architecture >= 90 && generation.ptx_version >= 81) merge_atomic_adds(entry);
+  if (level >= 2) thread_breaks(entry);
   // Unrolling an outer loop can give the loops inside it constant trip counts.
   int rounds = 0;
   do {
@@ -201,10 +226,16 @@ Function& lower(const cuda::Chip& chip, Function& entry, const Variant& variant,
 
   order_atomics(entry);
   if (level >= 2) {
-    hoist_checks(entry);
+    if (const std::size_t hoisted = hoist_checks(entry))
+      binary.notes.push_back("Checks made once, before their loops: " + std::to_string(hoisted) +
+                             ".");
     unroll_checked_loops(entry);
-    if (steps == 1) merge_checks(entry);
-    if (steps == 1) separate_failures(entry);
+    if (steps == 1) {
+      merge_checks(entry);
+      arrange_failures(entry);
+    } else {
+      share_block_loads(entry);
+    }
     mark_small_loops(entry);
   }
   if (!variant.request.options.fastmath) keep_subnormal_sums(entry);
@@ -217,10 +248,11 @@ Function& lower(const cuda::Chip& chip, Function& entry, const Variant& variant,
     binary.notes.push_back("Each thread keeps " + std::to_string(binary.private_bytes) +
                            " bytes of variables in device memory, so groups may run in turns.");
   }
+  if (!variant.request.options.fastmath) pair_sines_and_cosines(entry);
   for (Function& function : module) expand_pointer_masks(function);
   bind_builtins(entry, "cuda_");
   link_libdevice(module, variant.request, generation_of(chip).architecture);
-  const Dim3 size = facts.knows_threads() ? facts.threads : Dim3(0, 0, 0);
+  const Dim3 size = has_fixed_groups(variant, binary) ? facts.threads : Dim3(0, 0, 0);
   Function& kernel =
       link_driver(module, cuda_builtins(), rank > 0 ? "cuda_run_range" : "cuda_run_groups",
                   {size.x, size.y, size.z, rank, steps, facts.narrow_grid ? 1 : 0,
@@ -233,6 +265,7 @@ Function& lower(const cuda::Chip& chip, Function& entry, const Variant& variant,
     run_passes(module,
                "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-unroll<O3>,sroa",
                &variant.machine);
+    if (steps > 1) run_passes(module, "early-cse");
     check_steps_ahead(kernel);
     // Without their checks the steps are one block, too long for GVN to find the loads they share.
     const char* share = "simplifycfg,instcombine<no-verify-fixpoint>,early-cse<memssa>,";
@@ -242,6 +275,7 @@ Function& lower(const cuda::Chip& chip, Function& entry, const Variant& variant,
             "infer-address-spaces,gvn,instcombine<no-verify-fixpoint>,infer-alignment,simplifycfg",
         &variant.machine);
   }
+  if (level >= 2) sink_extensions(kernel);
   inline_few_failures(kernel);
   keep_only(module, {&kernel});
   describe_copies(kernel, binary);

@@ -48,6 +48,31 @@ void use_reciprocal_roots(Function& function) {
   }
 }
 
+void pair_sines_and_cosines(Function& function) {
+  for (const std::string suffix : {"", "f"}) {
+    const auto is_exact = [&](const CallInst* call) {
+      return call->getFunction() == &function && !call->hasMetadata(LLVMContext::MD_fpmath);
+    };
+    DenseMap<std::pair<const BasicBlock*, const Value*>, CallInst*> cosines;
+    for (CallInst* cosine : calls_to(*function.getParent(), "cos" + suffix)) {
+      if (is_exact(cosine)) cosines[{cosine->getParent(), cosine->getArgOperand(0)}] = cosine;
+    }
+    for (CallInst* sine : calls_to(*function.getParent(), "sin" + suffix)) {
+      Value* angle = sine->getArgOperand(0);
+      CallInst* cosine = std::exchange(cosines[{sine->getParent(), angle}], nullptr);
+      if (cosine == nullptr || !is_exact(sine)) continue;
+      IRBuilder<> builder(sine->comesBefore(cosine) ? sine : cosine);
+      Type* type = angle->getType();
+      const std::array<Value*, 3> arguments{angle, emit_alloca(function, type),
+                                            emit_alloca(function, type)};
+      emit_call(builder, "sincos" + suffix, builder.getVoidTy(), arguments);
+      Value* first = builder.CreateLoad(type, arguments[1]);
+      replace(*cosine, builder.CreateLoad(type, arguments[2]));
+      replace(*sine, first);
+    }
+  }
+}
+
 void fuse_flushed_exp2(Function& function) {
   using namespace PatternMatch;
   for (SelectInst* select : all_of_kind<SelectInst>(function)) {
@@ -69,7 +94,9 @@ void fuse_flushed_exp2(Function& function) {
 void link_libdevice(Module& module, const Request& request, int generation) {
   std::string wanted;
   for (Function& function : make_early_inc_range(module)) {
-    if (!function.isDeclaration() || !is_libm(function.getName()) || function.use_empty()) continue;
+    const bool in_libdevice =
+        is_libm(function.getName()) || function.getName().starts_with("sincos");
+    if (!function.isDeclaration() || !in_libdevice || function.use_empty()) continue;
     wanted = function.getName();
     call_libdevice(function, request.options.fastmath);
   }

@@ -22,8 +22,10 @@ std::uint64_t move_to_workspace(llvm::Function& entry, std::uint64_t block_size)
 /// Comes before any pass that infers address spaces.
 void expand_pointer_masks(llvm::Function& function);
 
-/// Needs: failures that return.
-void separate_failures(llvm::Function& function);
+/// Needs: failures that return, and checks merged.
+void arrange_failures(llvm::Function& function);
+/// Needs: failures not yet inlined. Comes after the passes that merge equal instructions.
+void sink_extensions(llvm::Function& function);
 /// Needs: the driver linked, its steps unrolled, and failures not yet inlined.
 void check_steps_ahead(llvm::Function& kernel);
 
@@ -46,6 +48,10 @@ void merge_atomic_adds(llvm::Function& kernel);
 
 /// Defines the module's libm functions from NVIDIA's libdevice.
 void link_libdevice(llvm::Module& module, const Request& request, int generation);
+
+/// Makes a sine and a cosine of the same angle one call, which reduces the angle once.
+/// Needs: libm called.
+void pair_sines_and_cosines(llvm::Function& function);
 
 /// Where fast math allows, turns a division by a square root into one special function, not two.
 void use_reciprocal_roots(llvm::Function& function);

@@ -44,6 +44,18 @@ bool can_start_early(const abi::Binary& binary) {
          binary.code.find("griddepcontrol.wait;") != std::string::npos;
 }
 
+Dim3 halved(Dim3 group) {
+  Index& side = group.y > 1 ? group.y : group.x;
+  (group.z > 1 ? group.z : side) /= 2;
+  return group;
+}
+
+/// Makes the groups of a small range smaller, until every multiprocessor has a few.
+Dim3 spread(const Dim3& range, Dim3 group, Index cores) {
+  while (group.count() > 32 && range.count() < 4 * cores * group.count()) group = halved(group);
+  return group;
+}
+
 /// The largest part of `grid` that the command's workspace has room for. An axis is filled before
 /// the next, so that groups start in the order of their numbers, as they do in one grid.
 Dim3 turn_of(const Dim3& grid, const runtime::Command& command) {
@@ -179,7 +191,14 @@ CompiledFunction::CompiledFunction(Context& context, const abi::Binary& binary, 
       workspace_bytes_(binary.private_bytes),
       range_threads_(binary.range_threads),
       range_tile_(binary.range_tile),
-      most_groups_(context.backend().limits().max_groups) {}
+      cores_(context.backend().limits().cores),
+      most_groups_(context.backend().limits().max_groups) {
+  // A multiprocessor's registers may have room for half a group more.
+  if (range_tile_ == range_threads_ && range_threads_.count() > 1 && workspace_bytes_ == 0 &&
+      occupancy(range_threads_.count() / 2, 0) > occupancy(range_threads_.count(), 0)) {
+    range_tile_ = range_threads_ = halved(range_threads_);
+  }
+}
 
 Dim3 CompiledFunction::whole_grid(const runtime::Command& command) const {
   if (!command.is_range) return command.groups;
@@ -206,8 +225,9 @@ void CompiledFunction::launch(const runtime::Command& command, abi::LaunchHeader
   const Dim3 most = workspace_bytes_ == 0 ? most_groups_ : turn_of(whole_grid(command), command);
   // A range is counted in indices, and any other launch in groups.
   const Dim3& whole = command.is_range ? command.range : command.groups;
-  const Dim3 tile = command.is_range ? range_tile_ : Dim3();
-  const Dim3& threads = command.is_range ? range_threads_ : command.threads;
+  Dim3 tile = command.is_range ? range_tile_ : Dim3();
+  Dim3 threads = command.is_range ? range_threads_ : command.threads;
+  if (workspace_bytes_ == 0 && tile == threads) threads = tile = spread(whole, threads, cores_);
   const Dim3 step{most.x * tile.x, most.y * tile.y, most.z * tile.z};
   // Sets the part that starts at `begin`, and returns its groups.
   const auto cut = [&](int axis, Index begin) {

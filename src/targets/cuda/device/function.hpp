@@ -78,6 +78,7 @@ class CompiledFunction final : public Function {
   std::size_t workspace_bytes_;  ///< Of a thread.
   Dim3 range_threads_;
   Dim3 range_tile_;
+  Index cores_;
   Dim3 most_groups_;
 };
 
