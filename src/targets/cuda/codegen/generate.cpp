@@ -154,6 +154,16 @@ void describe_copies(Function& kernel, Binary& binary) {
   if (has_lowered(kernel, {primitive::pair_barrier})) kernel.addFnAttr("nvvm.cluster_dim", "2,1,1");
 }
 
+/// These instructions are calls too, and after the driver's linker a kernel that makes one needs
+/// about a dozen registers more. A light kernel has them to spare.
+bool gains_by_whole_compilation(const Binary& binary) {
+  constexpr std::uint32_t light = 160;
+  constexpr std::array calls{"div.rn.", "rcp.rn.", "sqrt.rn.", "div.s64",
+                             "div.u64", "rem.s64", "rem.u64",  "call.uni"};
+  return binary.cost > light &&
+         any_of(calls, [&](const char* name) { return StringRef(binary.code).contains(name); });
+}
+
 /// The loads from arrays that the kernel also writes.
 std::size_t loads_in_place(Function& entry) {
   SmallPtrSet<const Value*, 8> written;
@@ -292,10 +302,13 @@ abi::Binary cuda::generate(const compiler::Request& request, const compiler::Ana
                            const abi::Facts& facts, const Chip& chip,
                            const compiler::Observer& observer) {
   using namespace compiler;
-  return build(request, analysis, facts,
-               {std::bind_front(make_machine, chip), std::bind_front(optimize_thread, chip),
-                std::bind_front(lower, chip), true},
-               observer);
+  Binary binary =
+      build(request, analysis, facts,
+            {std::bind_front(make_machine, chip), std::bind_front(optimize_thread, chip),
+             std::bind_front(lower, chip), true},
+            observer);
+  binary.loads_as_text |= gains_by_whole_compilation(binary);
+  return binary;
 }
 
 }  // namespace ingot
