@@ -153,6 +153,7 @@ class Trial {
   [[nodiscard]] static Index start(Index part) { return (part * room) + (room / 2); }
 
   template <class Line, class Grid>
+  // NOLINTNEXTLINE(readability-non-const-parameter): the views write through them.
   Views<Line, Grid> views(int* inputs, int* outputs, Index columns) const {
     const auto line = [&](Index i) {
       return Line{inputs + start(i), Shape<1>{extents_[i]}, Shape<1>{sweep_.stride}};

@@ -206,7 +206,7 @@ template <bool shuffles>
 void expect_threads_to_meet() {
   constexpr int threads = 64;
   constexpr int width = 11;
-  std::vector<int> in = tabulate((threads * width) - 3, [](Index i) { return int(i % 13); });
+  std::vector<int> in = tabulate((threads * width) - 3, [](int i) { return i % 13; });
   in[threads - 1] = width - 4;
   std::vector<int> totals(threads);
   for (int k = 0; k < width; ++k) {

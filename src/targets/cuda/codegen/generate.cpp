@@ -220,6 +220,20 @@ void optimize_thread(const cuda::Chip& chip, Function& entry, const Variant& var
   copy_shared_operands(entry, level >= 2);
 }
 
+/// The checks of several steps are merged later, once the driver has unrolled them.
+void move_checks(Function& entry, std::int64_t steps, Binary& binary) {
+  if (const std::size_t count = hoist_checks(entry))
+    binary.notes.push_back("Checks made once, before their loops: " + std::to_string(count) + ".");
+  unroll_checked_loops(entry);
+  if (steps == 1) {
+    merge_checks(entry);
+    arrange_failures(entry);
+  } else {
+    share_block_loads(entry);
+  }
+  mark_small_loops(entry);
+}
+
 Function& lower(const cuda::Chip& chip, Function& entry, const Variant& variant, Binary& binary) {
   Module& module = *entry.getParent();
   const Facts& facts = variant.facts;
@@ -235,19 +249,7 @@ Function& lower(const cuda::Chip& chip, Function& entry, const Variant& variant,
   }
 
   order_atomics(entry);
-  if (level >= 2) {
-    if (const std::size_t hoisted = hoist_checks(entry))
-      binary.notes.push_back("Checks made once, before their loops: " + std::to_string(hoisted) +
-                             ".");
-    unroll_checked_loops(entry);
-    if (steps == 1) {
-      merge_checks(entry);
-      arrange_failures(entry);
-    } else {
-      share_block_loads(entry);
-    }
-    mark_small_loops(entry);
-  }
+  if (level >= 2) move_checks(entry, steps, binary);
   if (!variant.request.options.fastmath) keep_subnormal_sums(entry);
   if (facts.host_visible) scope_system_atomics(entry);
   const bool lanes_part = !calls_to(module, primitive::simd_converge).empty() ||
