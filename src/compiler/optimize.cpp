@@ -7,6 +7,9 @@
 
 #include <ingot/core/errors.hpp>
 
+#include "compiler/long_code.hpp"
+#include "compiler/passes/passes.hpp"
+
 namespace ingot::compiler {
 
 using namespace llvm;
@@ -24,15 +27,44 @@ const ModuleAnalysisManager& module_analyses() {
   return shared;
 }
 
+constexpr StringRef combine = "instcombine<no-verify-fixpoint>";
+
+/// Runs its passes with the anchors of `anchor_chains` in place.
+class Anchored : public PassInfoMixin<Anchored> {
+ public:
+  explicit Anchored(FunctionPassManager passes) : passes_(std::move(passes)) {}
+
+  PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
+    constexpr std::size_t fewest_blocks = 128;
+    if (function.size() < fewest_blocks) return passes_.run(function, analyses);
+    const SmallVector<WeakVH> anchors = anchor_chains(function);
+    const PreservedAnalyses blocks = PreservedAnalyses::allInSet<CFGAnalyses>();
+    analyses.invalidate(function, blocks);
+    passes_.run(function, analyses);
+    for (Value* anchor : anchors) {
+      if (anchor != nullptr) cast<Instruction>(anchor)->eraseFromParent();
+    }
+    return blocks;
+  }
+
+ private:
+  FunctionPassManager passes_;
+};
+
 }  // namespace
 
 void run_passes(Module& module, StringRef passes, TargetMachine* machine) {
+  PassInstrumentationCallbacks callbacks;
+  // Without a target, passes decide what is constant, and so which kernels are refused.
+  if (machine != nullptr) spare_long_code(module, callbacks);
   PassBuilder builder(machine);
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   TargetLibraryInfoImpl library(module.getTargetTriple());
   library.disableAllFunctions();
   functions.registerPass([&] { return TargetLibraryAnalysis(library); });
+  functions.registerPass([&] { return PassInstrumentationAnalysis(&callbacks); });
+  loops.registerPass([&] { return PassInstrumentationAnalysis(&callbacks); });
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   functions.registerPass([] { return ModuleAnalysisManagerFunctionProxy(module_analyses()); });
@@ -40,8 +72,15 @@ void run_passes(Module& module, StringRef passes, TargetMachine* machine) {
   loops.registerPass([&] { return FunctionAnalysisManagerLoopProxy(functions); });
 
   FunctionPassManager manager;
-  if (llvm::Error error = builder.parsePassPipeline(manager, passes)) {
-    throw CompileError("internal error: " + toString(std::move(error)));
+  for (StringRef rest = passes; !rest.empty();) {
+    const bool combines = rest.starts_with(combine);
+    const StringRef some = rest.take_front(combines ? combine.size() : rest.find(combine));
+    rest = rest.drop_front(some.size()).ltrim(',');
+    FunctionPassManager part;
+    if (llvm::Error error = builder.parsePassPipeline(part, some.rtrim(','))) {
+      throw CompileError("internal error: " + toString(std::move(error)));
+    }
+    combines ? manager.addPass(Anchored(std::move(part))) : manager.addPass(std::move(part));
   }
   for (Function& function : module) {
     if (!function.isDeclaration()) manager.run(function, functions);

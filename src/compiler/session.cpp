@@ -17,6 +17,7 @@
 #include <ingot/core/errors.hpp>
 
 #include "base/own_stack.hpp"
+#include "compiler/long_code.hpp"
 #include "compiler/passes/passes.hpp"
 
 namespace ingot::compiler {
@@ -61,7 +62,13 @@ void keep_loops_whole() { set_option("unroll-peel-max-count", "0"); }
 void bound_code_generation() {
   set_option("grow-region-complexity-budget", "1000");
   set_option("dag-maps-huge-region", "250");
+  // In a smaller function than this, CodeGenPrepare starts again from the top after many changes.
+  set_option("cgpp-huge-func", "300");
 }
+
+/// Each check that passes is one more fact, and each question about them costs as much as all the
+/// facts together. The first ones, which mostly say where the thread is, are kept.
+void bound_constraints() { set_option("constraint-elimination-max-rows", "64"); }
 
 /// LLVM 22.1 takes a test that a wide counter does not wrap round to cover a narrow one too, such
 /// as `k % 4`, and then reads `key[k % 4]` as `key[k]`. So no loop is vectorised on the strength of
@@ -77,6 +84,7 @@ void run_session(const std::string& kernel, function_ref<void(LLVMContext&)> wor
     keep_exit_tests();
     keep_loops_whole();
     bound_code_generation();
+    bound_constraints();
     assume_nothing_of_counters();
     install_fatal_error_handler(
         [](void* /*data*/, const char* reason, bool /*crash*/) { throw FatalError{reason}; });
@@ -106,6 +114,10 @@ std::string emit_code(Module& module, TargetMachine& machine, bool assembly) {
   if (verifyModule(module, &problem_stream)) throw FatalError{problems};
 
   drop_sign_shift_flags(module);
+  for (Function& function : module) {
+    // A GPU's own assembler does the scheduling and gives out the registers.
+    if (is_long(function)) shorten_blocks(function, machine.getTargetTriple().isGPU() ? ~0U : 400);
+  }
 
   SmallString<0> code;
   raw_svector_ostream stream(code);
@@ -116,6 +128,7 @@ std::string emit_code(Module& module, TargetMachine& machine, bool assembly) {
   machine.addPassesToEmitFile(
       passes, stream, nullptr,
       assembly ? CodeGenFileType::AssemblyFile : CodeGenFileType::ObjectFile);
+  LongCodeGate gate(module);
   passes.run(module);
   return std::string(code);
 }

@@ -166,6 +166,9 @@ constexpr Pass table[] = {
      on_entry<expand_wide_integers>},
     {"bind_builtins", "compiler/primitives.cpp",
      [](Subject& s) { bind_builtins(s.entry(), "target_"); }},
+    {"anchor_chains", "compiler/passes/anchor_chains.cpp", on_entry<anchor_chains>},
+    {"shorten_blocks", "compiler/passes/shorten_blocks.cpp",
+     [](Subject& s) { shorten_blocks(s.entry(), 3); }},
     {"drop_sign_shift_flags", "compiler/passes/drop_sign_shift_flags.cpp",
      on_module<drop_sign_shift_flags>},
 

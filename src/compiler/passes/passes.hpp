@@ -144,6 +144,11 @@ bool needs_wide_expansion(const llvm::Instruction& instruction);
 /// Needs: no such instruction on vectors.
 void expand_wide_integers(llvm::Function& function);
 
+/// Adds uses that keep InstCombine from moving long chains of instructions, and returns them.
+llvm::SmallVector<llvm::WeakVH> anchor_chains(llvm::Function& function);
+
+void shorten_blocks(llvm::Function& function, unsigned most_instructions);
+
 void drop_sign_shift_flags(llvm::Module& module);
 
 }  // namespace ingot::compiler

@@ -8,6 +8,7 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include "compiler/ir.hpp"
+#include "compiler/long_code.hpp"
 #include "targets/cpu/codegen/passes.hpp"
 
 namespace ingot::compiler {
@@ -51,6 +52,12 @@ void absorb_select(IntrinsicInst& load) {
 }  // namespace
 
 void combine_instructions(Module& module, TargetMachine* machine) {
+  // A second time finds little in a long kernel, since the passes in between spare it.
+  constexpr const char* combined = "ingot.combined";
+  for (Function& function : module) {
+    if (function.hasFnAttribute(combined)) return;
+    if (machine != nullptr && is_long(function)) function.addFnAttr(combined);
+  }
   SmallVector<WeakVH> second_uses;
   for (IntrinsicInst* load : masked_loads(module)) {
     second_uses.emplace_back(IRBuilder<>(load->getNextNode())

@@ -1,0 +1,34 @@
+#pragma once
+
+// Some of LLVM's passes take time that grows with the square of a function's length, and gain
+// little in code that is long enough for that to show. They are left out there.
+
+#include <llvm/IR/Module.h>
+#include <llvm/IR/OptBisect.h>
+#include <llvm/IR/PassInstrumentation.h>
+
+namespace ingot::compiler {
+
+bool is_long(const llvm::Function& function);
+
+/// For passes on IR. It adds no callback if `module` has no long function.
+void spare_long_code(const llvm::Module& module, llvm::PassInstrumentationCallbacks& callbacks);
+
+/// For the passes that generate `module`'s code, for as long as it lives.
+class LongCodeGate : public llvm::OptPassGate {
+ public:
+  explicit LongCodeGate(const llvm::Module& module);
+  LongCodeGate(const LongCodeGate&) = delete;
+  LongCodeGate& operator=(const LongCodeGate&) = delete;
+  ~LongCodeGate() override;
+
+  [[nodiscard]] bool shouldRunPass(llvm::StringRef pass, llvm::StringRef unit) const override;
+  [[nodiscard]] bool isEnabled() const override { return !long_units_.empty(); }
+
+ private:
+  llvm::LLVMContext& context_;
+  llvm::OptPassGate& previous_;
+  llvm::StringMap<bool> long_units_;  ///< Whether each has many loops.
+};
+
+}  // namespace ingot::compiler
