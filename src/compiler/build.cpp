@@ -56,7 +56,7 @@ Binary run(Module& module, const Variant& variant, const Generator& generator,
   module.setDataLayout(variant.machine.createDataLayout());
   Function& entry = *module.getFunction(entry_name);
 
-  specialize(entry, request.rank, variant.analysis, variant.facts, expand_copies);
+  specialize(entry, request.rank, variant.analysis, variant.facts, generator.expand_copies);
   if (observer) observer(Stage::specialized, to_text(module));
 
   generator.optimize(entry, variant);

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "compiler/compiler.hpp"
+#include "compiler/passes/passes.hpp"
 
 namespace llvm {
 class TargetMachine;
@@ -31,6 +32,7 @@ struct Generator {
   /// left, and describes in the binary how to launch it.
   std::function<llvm::Function&(llvm::Function& entry, const Variant&, Binary&)> lower;
   bool takes_assembly;
+  void (*expand_copies)(llvm::Function&) = compiler::expand_copies;
 };
 
 Binary build(const Request& request, const Analysis& analysis, const Facts& facts,

@@ -143,6 +143,7 @@ constexpr Pass table[] = {
      [](Subject& s) { lower_thread_rank(s.entry(), s.request.rank); }},
     {"lower_fences", "compiler/passes/lower_fences.cpp", on_entry<lower_fences>},
     {"expand_copies", "compiler/passes/expand_copies.cpp", on_entry<expand_copies>},
+    {"expand_short_copies", "compiler/passes/expand_copies.cpp", on_entry<expand_short_copies>},
     {"guard_stray_pointers", "compiler/passes/guard_pointers.cpp",
      [](Subject& s) { guard_stray_pointers(s.entry(), s.analysis(), s.facts()); }},
     {"apply_facts", "compiler/passes/apply_facts.cpp",

@@ -89,6 +89,8 @@ void lower_fences(llvm::Function& entry);
 /// Replaces an atomic access by a plain one, or deletes a fence.
 void make_plain(llvm::Instruction& atomic);
 void expand_copies(llvm::Function& function);
+/// The same, for a target on which one thread moves a block faster than it moves its words.
+void expand_short_copies(llvm::Function& function);
 void guard_stray_pointers(llvm::Function& entry, const Analysis& analysis, const Facts& facts);
 void apply_facts(llvm::Function& entry, const Analysis& analysis, const Facts& facts);
 /// The thread's position in the grid, or its index in a `parallel_for` of that rank.

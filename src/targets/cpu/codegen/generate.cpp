@@ -205,7 +205,8 @@ namespace ingot {
 abi::Binary cpu::generate(const compiler::Request& request, const compiler::Analysis& analysis,
                           const abi::Facts& facts, const compiler::Observer& observer) {
   using namespace compiler;
-  return build(request, analysis, facts, {make_machine, optimize_thread, lower, false}, observer);
+  return build(request, analysis, facts,
+               {make_machine, optimize_thread, lower, false, expand_short_copies}, observer);
 }
 
 }  // namespace ingot

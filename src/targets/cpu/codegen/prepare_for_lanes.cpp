@@ -124,7 +124,7 @@ void fail_at_once(Function& function) {
 void prepare_for_lanes(Function& function, const LaneModel& model, const Facts& facts) {
   Module& module = *function.getParent();
   if (!model.rows) derive_positions(function, facts);
-  expand_copies(function);
+  expand_short_copies(function);
   relax_group_accesses(function);
   run_passes(module, "scalarizer<load-store>");
   for (AllocaInst* array : all_of_kind<AllocaInst>(function)) interleave(*array, model.width);
