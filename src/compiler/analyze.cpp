@@ -23,6 +23,8 @@ using namespace llvm;
 
 /// Each round inlines what the one before uncovered, so this limits chains of function pointers.
 constexpr int most_rounds = 64;
+/// The instructions of a kernel whose SIMD-groups are vectors that compile in about two seconds.
+constexpr std::uint64_t longest_in_vectors = 40'000;
 
 void want_specialized_data(Job& job) {
   if (!job.request.data.empty()) return;
@@ -87,6 +89,9 @@ void flatten_kernel(Job& job) {
     name_memory(job);
     fold_pins(job);
     define_the_rest(*job.module);
+    if (round == 0 && Traits(job.request.traits)[detail::TargetTrait::vector_bytes] != 0) {
+      limit_unrolling(*job.entry, longest_in_vectors);
+    }
     do {
       simplify(*job.module);
     } while (fold_pins(job) || answer_constant_queries(*job.module) ||

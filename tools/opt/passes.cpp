@@ -118,6 +118,8 @@ constexpr Pass table[] = {
     {"choose_threads", "compiler/passes/choose_threads.cpp", on_job<choose_threads>},
     {"inline_calls", "compiler/passes/inline_calls.cpp", on_job<inline_calls>},
     {"name_memory", "compiler/passes/threadgroup_memory.cpp", on_job<name_memory>},
+    {"limit_unrolling", "compiler/passes/limit_unrolling.cpp",
+     [](Subject& s) { limit_unrolling(s.entry(), 100); }},
     {"fold_pins", "compiler/passes/fold_pins.cpp", on_job<fold_pins>},
     {"cut_doomed_calls", "compiler/passes/cut_doomed_calls.cpp", on_job<cut_doomed_calls>},
     {"resolve_indirect_calls", "compiler/passes/indirect_calls.cpp",

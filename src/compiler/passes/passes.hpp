@@ -133,6 +133,8 @@ struct Unrolling {
   std::uint64_t register_bytes;
 };
 
+/// Overrules requests to unroll loops in a kernel with shuffles that would grow beyond this length.
+void limit_unrolling(llvm::Function& entry, std::uint64_t most_instructions);
 /// Asks for such loops to be unrolled. Returns whether there were any.
 bool mark_short_loops(llvm::Function& function, const Unrolling& unrolling);
 /// In instructions. A call of libm stands for the code that will be inlined.

@@ -1,3 +1,4 @@
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -15,29 +16,107 @@ namespace {
 
 using namespace llvm;
 
-/// The loads and stores of an array, if nothing else is done with it and they are all of one size.
-SmallVector<Instruction*> element_accesses(AllocaInst& array) {
-  SmallVector<Instruction*> accesses;
+/// The loads, stores, copies and fills of an array, if nothing else is done with it.
+SmallSetVector<Instruction*, 16> accesses_of(AllocaInst& array) {
+  SmallSetVector<Instruction*, 16> accesses;
   SmallVector<Instruction*> pointers{&array};
-  const DataLayout& layout = array.getDataLayout();
   while (!pointers.empty()) {
     for (const Use& use : pointers.pop_back_val()->uses()) {
       auto* user = cast<Instruction>(use.getUser());
-      if (user->isLifetimeStartOrEnd()) continue;
       if (isa<GetElementPtrInst>(user)) {
         pointers.push_back(user);
-        continue;
-      }
-      if (!isa<LoadInst>(user) && (!isa<StoreInst>(user) || use.getOperandNo() != 1)) return {};
-      accesses.push_back(user);
-      const TypeSize size = layout.getTypeStoreSize(getLoadStoreType(user));
-      if (size != layout.getTypeStoreSize(getLoadStoreType(accesses.front())) ||
-          !isPowerOf2_64(size) || getLoadStoreAlignment(user).value() < size) {
+      } else if (isa<LoadInst, MemSetInst, MemCpyInst>(user) ||
+                 (isa<StoreInst>(user) && use.getOperandNo() == 1)) {
+        accesses.insert(user);
+      } else if (!user->isLifetimeStartOrEnd()) {
         return {};
       }
     }
   }
   return accesses;
+}
+
+std::uint64_t size_of(const Instruction& access) {
+  return access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
+}
+
+/// Whether `access` is, or can be taken apart into, aligned accesses of `size` bytes.
+bool has_elements_of(const Instruction& access, std::uint64_t size) {
+  constexpr std::uint64_t most_parts = 4;
+  if (const auto* block = dyn_cast<MemIntrinsic>(&access)) {
+    const auto* copy = dyn_cast<MemCpyInst>(block);
+    const std::uint64_t length = constant_argument(*block, 2).value_or(0);
+    return length > 0 && length % size == 0 && !block->isVolatile() &&
+           block->getDestAlign().valueOrOne() >= size &&
+           (copy == nullptr || copy->getSourceAlign().valueOrOne() >= size);
+  }
+  Type* type = getLoadStoreType(&access);
+  const bool divides = type->isIntegerTy(8 * size_of(access)) && size_of(access) % size == 0 &&
+                       size_of(access) <= most_parts * size && !access.isAtomic() &&
+                       !access.isVolatile();
+  return getLoadStoreAlignment(&access) >= size && (size_of(access) == size || divides);
+}
+
+void loop_over_elements(MemIntrinsic& block, Type* element, Align size) {
+  const std::uint64_t count = constant_argument(block, 2).value_or(0) / size.value();
+  IRBuilder<> builder(&block);
+  const auto [body, index] =
+      SplitBlockAndInsertSimpleForLoop(builder.getInt64(count), block.getIterator());
+  builder.SetInsertPoint(body);
+  Value* value = nullptr;
+  if (const auto* copy = dyn_cast<MemCpyInst>(&block)) {
+    value = builder.CreateAlignedLoad(
+        element, builder.CreateGEP(element, copy->getRawSource(), index), size);
+  } else {
+    value = builder.CreateMul(builder.CreateZExt(block.getArgOperand(1), element),
+                              builder.getInt(APInt::getSplat(size.value() * 8, APInt(8, 1))));
+  }
+  builder.CreateAlignedStore(value, builder.CreateGEP(element, block.getRawDest(), index), size);
+  block.eraseFromParent();
+}
+
+void split_word(Instruction& access, Type* element, Align size) {
+  IRBuilder<> builder(&access);
+  auto* store = dyn_cast<StoreInst>(&access);
+  Value* word = Constant::getNullValue(getLoadStoreType(&access));
+  for (std::uint64_t at = 0; at < size_of(access); at += size.value()) {
+    Value* address =
+        builder.CreatePtrAdd(getLoadStorePointerOperand(&access), builder.getInt64(at));
+    if (store != nullptr) {
+      builder.CreateAlignedStore(
+          builder.CreateTrunc(builder.CreateLShr(store->getValueOperand(), 8 * at), element),
+          address, size);
+      continue;
+    }
+    // One part may have no value, and must not spoil the others.
+    Value* part = builder.CreateFreeze(builder.CreateAlignedLoad(element, address, size));
+    word = builder.CreateOr(word,
+                            builder.CreateShl(builder.CreateZExt(part, word->getType()), 8 * at));
+  }
+  replace(access, word);
+}
+
+/// The loads and stores of an array, once they are all of one size. None if they cannot be.
+SmallVector<Instruction*> element_accesses(AllocaInst& array) {
+  const auto accesses = accesses_of(array);
+  std::uint64_t size = ~std::uint64_t{0};
+  for (const Instruction* access : accesses) {
+    if (!isa<MemIntrinsic>(access)) size = std::min(size, size_of(*access));
+  }
+  if (!isPowerOf2_64(size) || !all_of(accesses, [&](const Instruction* access) {
+        return has_elements_of(*access, size);
+      })) {
+    return {};
+  }
+  Type* element = Type::getIntNTy(array.getContext(), 8 * size);
+  for (Instruction* access : accesses) {
+    if (auto* block = dyn_cast<MemIntrinsic>(access)) {
+      loop_over_elements(*block, element, Align(size));
+    } else if (size_of(*access) != size) {
+      split_word(*access, element, Align(size));
+    }
+  }
+  return to_vector(accesses_of(array));
 }
 
 /// Puts element `e` of every lane side by side, so that an index that all lanes share needs no
@@ -46,7 +125,7 @@ void interleave(AllocaInst& array, unsigned width) {
   const SmallVector<Instruction*> accesses = element_accesses(array);
   if (accesses.empty()) return;
   const DataLayout& layout = array.getDataLayout();
-  const std::uint64_t size = layout.getTypeStoreSize(getLoadStoreType(accesses.front()));
+  const std::uint64_t size = size_of(*accesses.front());
   for (Instruction* access : accesses) {
     IRBuilder<> builder(access);
     Value* offset = builder.getInt64(0);
