@@ -32,6 +32,7 @@ enum class Role : std::uint8_t {
   X(threadgroup_base, constant)                                                            \
   X(frame, constant)                                                                       \
   X(lane, constant) /* Which lane of the CPU's vector this thread is */                    \
+  X(failure_record, constant)                                                              \
   X(first_lanes, constant)                                                                 \
   X(known, constant)                                                                       \
   X(threadgroup_taken, constant)                                                           \

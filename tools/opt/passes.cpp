@@ -182,6 +182,8 @@ constexpr Pass table[] = {
     {"vectorize", "targets/cpu/codegen/vectorize.cpp", replace_by_vector},
     {"combine_instructions", "targets/cpu/codegen/combine_instructions.cpp",
      [](Subject& s) { combine_instructions(s.module()); }},
+    {"promote_variables", "targets/cpu/codegen/promote_variables.cpp", on_entry<promote_variables>},
+    {"call_on_failure", "targets/cpu/codegen/call_on_failure.cpp", on_entry<call_on_failure>},
     {"make_resumable", "targets/cpu/codegen/make_resumable.cpp", resume_after_barriers},
     {"call_vector_maths", "targets/cpu/codegen/vector_maths.cpp",
      [](Subject& s) {

@@ -205,6 +205,14 @@ uint32_t cpu_group_position(Vector* v, int axis) {
   return static_cast<uint32_t>(v->group.position[axis]);
 }
 
+ingot::abi::FailureRecord* cpu_failure_record(Vector* v) { return &v->shared->failure; }
+
+[[gnu::cold, gnu::noinline]] void cpu_write_failure(ingot::abi::FailureRecord* failure,
+                                                    uint32_t site, int64_t index, int64_t extent,
+                                                    int64_t x, int64_t y, int64_t z) {
+  if (failure->kernel == 0) *failure = {1, site, index, extent, {x, y, z}};
+}
+
 void cpu_record_failure(Vector* v, uint32_t site, int64_t index, int64_t extent, int64_t x,
                         int64_t y, int64_t z) {
   ingot::abi::FailureRecord& failure = v->shared->failure;

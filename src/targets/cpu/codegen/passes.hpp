@@ -21,6 +21,12 @@ struct Vectorized {
 /// A new function that runs `model.width` threads at once. Throws `CannotVectorize`.
 Vectorized vectorize(llvm::Function& scalar, const LaneModel& model);
 
+/// Does what mem2reg does, in time that grows no faster than the function.
+void promote_variables(llvm::Function& function);
+
+/// Records each failure by a call that stays a call.
+void call_on_failure(llvm::Function& function);
+
 /// Runs InstCombine. Once code is vectorised, that pass is safe only through this function.
 void combine_instructions(llvm::Module& module, llvm::TargetMachine* machine = nullptr);
 

@@ -68,10 +68,12 @@ Value* Widener::emit_shuffle(CallInst& call) {
     };
     return concatenateVectors(builder_, {permute(0), permute(1)});
   }
-  Value* table = emit_alloca(*builder_.GetInsertBlock()->getParent(), values->getType());
-  builder_.CreateStore(values, table);
-  return builder_.CreateMaskedGather(values->getType(),
-                                     builder_.CreateGEP(call.getType(), table, sources), Align(4));
+  return share(call, Path::usual, [&] {
+    Value* table = emit_alloca(*builder_.GetInsertBlock()->getParent(), values->getType());
+    builder_.CreateStore(values, table);
+    return builder_.CreateMaskedGather(
+        values->getType(), builder_.CreateGEP(call.getType(), table, sources), Align(4));
+  });
 }
 
 Value* Widener::emit_call_vector(CallInst& call) {

@@ -38,8 +38,12 @@ Value* Widener::value_in_lane(Value* value, Value* lane) {
   return builder_.CreateAdd(base_of(value), builder_.CreateSExtOrTrunc(offset, value->getType()));
 }
 
-/// A loop over the active lanes. Vectors wait in memory, where one lane is one access away.
 Value* Widener::emit_per_lane(Instruction& instruction) {
+  return share(instruction, Path::rare, [&] { return loop_over_lanes(instruction); });
+}
+
+/// Over the active ones. Vectors wait in memory, where one lane is one access away.
+Value* Widener::loop_over_lanes(Instruction& instruction) {
   Function& function = *builder_.GetInsertBlock()->getParent();
   SmallVector<Value*> spilled;
   for (Value* operand : instruction.operands()) {

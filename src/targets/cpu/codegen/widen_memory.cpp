@@ -121,14 +121,17 @@ Value* Widener::access_run(Instruction& access, std::int64_t step, Value* stored
     return lanes_of(
         builder_.CreateFreeze(like(access, builder_.CreateAlignedLoad(type, start, alignment))));
   }
-  if (cpu::host().has_masks && step == 1) return under(mask_);
+  const bool words = access.getDataLayout().getTypeStoreSize(element) >= 4;
+  // A masked load is quicker than a call, and as short.
+  const bool brief = stored == nullptr && words && shares(access, Path::usual);
+  if ((cpu::host().has_masks || brief) && step == 1) return under(mask_);
   // Without mask registers, LLVM masks narrow elements by a branch for each, around the whole run.
   // That can take minutes to compile.
-  const bool by_lane =
-      !cpu::host().has_masks && spread > 1 && access.getDataLayout().getTypeStoreSize(element) < 4;
+  const bool by_lane = !cpu::host().has_masks && spread > 1 && !words;
+  const auto masked = [&] { return by_lane ? emit_per_lane(access) : lanes_of(under(mask_)); };
   return choose(
       builder_.CreateICmpEQ(mask_, full), [&] { return lanes_of(under(full)); },
-      [&] { return by_lane ? emit_per_lane(access) : lanes_of(under(mask_)); });
+      [&] { return words ? masked() : share(access, Path::rare, masked); });
 }
 
 // A guard fails only for a vector that straddles an edge, so that way out is a small, slow loop.

@@ -115,9 +115,12 @@ void Widener::emit(Instruction& instruction) {
     emit_affine(instruction);
     return;
   } else if (auto* load = dyn_cast<LoadInst>(&instruction)) {
-    forms.vector = emit_load(*load);
+    forms.vector = share(*load, Path::usual, [&] { return emit_load(*load); });
   } else if (auto* store = dyn_cast<StoreInst>(&instruction)) {
-    emit_store(*store);
+    share(*store, Path::usual, [&] {
+      emit_store(*store);
+      return nullptr;
+    });
   } else {
     forms.vector = emit_vector(instruction);
   }

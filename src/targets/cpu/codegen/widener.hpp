@@ -5,6 +5,7 @@
 #include <string>
 
 #include "compiler/analysis/lane_plan.hpp"
+#include "targets/cpu/codegen/shared_code.hpp"
 
 namespace ingot::compiler {
 
@@ -38,7 +39,9 @@ class Widener {
   };
 
   Widener(const LanePlan& plan, llvm::IRBuilder<>& builder)
-      : plan_(plan), builder_(builder), width_(plan.model().width) {}
+      : plan_(plan), builder_(builder), width_(plan.model().width) {
+    plan_sharing();
+  }
 
   /// An integer with one bit per lane. It is never 0.
   void set_mask(llvm::Value* mask) { mask_ = mask; }
@@ -63,6 +66,19 @@ class Widener {
   llvm::Value* choose(llvm::Value* condition, llvm::function_ref<llvm::Value*()> usual,
                       llvm::function_ref<llvm::Value*()> rare);
   llvm::BasicBlock* new_block();
+
+  enum class Path : std::uint8_t { rare, usual };
+  /// Runs `emit` for a path of `source`. In a long kernel its code may become a call, so it must
+  /// not branch to any block but its own, and only its result may be used afterwards.
+  llvm::Value* share(const llvm::Instruction& source, Path path,
+                     llvm::function_ref<llvm::Value*()> emit);
+  /// Makes those calls. Returns whether there may be any.
+  bool finish_sharing() {
+    shared_.finish();
+    return in_line_from_.rare > 0;
+  }
+  /// The instructions of a block with no successor, for `lanes`, which come from `from`.
+  void emit_exit(const llvm::BasicBlock& from, llvm::BasicBlock& exit, llvm::Value* lanes);
 
   /// How many gathers and scatters it has written.
   [[nodiscard]] unsigned distant_accesses() const { return distant_accesses_; }
@@ -90,6 +106,11 @@ class Widener {
   llvm::Value* with_lane(llvm::Value* vector, llvm::Value* lane, llvm::Value* scalar);
   llvm::Value* value_in_lane(llvm::Value* value, llvm::Value* lane);
   llvm::Value* emit_per_lane(llvm::Instruction& instruction);
+  llvm::Value* loop_over_lanes(llvm::Instruction& instruction);
+
+  // widen_shared.cpp
+  void plan_sharing();
+  [[nodiscard]] bool shares(const llvm::Instruction& source, Path path) const;
 
   // widen_memory.cpp
   llvm::Value* emit_load(llvm::LoadInst& load);
@@ -114,6 +135,13 @@ class Widener {
   llvm::DenseMap<const llvm::Value*, Forms> forms_;
   /// While `recompute` runs, the vectors that it has made.
   llvm::DenseMap<const llvm::Value*, llvm::Value*> fresh_;
+  SharedCode shared_;
+  /// The least depth of loop at which each kind of path is not shared.
+  struct {
+    unsigned rare = 0;
+    unsigned distant = 0;
+    unsigned usual = 0;
+  } in_line_from_;
 };
 
 }  // namespace ingot::compiler
