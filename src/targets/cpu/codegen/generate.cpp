@@ -15,6 +15,7 @@
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "targets/cpu/codegen/generate.hpp"
+#include "targets/cpu/codegen/hidden_freezes.hpp"
 #include "targets/cpu/codegen/host.hpp"
 #include "targets/cpu/codegen/machine_passes.hpp"
 #include "targets/cpu/codegen/passes.hpp"
@@ -118,6 +119,7 @@ void optimize_kernel(Function& kernel, const Variant& variant, const Binary& bin
   Module& module = *kernel.getParent();
   const int level = variant.request.options.opt_level;
   const auto run = [&](StringRef passes) { run_passes(module, passes, &variant.machine); };
+  const HiddenFreezes hidden(module);
   run(driver_passes);
   if (level == 0) return;
   run("early-cse<memssa>");
@@ -147,7 +149,9 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   keep_common_maths_scalar(entry);
   const Vectorized chosen = apply_strategy(entry, variant, binary);
   Function& body = chosen.function;
-  relax_atomics(body);
+  for (Function& function : module) relax_atomics(function);
+  if (calls_to(module, primitive::record_failure).size() > 32) call_on_failure(body);
+  if (binary.lanes > 1 && body.size() > 500) promote_variables(body);
   const SmallVector<CallInst*> points = [&] {
     const auto suspends = [&](const CallInst& call) {
       return role_of(call) == Role::barrier || role_of(call) == Role::simd ||
@@ -192,7 +196,7 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   optimize_kernel(kernel, variant, binary);
   call_vector_maths(kernel);
   if (variant.machine.getMCSubtargetInfo()->checkFeatures("+fma")) inline_vector_maths(kernel);
-  fence_wide_products(kernel);
+  for (Function& function : module) fence_wide_products(function);
   return kernel;
 }
 

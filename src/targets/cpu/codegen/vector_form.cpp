@@ -124,9 +124,7 @@ void VectorForm::send(const BasicBlock& from, const BasicBlock& to, Value* lanes
 }
 
 void VectorForm::retire(const BasicBlock& from, BasicBlock& exit, Value* lanes) {
-  if (!LanePlan::is_failure(exit)) return;
-  set_phis(from, exit, nullptr);
-  emit_instructions(exit, lanes);
+  if (LanePlan::is_failure(exit)) widener_.emit_exit(from, exit, lanes);
 }
 
 /// All the block's remaining lanes go to `to`.
@@ -189,7 +187,7 @@ void VectorForm::emit_drop(const BasicBlock& from, const BranchInst& branch, Val
     return builder_.CreateAnd(mask, stays_if ? builder_.CreateNot(bits) : bits);
   };
   Value* gone = all_stay == nullptr ? leaving(widener_.vector_of(condition)) : nullptr;
-  const auto drop = [&] {
+  const auto remaining = [&] {
     if (gone == nullptr) gone = leaving(widener_.recompute(condition));
     if (LanePlan::is_failure(*exit)) {
       widener_.choose(
@@ -199,7 +197,10 @@ void VectorForm::emit_drop(const BasicBlock& from, const BranchInst& branch, Val
             return nullptr;
           });
     }
-    Value* rest = builder_.CreateXor(mask, gone);
+    return builder_.CreateXor(mask, gone);
+  };
+  const auto drop = [&] {
+    Value* rest = widener_.share(branch, Widener::Path::rare, remaining);
     BasicBlock* some = widener_.new_block();
     builder_.CreateCondBr(builder_.CreateIsNull(rest), earliest(plan_.waiting(&from)), some);
     builder_.SetInsertPoint(some);

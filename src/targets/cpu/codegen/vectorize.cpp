@@ -115,6 +115,7 @@ class Vectorizer {
     general_.widener().define(scalar_.getArg(0), {.base = vector_.getArg(0)});
     BasicBlock* start = general_.emit(landings_);
     Instruction* jump = IRBuilder<>(&vector_.getEntryBlock()).CreateBr(start);
+    general_.widener().finish_sharing();
     meanings_ = meanings_in(general_.widener(), plan_);
     unsigned distant_accesses = general_.widener().distant_accesses();
     if (bets) {
@@ -192,6 +193,7 @@ class Vectorizer {
       }
       use_copies(*value, copies);
     }
+    widener.finish_sharing();
     return widener.distant_accesses();
   }
 

@@ -72,11 +72,8 @@ class Widener {
   /// not branch to any block but its own, and only its result may be used afterwards.
   llvm::Value* share(const llvm::Instruction& source, Path path,
                      llvm::function_ref<llvm::Value*()> emit);
-  /// Makes those calls. Returns whether there may be any.
-  bool finish_sharing() {
-    shared_.finish();
-    return in_line_from_.rare > 0;
-  }
+  /// Makes those calls.
+  void finish_sharing() { shared_.finish(); }
   /// The instructions of a block with no successor, for `lanes`, which come from `from`.
   void emit_exit(const llvm::BasicBlock& from, llvm::BasicBlock& exit, llvm::Value* lanes);
 
