@@ -51,6 +51,8 @@ void spare_long_code(const Module& module, PassInstrumentationCallbacks& callbac
       return pass != "LICMPass" || !is_long(**loop);
     }
     const auto* function = any_cast<const Function*>(&unit);
+    // It searches hundreds of blocks for each load, and EarlyCSE has found most of what it would.
+    if (pass == "GVNPass") return (*function)->size() <= 2 * most_blocks;
     if (pass == "LoopUnrollPass") return !many_loops || any_of(**function, asks_to_unroll);
     return !is_contained({"SinkingPass", "InstSimplifyPass", "JumpThreadingPass"}, pass) ||
            !is_long(**function);
