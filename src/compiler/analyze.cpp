@@ -178,6 +178,7 @@ void run(Job& job, const Observer& observer) {
   choose_threads(job);
   mark_block(*job.entry);
   flatten_kernel(job);
+  want_used_bits(job);
   if (!job.result.complete()) return;
   number_functions(job);
   unroll_recursion(job);
@@ -191,6 +192,8 @@ void run(Job& job, const Observer& observer) {
   append_globals(job);
   if (job.request.options.fastmath) relax_floating_point(*job.module);
   settle(job);
+  want_used_bits(job);
+  if (!job.result.complete()) return;
   if (guard_pointers(job)) settle(job);
   thaw_values(*job.entry);
   validate_private_memory(job);

@@ -35,6 +35,14 @@ struct Symbol {
 struct PinnedData {
   std::uint32_t offset;
   std::string bytes;
+  std::uint8_t bits = 0xff;  ///< Those of each byte that count. `bytes` has 0 for the others.
+};
+
+/// What to make a `PinnedData` of.
+struct WantedData {
+  std::uint32_t offset;
+  std::uint32_t size;
+  std::uint8_t bits = 0xff;
 };
 
 /// A function pointer that is compiled in.
@@ -120,7 +128,7 @@ struct Analysis {
   std::vector<Link> links;
 
   // While either of these has an entry, the rest is empty: pin them, and analyse again.
-  std::vector<Span> wanted_data;
+  std::vector<WantedData> wanted_data;
   std::vector<Place> wanted_functions;
 
   KernelInfo info;

@@ -17,8 +17,10 @@ namespace {
 
 bool has_pinned_data(const detail::Call& call, const Program& program) {
   return std::ranges::all_of(program.request().data, [&](const compiler::PinnedData& pin) {
-    return pin.bytes ==
-           std::string_view(static_cast<const char*>(call.block) + pin.offset, pin.bytes.size());
+    const char* given = static_cast<const char*>(call.block) + pin.offset;
+    return std::ranges::all_of(pin.bytes, [&](char byte) {
+      return static_cast<char>(*given++ & pin.bits) == byte;
+    });
   });
 }
 

@@ -83,6 +83,12 @@ std::vector<compiler::Span> parts_of(const detail::Call& call) {
   return parts;
 }
 
+std::string bytes_of(const compiler::WantedData& wanted, const void* block) {
+  std::string bytes(static_cast<const char*>(block) + wanted.offset, wanted.size);
+  for (char& byte : bytes) byte = static_cast<char>(byte & wanted.bits);
+  return bytes;
+}
+
 std::shared_ptr<Program> unpinned_program(const detail::Call& call, const CompileOptions& options,
                                           const compiler::Traits& traits) {
   KernelState& state = state_of(*call.source);
@@ -149,22 +155,20 @@ const void* Program::function_at(const compiler::Place& place, const void* block
   return nullptr;
 }
 
-template <class Visit>
-void Program::for_each_pin(const void* block, Visit visit) const {
-  for (const compiler::Span& span : analysis_.wanted_data) {
-    visit(std::string_view(static_cast<const char*>(block) + span.offset, span.size));
-  }
+std::string Program::pins_of(const void* block) const {
+  std::string values;
+  for (const compiler::WantedData& wanted : analysis_.wanted_data) values += bytes_of(wanted, block);
   for (const compiler::Place& place : analysis_.wanted_functions) {
     const void* address = function_at(place, block);
-    visit(std::string_view(reinterpret_cast<const char*>(&address), sizeof(address)));
+    values.append(reinterpret_cast<const char*>(&address), sizeof(address));
   }
+  return values;
 }
 
 Request Program::pinned_request(const void* block) const {
   Request request = request_;
-  for (const compiler::Span& span : analysis_.wanted_data) {
-    request.data.push_back(
-        {span.offset, {static_cast<const char*>(block) + span.offset, span.size}});
+  for (const compiler::WantedData& wanted : analysis_.wanted_data) {
+    request.data.push_back({wanted.offset, bytes_of(wanted, block), wanted.bits});
   }
   for (const compiler::Place& place : analysis_.wanted_functions) {
     const compiler::Symbol function =
@@ -179,15 +183,8 @@ Request Program::pinned_request(const void* block) const {
 }
 
 std::shared_ptr<Program> Program::with_pins(const void* block) {
-  const auto matches = [&](const auto& entry) {
-    std::string_view rest = entry.first;
-    bool same = true;
-    for_each_pin(block, [&](std::string_view bytes) {
-      same &= rest.starts_with(bytes);
-      rest.remove_prefix(bytes.size());
-    });
-    return same;
-  };
+  const std::string values = pins_of(block);
+  const auto matches = [&](const auto& entry) { return entry.first == values; };
   const std::scoped_lock lock(mutex_);
   if (auto* found = find_recent(pinned_, matches)) return found->second;
   if (pinned_.size() == most_kept / 2 && !std::exchange(warned_, true)) {
@@ -197,8 +194,6 @@ std::shared_ptr<Program> Program::with_pins(const void* block) {
         "keep coming. Pass a value that changes often without specialize().\n",
         name().c_str(), pinned_.size());
   }
-  std::string values;
-  for_each_pin(block, [&](std::string_view bytes) { values += bytes; });
   return add_recent(pinned_, {values, std::make_shared<Program>(pinned_request(block))}).second;
 }
 

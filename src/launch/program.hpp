@@ -42,8 +42,7 @@ class Program {
 
  private:
   [[nodiscard]] const void* function_at(const compiler::Place& place, const void* block) const;
-  template <class Visit>
-  void for_each_pin(const void* block, Visit visit) const;
+  [[nodiscard]] std::string pins_of(const void* block) const;
   [[nodiscard]] compiler::Request pinned_request(const void* block) const;
   std::shared_ptr<const Variant> find_variant(Device device, const abi::Facts& facts);
   [[nodiscard]] std::shared_ptr<const Variant> make_variant(Device device,

@@ -29,6 +29,7 @@ void members(auto& io, Is<KernelInfo> auto& info) {
 void members(auto& io, Is<Link> auto& link) { io(link.symbol, link.hash); }
 void members(auto& io, Is<CopiedGlobal> auto& global) { io(global.from, global.to, global.name); }
 void members(auto& io, Is<Patch> auto& patch) { io(patch.offset, patch.value); }
+void members(auto& io, Is<WantedData> auto& data) { io(data.offset, data.size, data.bits); }
 void members(auto& io, Is<StrideSlot> auto& slot) { io(slot.offset, slot.last); }
 void members(auto& io, Is<PointerSlot> auto& slot) {
   auto& [offset, writes, doubtful, view_rank, element_bytes] = slot;
@@ -58,7 +59,7 @@ void members(auto& io, const Unit* const& unit) {
   if (unit != nullptr) io(unit->hash);
   io(unit != nullptr);
 }
-void members(auto& io, const PinnedData& pin) { io(pin.offset, pin.bytes); }
+void members(auto& io, const PinnedData& pin) { io(pin.offset, pin.bytes, pin.bits); }
 void members(auto& io, const PinnedFunction& pin) {
   io(pin.unit, pin.global, pin.offset, pin.function.unit, pin.function.name);
 }

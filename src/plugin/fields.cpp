@@ -10,6 +10,7 @@
 #include <llvm/IR/Instructions.h>
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "abi/matched_names.hpp"
@@ -62,36 +63,80 @@ llvm::Align natural_alignment(llvm::Type* type, const llvm::DataLayout& layout) 
   return alignment;
 }
 
-/// A base class has a type of its own, which starts like the one that code uses for its members.
-bool names_member(const llvm::Function& function, const llvm::StructType& record, unsigned index) {
-  return llvm::any_of(llvm::instructions(function), [&](const llvm::Instruction& instruction) {
+/// "Name" for "struct.Name.base.12".
+llvm::StringRef stem_of(const llvm::StructType& type) {
+  return type.hasName() ? type.getName().split('.').second.split('.').first : "";
+}
+
+/// Whether the file computes the address of this member somewhere, in a way that `passes`. A base
+/// class has a type of its own, which starts like the one that code uses for its members.
+bool names_member(const llvm::Module& module, const llvm::StructType& record, unsigned index,
+                  llvm::function_ref<bool(const llvm::Instruction&)> passes) {
+  const auto names = [&](const llvm::Instruction& instruction) {
     const auto* address = llvm::dyn_cast<llvm::GetElementPtrInst>(&instruction);
     if (address == nullptr || address->getNumIndices() < 2) return false;
     const auto* source = llvm::dyn_cast<llvm::StructType>(address->getSourceElementType());
-    return source != nullptr && source->isPacked() == record.isPacked() &&
+    return source != nullptr &&
            llvm::cast<llvm::Constant>(address->getOperand(2))->getUniqueInteger() == index &&
-           source->elements().take_front(index + 1) == record.elements().take_front(index + 1);
+           source->elements().take_front(index + 1) == record.elements().take_front(index + 1) &&
+           source->isPacked() == record.isPacked() && stem_of(*source) == stem_of(record) &&
+           passes(instruction);
+  };
+  return llvm::any_of(module, [&](const llvm::Function& function) {
+    return llvm::any_of(llvm::instructions(function), names);
+  });
+}
+
+/// Whether what is loaded from `address` is masked or shifted, as a bit-field's word always is.
+bool is_taken_apart(const llvm::Instruction& address) {
+  return llvm::any_of(address.users(), [](const llvm::User* load) {
+    return llvm::isa<llvm::LoadInst>(load) &&
+           llvm::any_of(load->users(), [](const llvm::User* user) {
+             const auto* step = llvm::dyn_cast<llvm::BinaryOperator>(user);
+             return step != nullptr && llvm::isa<llvm::Constant>(step->getOperand(1)) &&
+                    (step->isShift() || step->getOpcode() == llvm::Instruction::And);
+           });
   });
 }
 
 /// Clang packs a struct whose last bytes another may reuse, as it may once a member has a default
-/// value. There, and in a struct around it, padding is written as a member of bytes: one that fills
-/// a gap that LLVM would not leave by itself, and that no code names. A real member that is taken
-/// for padding is still read from the launch's block.
-bool is_padding(llvm::StructType& record, unsigned index, const llvm::Module& module) {
-  llvm::Type* type = record.getElementType(index);
-  if (!(type->isArrayTy() ? type->getArrayElementType() : type)->isIntegerTy(8)) return false;
-  const llvm::DataLayout& layout = module.getDataLayout();
+/// value. There, and in a struct around it, padding is written as a member of bytes that fills a
+/// gap which LLVM would not leave by itself.
+bool fills_gap(llvm::StructType& record, unsigned index, const llvm::DataLayout& layout) {
   const std::uint64_t start = layout.getStructLayout(&record)->getElementOffset(index);
-  const std::uint64_t end = start + layout.getTypeAllocSize(type);
+  const std::uint64_t end = start + layout.getTypeAllocSize(record.getElementType(index));
   llvm::Type* next =
       index + 1 < record.getNumElements() ? record.getElementType(index + 1) : &record;
   const llvm::Align implied = record.isPacked() ? llvm::Align() : layout.getABITypeAlign(next);
   return llvm::alignTo(start, natural_alignment(next, layout)) == end &&
-         llvm::alignTo(start, implied) != end &&
-         llvm::none_of(module, [&](const llvm::Function& function) {
-           return names_member(function, record, index);
-         });
+         llvm::alignTo(start, implied) != end;
+}
+
+/// How to specialise a member, or nothing for padding. LLVM's integers also stand for bit-fields,
+/// empty classes and gaps. A real member that is taken for padding is still read from the block.
+std::optional<FieldKind> kind_of_member(llvm::StructType& record, unsigned index,
+                                        const llvm::Module& module) {
+  llvm::Type* type = record.getElementType(index);
+  const bool bytes = (type->isArrayTy() ? type->getArrayElementType() : type)->isIntegerTy(8);
+  if (!bytes && !type->isIntegerTy()) return FieldKind::specialized;
+  const bool gap = bytes && fills_gap(record, index, module.getDataLayout());
+  // Ingot's own structs have no bit-fields, which saves a search of the file for each member.
+  const bool own = stem_of(record).starts_with(abi::matched::own_namespace) &&
+                   !(bytes && is_named(record, abi::matched::specialized));
+  if (own && !gap) return FieldKind::specialized;
+  if (!names_member(module, record, index, [](const llvm::Instruction&) { return true; })) {
+    return gap ? std::nullopt : std::optional(FieldKind::specialized_bits);
+  }
+  return names_member(module, record, index, is_taken_apart) ? FieldKind::specialized_bits
+                                                             : FieldKind::specialized;
+}
+
+bool is_union(const llvm::StructType& record) {
+  return record.hasName() && record.getName().starts_with("union.");
+}
+
+bool has_pointer(const llvm::Type* type) {
+  return type->isPointerTy() || llvm::any_of(type->subtypes(), has_pointer);
 }
 
 class Walker {
@@ -131,8 +176,8 @@ class Walker {
         fields.push_back({offset + at, 8, extents ? FieldKind::extent : FieldKind::stride});
       }
     } else if (is_named(record, abi::matched::specialized)) {
-      pin_data(&record, offset);
-    } else if (record.hasName() && record.getName().starts_with("union.")) {
+      pin_data(&record, offset, FieldKind::specialized);
+    } else if (is_union(record)) {
       // LLVM's type has only one of the members.
       if (size >= sizeof(void*)) fields.push_back({offset, size, FieldKind::variant});
     } else {
@@ -147,32 +192,42 @@ class Walker {
   }
 
   /// Marks the members and not the padding, whose bytes would make equal values look different.
-  void pin_data(llvm::Type* type, std::uint64_t offset) {
+  void pin_data(llvm::Type* type, std::uint64_t offset, FieldKind kind) {
+    llvm::Type* element = type->isArrayTy() ? type->getArrayElementType() : type;
     if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
-      const llvm::StructLayout* members = layout_.getStructLayout(record);
-      for (unsigned i = 0; i < record->getNumElements(); ++i) {
-        const auto [padding, is_new] = paddings_.try_emplace({record, i});
-        if (is_new) padding->second = is_padding(*record, i, module_);
-        if (padding->second) continue;
-        pin_data(record->getElementType(i), offset + members->getElementOffset(i));
-      }
-    } else if (type->isArrayTy() && type->getArrayElementType()->isAggregateType()) {
-      const std::uint64_t step = layout_.getTypeAllocSize(type->getArrayElementType());
-      for (std::uint64_t i = 0; i < type->getArrayNumElements(); ++i) {
-        pin_data(type->getArrayElementType(), offset + (i * step));
-      }
-    } else if (type->isPointerTy() ||
-               (type->isArrayTy() && type->getArrayElementType()->isPointerTy())) {
+      pin_record(*record, offset);
+    } else if (element->isPointerTy()) {
       // Addresses change from run to run. A function's is compiled in wherever it is called.
       walk(type, offset);
+    } else if (type->isArrayTy() &&
+               (element->isAggregateType() ||
+                layout_.getTypeStoreSize(element) != layout_.getTypeAllocSize(element))) {
+      for (std::uint64_t i = 0; i < type->getArrayNumElements(); ++i) {
+        pin_data(element, offset + (i * layout_.getTypeAllocSize(element)), kind);
+      }
     } else {
-      fields.push_back({offset, layout_.getTypeAllocSize(type), FieldKind::specialized});
+      fields.push_back({offset, layout_.getTypeStoreSize(type), kind});
+    }
+  }
+
+  void pin_record(llvm::StructType& record, std::uint64_t offset) {
+    if (is_union(record) && !has_pointer(&record)) {
+      fields.push_back({offset, layout_.getTypeAllocSize(&record), FieldKind::specialized_union});
+      return;
+    }
+    const llvm::StructLayout* members = layout_.getStructLayout(&record);
+    for (unsigned i = 0; i < record.getNumElements(); ++i) {
+      const auto [known, is_new] = kinds_.try_emplace({&record, i});
+      if (is_new) known->second = kind_of_member(record, i, module_);
+      if (const std::optional<FieldKind> kind = known->second) {
+        pin_data(record.getElementType(i), offset + members->getElementOffset(i), *kind);
+      }
     }
   }
 
   const llvm::Module& module_;
   const llvm::DataLayout& layout_;
-  llvm::DenseMap<std::pair<llvm::StructType*, unsigned>, bool> paddings_;
+  llvm::DenseMap<std::pair<llvm::StructType*, unsigned>, std::optional<FieldKind>> kinds_;
 };
 
 }  // namespace

@@ -121,6 +121,7 @@ constexpr Pass table[] = {
     {"limit_unrolling", "compiler/passes/limit_unrolling.cpp",
      [](Subject& s) { limit_unrolling(s.entry(), 100); }},
     {"fold_pins", "compiler/passes/fold_pins.cpp", on_job<fold_pins>},
+    {"want_used_bits", "compiler/passes/want_used_bits.cpp", on_job<want_used_bits>},
     {"cut_doomed_calls", "compiler/passes/cut_doomed_calls.cpp", on_job<cut_doomed_calls>},
     {"resolve_indirect_calls", "compiler/passes/indirect_calls.cpp",
      on_job<resolve_indirect_calls>},

@@ -97,6 +97,9 @@ void print_results(const Analysis& result, raw_ostream& out) {
   for (const std::uint32_t offset : result.extents) out << "; extent at " << offset << '\n';
   for (const StrideSlot& slot : result.strides) out << "; stride at " << slot.offset << '\n';
   for (const Span& span : result.counts) out << "; count at " << span.offset << '\n';
+  for (const WantedData& data : result.wanted_data) {
+    (out << "; wants bits 0x").write_hex(data.bits) << " of the byte at " << data.offset << '\n';
+  }
   for (const Place& place : result.wanted_functions) {
     out << "; wants the function at " << place.offset << '\n';
   }

@@ -25,8 +25,8 @@ bool fold_data(LoadInst& load, std::uint64_t offset, const std::vector<PinnedDat
     const std::uint64_t last = std::min(offset + size, pin.offset + pin.bytes.size());
     for (std::uint64_t at = std::max<std::uint64_t>(offset, pin.offset); at < last; ++at) {
       const auto bit = static_cast<unsigned>(at - offset) * 8;
-      known.setBits(bit, bit + 8);
-      value.insertBits(static_cast<unsigned char>(pin.bytes[at - pin.offset]), bit, 8);
+      known |= APInt(size * 8, pin.bits) << bit;
+      value |= APInt(size * 8, static_cast<unsigned char>(pin.bytes[at - pin.offset])) << bit;
     }
   }
   if (known.isZero()) return false;

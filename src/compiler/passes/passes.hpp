@@ -47,6 +47,7 @@ void name_memory(Job& job);
 void name_scratch(Job& job);
 /// Returns whether it changed anything.
 bool fold_pins(Job& job);
+void want_used_bits(Job& job);
 /// Returns whether it changed anything.
 bool cut_doomed_calls(Job& job);
 /// Makes indirect calls direct, or asks for the function pointers to be pinned. Returns whether

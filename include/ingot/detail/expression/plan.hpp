@@ -26,9 +26,6 @@ struct Space {
 /// What is compiled into a kernel. The last axis is the fast one, which threads run along. One
 /// index counts through the `slow_axes` before it, and another through the `batch_axes` before
 /// those.
-///
-/// It has no default values: with them Clang would turn its padding into members, whose stray bytes
-/// would be compiled into kernels.
 struct Form {
   bool gpu;
   int batch_axes;
