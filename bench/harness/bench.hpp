@@ -73,7 +73,8 @@ struct Row {
 void report(const Row& row);
 void skip(const std::string& name, const std::string& reason);
 
-/// Calls each of `samplers` in turn, `rounds` times over, and gives the median of each.
+/// Calls each of `samplers` in turn, `rounds` times over, and gives the median of each. Before each
+/// call it waits for what Ingot is compiling in the background.
 std::vector<double> medians(const std::vector<std::function<double()>>& samplers, int rounds);
 
 /// The seconds that `action` takes.

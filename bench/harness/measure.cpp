@@ -48,6 +48,7 @@ struct Side {
     wait_for_peer();
     peer.run();
     wait();
+    finish_compiling();
     if (!(peer.check ? peer.check() : work.check())) {
       throw std::runtime_error(work.name + ": wrong results from " + peer.name);
     }
@@ -101,7 +102,10 @@ std::vector<double> compare(const Case& work) {
 std::vector<double> medians(const std::vector<std::function<double()>>& samplers, int rounds) {
   std::vector<std::vector<double>> samples(samplers.size());
   for (int round = 0; round < rounds; ++round) {
-    for (std::size_t i = 0; i < samplers.size(); ++i) samples[i].push_back(samplers[i]());
+    for (std::size_t i = 0; i < samplers.size(); ++i) {
+      finish_compiling();
+      samples[i].push_back(samplers[i]());
+    }
   }
   std::vector<double> result;
   for (std::vector<double>& values : samples) {

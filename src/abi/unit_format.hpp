@@ -24,8 +24,8 @@ enum class FieldKind : std::uint8_t {
   extent,
   stride,
   specialized,
-  array,    ///< With pointers in its elements, whose own fields follow.
-  element,  ///< Its size is that of an element of the `View` whose pointer follows.
+  array,              ///< With pointers in its elements, whose own fields follow.
+  element,            ///< Its size is that of an element of the `View` whose pointer follows.
   specialized_bits,   ///< Specialised, but some of its bits may be padding.
   specialized_union,  ///< Specialised, but what is padding depends on its value.
 };

@@ -65,6 +65,14 @@ std::optional<Version> metal_version(const char* name) {
   refuse(name, "3.0, 3.1, 3.2, 4.0 or 4.1");
 }
 
+Compiling compiling(const char* name) {
+  const std::string value = text(name);
+  if (value.empty() || value == "background") return Compiling::background;
+  if (value == "wait") return Compiling::wait;
+  if (value == "general") return Compiling::general;
+  refuse(name, "'background', 'wait' or 'general'");
+}
+
 std::string cache_dir() {
   if (std::string dir = text("INGOT_CACHE_DIR"); !dir.empty()) return dir;
   // The XDG specification has a relative path ignored.
@@ -77,6 +85,7 @@ Settings read_settings() {
   Settings s;
   s.cache_dir = cache_dir();
   s.cache_bytes = bytes("INGOT_CACHE_SIZE").value_or(s.cache_bytes);
+  s.compiling = compiling("INGOT_COMPILE");
   s.dump_dir = text("INGOT_DUMP");
   s.dump_target = text("INGOT_DUMP_TARGET");
   s.via_metal = metal_version("INGOT_VIA_METAL");

@@ -3,6 +3,7 @@
 // The one place that reads the environment. docs/settings.md describes each variable.
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -14,9 +15,17 @@ namespace ingot::inline base {
 inline constexpr int max_batch_operations = 4096;
 inline constexpr int max_in_flight = 1024;
 
+/// What a launch does if its own variant is not built yet.
+enum class Compiling : std::uint8_t {
+  background,  ///< It takes another that gives the same bits, if there is one.
+  wait,
+  general,  ///< For tests: even if its own is built, it takes the general one where that can serve.
+};
+
 struct Settings {
   std::string cache_dir;  ///< Empty if there is none.
   std::size_t cache_bytes = std::size_t{256} << 20U;
+  Compiling compiling = Compiling::background;
   std::string dump_dir;
   std::string dump_target;
   std::optional<Version> via_metal;

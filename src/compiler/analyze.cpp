@@ -8,6 +8,7 @@
 #include <ingot/detail/kernel/primitives.hpp>
 
 #include "compiler/analysis/faults.hpp"
+#include "compiler/analysis/interchange.hpp"
 #include "compiler/bitcode.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
@@ -27,7 +28,7 @@ constexpr int most_rounds = 64;
 constexpr std::uint64_t longest_in_vectors = 40'000;
 
 void want_specialized_data(Job& job) {
-  if (!job.request.data.empty()) return;
+  if (!job.request.data.empty() || !job.request.pins_data) return;
   for (const Field& field : job.block.fields) {
     if (field.kind == FieldKind::specialized) {
       job.result.wanted_data.push_back({field.offset, field.size});
@@ -157,6 +158,9 @@ void summarize(Job& job) {
       result.dynamic_slots = slot + 1;
     }
   }
+  result.rounds_alike = rounds_alike(job);
+  result.variants_agree = result.rounds_alike && behaves_alike(job);
+  result.uses_simd_groups = !calls_to(*job.module, primitive::simd_active).empty();
   note_accidental_doubles(job);
   // An export has refusals of its own, and comments, which both name source lines.
   if (!job.is_export()) {

@@ -77,6 +77,7 @@ struct Request {
   std::vector<PinnedFunction> functions;
   Traits traits{};
   std::vector<Span> parts{};  ///< Where the callable and each argument lie in the block.
+  bool pins_data = true;      ///< Otherwise specialised values are read from the block.
 };
 
 /// Somewhere in the argument block or in a host variable.
@@ -149,6 +150,9 @@ struct Analysis {
   std::uint32_t chosen_threads = 0;  ///< The group size that the kernel chose itself, or 0.
   std::vector<std::string> places;   ///< Where each of `info.sites` is in the source.
   std::vector<std::string> notes;
+  bool rounds_alike = false;    ///< Whatever facts and values are compiled in.
+  bool variants_agree = false;  ///< In all else too, so that one may serve in place of another.
+  bool uses_simd_groups = false;
 
   [[nodiscard]] bool complete() const { return wanted_data.empty() && wanted_functions.empty(); }
 };

@@ -1,5 +1,6 @@
 #include "compiler/units.hpp"
 
+#include <pthread.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -82,7 +83,12 @@ struct Registry {
 };
 
 Registry& registry() {
-  static auto* const instance = new Registry;
+  static auto* const instance = [] {
+    // A child unregisters its units as it exits, and a thread of the parent may be compiling.
+    const auto unlock = [] { registry().mutex.unlock(); };
+    pthread_atfork([] { registry().mutex.lock(); }, unlock, unlock);
+    return new Registry;
+  }();
   return *instance;
 }
 

@@ -8,7 +8,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <filesystem>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -18,6 +20,7 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/settings.hpp"
+#include "runtime/device/process.hpp"
 
 /// The linker puts this at libingot's first byte.
 extern "C" [[gnu::visibility("hidden")]] const ElfW(Ehdr) __ehdr_start;  // NOLINT
@@ -92,6 +95,25 @@ bool due_for_trim(const std::string& key, std::size_t written) {
   return std::stoull(key.substr(0, 15), nullptr, 16) % interval < written;
 }
 
+struct Kept {
+  using Entry = std::pair<std::string, std::string>;
+  std::mutex mutex;
+  std::deque<Entry> entries;  ///< The newest first.
+};
+
+Kept& kept() {
+  static Kept instance;
+  return instance;
+}
+
+void keep(const std::string& key, std::string_view payload) {
+  constexpr std::size_t most = 1024;
+  Kept& all = kept();
+  const std::scoped_lock lock(all.mutex);
+  if (all.entries.size() == most) all.entries.pop_back();
+  all.entries.emplace_front(key, payload);
+}
+
 }  // namespace
 
 std::string launcher::cache_key(std::string description) {
@@ -118,7 +140,22 @@ std::optional<std::string> launcher::read_entry(const std::string& key) {
   return bytes.substr(2 * digits);
 }
 
+std::optional<std::string> launcher::take_kept_entry(const std::string& key) {
+  Kept& all = kept();
+  const std::scoped_lock lock(all.mutex);
+  const auto found = std::ranges::find(all.entries, key, &Kept::Entry::first);
+  if (found == all.entries.end()) return std::nullopt;
+  std::string payload = found->second;
+  if (!compiles_ahead) all.entries.erase(found);
+  return payload;
+}
+
 void launcher::write_entry(const std::string& key, std::string_view payload) {
+  std::optional<runtime::ExitFence> fence;  // Or exit could leave half a file.
+  if (compiles_ahead) {
+    fence.emplace();
+    keep(key, payload);
+  }
   if (!enabled()) return;
   std::error_code ignored;
   if (fs::create_directories(settings().cache_dir, ignored)) {

@@ -15,4 +15,10 @@ std::string cache_key(std::string description);
 std::optional<std::string> read_entry(const std::string& key);
 void write_entry(const std::string& key, std::string_view payload);
 
+/// Set on a thread whose results another will come for. What it writes is kept in memory too, since
+/// the disk may not take it.
+inline constinit thread_local bool compiles_ahead = false;
+/// Such an entry, which then leaves memory unless this thread compiles ahead.
+std::optional<std::string> take_kept_entry(const std::string& key);
+
 }  // namespace ingot::launcher

@@ -1,6 +1,7 @@
 #include "launch/facts.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "abi/stray_pointers.hpp"
 #include "launch/checks.hpp"
@@ -35,6 +36,42 @@ Facts::Stride kind_of(Index stride, bool rounds) {
   if (stride == 1) return Facts::Stride::one;
   if (!is_narrow(stride)) return Facts::Stride::any;
   return rounds && stride % Facts::grain == 0 ? Facts::Stride::round : Facts::Stride::narrow;
+}
+
+template <class T>
+T read(std::span<const std::byte> block, std::uint32_t offset) {
+  T value;
+  std::memcpy(&value, block.data() + offset, sizeof(T));
+  return value;
+}
+
+void observe_integers(Facts& facts, const compiler::Analysis& analysis,
+                      std::span<const std::byte> block, bool coalesces) {
+  const auto first_extent = [&](Index value) {
+    const auto found = std::ranges::find_if(analysis.extents, [&](std::uint32_t offset) {
+      return read<Index>(block, offset) == value;
+    });
+    return found == analysis.extents.end()
+               ? Facts::unknown
+               : static_cast<std::uint16_t>(found - analysis.extents.begin());
+  };
+  const bool rounds = wants_round(analysis, coalesces);
+  facts.extents.resize(analysis.extents.size());
+  std::ranges::transform(analysis.extents, facts.extents.begin(), [&](std::uint32_t offset) {
+    const auto extent = read<Index>(block, offset);
+    return Facts::Extent{first_extent(extent), is_narrow(extent),
+                         rounds && extent % Facts::grain == 0};
+  });
+  facts.strides.resize(analysis.strides.size());
+  std::ranges::transform(analysis.strides, facts.strides.begin(),
+                         [&](const compiler::StrideSlot& slot) {
+                           return kind_of(read<Index>(block, slot.offset), rounds);
+                         });
+  facts.counts.resize(analysis.counts.size());
+  std::ranges::transform(analysis.counts, facts.counts.begin(), [&](const compiler::Span& span) {
+    return first_extent(span.size == 4 ? read<std::int32_t>(block, span.offset)
+                                       : read<Index>(block, span.offset));
+  });
 }
 
 }  // namespace
@@ -76,32 +113,7 @@ void observe_arguments(Facts& facts, const compiler::Analysis& analysis, const B
     const bool null = binding.read<const void*>(analysis.pointers[i].offset) == nullptr;
     facts.pointers[i] = {null ? abi::null_pointer : abi::stray_pointer, false};
   }
-
-  const auto first_extent = [&](Index value) {
-    const auto found = std::ranges::find_if(analysis.extents, [&](std::uint32_t offset) {
-      return binding.read<Index>(offset) == value;
-    });
-    return found == analysis.extents.end()
-               ? Facts::unknown
-               : static_cast<std::uint16_t>(found - analysis.extents.begin());
-  };
-  const bool rounds = wants_round(analysis, coalesces);
-  facts.extents.resize(analysis.extents.size());
-  std::ranges::transform(analysis.extents, facts.extents.begin(), [&](std::uint32_t offset) {
-    const auto extent = binding.read<Index>(offset);
-    return Facts::Extent{first_extent(extent), is_narrow(extent),
-                         rounds && extent % Facts::grain == 0};
-  });
-  facts.strides.resize(analysis.strides.size());
-  std::ranges::transform(analysis.strides, facts.strides.begin(),
-                         [&](const compiler::StrideSlot& slot) {
-                           return kind_of(binding.read<Index>(slot.offset), rounds);
-                         });
-  facts.counts.resize(analysis.counts.size());
-  std::ranges::transform(analysis.counts, facts.counts.begin(), [&](const compiler::Span& span) {
-    return first_extent(span.size == 4 ? binding.read<std::int32_t>(span.offset)
-                                       : binding.read<Index>(span.offset));
-  });
+  observe_integers(facts, analysis, binding.block(), coalesces);
 }
 
 void assume_plain_arguments(Facts& facts, const compiler::Analysis& analysis, bool coalesces) {
@@ -165,6 +177,61 @@ bool satisfies(const Facts& actual, const Facts& assumed) {
         assumed.counts[i] == Facts::unknown || same_extent(actual.counts[i], assumed.counts[i]);
   }
   return holds && actual.strides == assumed.strides;
+}
+
+bool can_serve(const Facts& assumed, Facts actual, int rank) {
+  using enum Facts::Stride;
+  if (rank > 0) actual.threads = assumed.threads;
+  for (std::size_t i = 0; i < actual.pointers.size(); ++i) {
+    std::uint16_t& allocation = actual.pointers[i].allocation;
+    if (assumed.pointers[i].allocation == Facts::unknown && !abi::is_stray(allocation))
+      allocation = Facts::unknown;
+  }
+  for (std::size_t i = 0; i < actual.strides.size(); ++i) {
+    if (assumed.strides[i] == any || (assumed.strides[i] == narrow && actual.strides[i] != any))
+      actual.strides[i] = assumed.strides[i];
+  }
+  return satisfies(actual, assumed);
+}
+
+Facts general_facts(const compiler::Request& request, const compiler::Analysis& analysis,
+                    Dim3 threads) {
+  Facts facts{.narrow_grid = true};
+  if (request.rank > 0) observe_range(facts, Dim3(32), request.rank, false);
+  // A thread that is a group by itself has its own loops, which must not become a vector's lanes.
+  const bool alone = threads == Dim3(1) && !analysis.uses_simd_groups;
+  if (request.rank == 0 &&
+      (alone || request.options.required_threads || analysis.chosen_threads != 0)) {
+    facts.threads = threads;
+  }
+  facts.pointers.assign(analysis.pointers.size(), {Facts::unknown, false});
+  for (std::size_t i = 0; i < analysis.extents.size(); ++i) {
+    facts.extents.push_back({static_cast<std::uint16_t>(i), true, false});
+  }
+  facts.strides.assign(analysis.strides.size(), Facts::Stride::any);
+  facts.counts.assign(analysis.counts.size(), Facts::unknown);
+  return facts;
+}
+
+Facts carried_over(const Facts& facts, const compiler::Analysis& from, const compiler::Analysis& to,
+                   std::span<const std::byte> block, bool coalesces) {
+  Facts moved = facts;
+  moved.pointers.clear();
+  std::vector<std::uint16_t> old_numbers;
+  for (const compiler::PointerSlot& slot : to.pointers) {
+    const auto seen = std::ranges::find(from.pointers, slot.offset, &compiler::PointerSlot::offset);
+    Facts::Pointer pointer{Facts::unknown, false};
+    if (seen != from.pointers.end())
+      pointer = facts.pointers[static_cast<std::size_t>(seen - from.pointers.begin())];
+    old_numbers.push_back(pointer.allocation);
+    if (pointer.allocation < most_allocations) {
+      pointer.allocation = static_cast<std::uint16_t>(
+          std::ranges::find(old_numbers, pointer.allocation) - old_numbers.begin());
+    }
+    moved.pointers.push_back(pointer);
+  }
+  observe_integers(moved, to, block, coalesces);
+  return moved;
 }
 
 std::vector<std::string> describe(const Facts& facts) {

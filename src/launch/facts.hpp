@@ -2,6 +2,7 @@
 
 // Sorts launches into the classes that variants are compiled for.
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,19 @@ abi::Facts coarsened(abi::Facts facts);
 
 /// Whether code that was compiled for `assumed` is right for a launch of which `actual` holds.
 bool satisfies(const abi::Facts& actual, const abi::Facts& assumed);
+
+/// The same, where speed does not matter: code may also have assumed less of a stride or a pointer,
+/// or any shape of group for a `parallel_for`, which has a `rank`.
+bool can_serve(const abi::Facts& assumed, abi::Facts actual, int rank);
+
+/// What holds of nearly all launches of a kernel, after one that had groups of `threads`.
+abi::Facts general_facts(const compiler::Request& request, const compiler::Analysis& analysis,
+                         Dim3 threads);
+
+/// What the analysis `to` would find in the launch of `block`, in which `from` found `facts`.
+abi::Facts carried_over(const abi::Facts& facts, const compiler::Analysis& from,
+                        const compiler::Analysis& to, std::span<const std::byte> block,
+                        bool coalesces);
 
 /// Each fact as a phrase.
 std::vector<std::string> describe(const abi::Facts& facts);

@@ -5,7 +5,9 @@
 #include <bit>
 #include <utility>
 
+#include "base/settings.hpp"
 #include "compiler/units.hpp"
+#include "launch/background.hpp"
 #include "launch/binding.hpp"
 #include "launch/checks.hpp"
 #include "launch/facts.hpp"
@@ -18,9 +20,8 @@ namespace {
 bool has_pinned_data(const detail::Call& call, const Program& program) {
   return std::ranges::all_of(program.request().data, [&](const compiler::PinnedData& pin) {
     const char* given = static_cast<const char*>(call.block) + pin.offset;
-    return std::ranges::all_of(pin.bytes, [&](char byte) {
-      return static_cast<char>(*given++ & pin.bits) == byte;
-    });
+    return std::ranges::all_of(
+        pin.bytes, [&](char byte) { return static_cast<char>(*given++ & pin.bits) == byte; });
   });
 }
 
@@ -36,16 +37,19 @@ struct Memo {
     std::shared_ptr<const Variant> variant;
   };
 
-  /// The entry whose `program` is this call's.
-  Recent& find(const detail::Call& call, const CompileOptions& options, Device device) {
+  /// The entry whose `program` is this call's, or null if finding that takes more effort.
+  Recent* find(const detail::Call& call, const CompileOptions& options, Device device,
+               Effort effort) {
     Recent& recent =
         recents[std::bit_cast<std::uintptr_t>(call.source) / sizeof(*call.source) % recents.size()];
     const std::uint64_t unloads = compiler::unload_count();
     if (recent.source == call.source && recent.unloads == unloads && recent.device == device &&
         recent.options == options && has_pinned_data(call, *recent.program)) {
-      return recent;
+      return &recent;
     }
-    std::shared_ptr<Program> program = find_program(call, options, device);
+    std::shared_ptr<Program> program =
+        completed(first_program(call, options, device), call.block, effort);
+    if (!program) return nullptr;
     // A pinned function may lie in a global variable.
     const bool pinned = !program->request().functions.empty();
     if (program != recent.program) recent.variant = nullptr;
@@ -56,7 +60,7 @@ struct Memo {
               targets::choose(device, options.target).coalesces,
               std::move(program),
               recent.variant};
-    return recent;
+    return &recent;
   }
 
   abi::Facts facts;
@@ -77,6 +81,7 @@ class MemoLoan {
   }
 
   Memo* operator->() const { return memo_; }
+  Memo& operator*() const { return *memo_; }
 
  private:
   static Memo* make() {
@@ -120,6 +125,99 @@ void check_variant(const Program& program, const Variant& variant, Dim3 threads)
   }
 }
 
+/// One launch, as some program sees it.
+class Attempt {
+ public:
+  Attempt(const detail::Call& call, const Launch& config, const CompileOptions& options,
+          Device device, Memo& memo)
+      : call_(call), config_(config), options_(options), device_(device), memo_(memo) {}
+
+  /// Checks and binds it, and puts its facts in the memo. Returns whether there is anything to run.
+  bool observe(const Program& program, bool coalesces) {
+    if (!check_shape(program, call_, config_, options_, device_, dispatch_)) return false;
+    if (dispatch_.is_range) {
+      observe_range(memo_.facts, dispatch_.range, call_.rank, coalesces);
+    } else {
+      observe_groups(memo_.facts, dispatch_.groups, dispatch_.threads);
+    }
+    memo_.binding.bind(program, call_, device_, config_.resources);
+    observe_arguments(memo_.facts, program.analysis(), memo_.binding, coalesces);
+    return true;
+  }
+
+  /// After `observe` with the same program.
+  void submit(const Program& program, const Variant& variant) {
+    capture(program, variant.facts, variant.target);
+    check_variant(program, variant, dispatch_.threads);
+    dispatch_.executable = variant.executable;
+    dispatch_.block = memo_.binding.block();
+    dispatch_.uses = memo_.binding.uses();
+    runtime::enqueue(device_, std::move(dispatch_), config_);
+  }
+
+  /// Submits a variant that gives the same bits as the launch's own, and has that compiled in the
+  /// background. `own` is its program, if that is analysed. Returns whether it could.
+  [[gnu::noinline]] bool substitute(const std::shared_ptr<Program>& own) {
+    if (!may_substitute(options_, device_, config_)) return false;
+    const bool forced = settings().compiling == Compiling::general;
+    const Effort effort = forced ? Effort::compile : Effort::look;
+    const std::shared_ptr<Program> first = first_program(call_, options_, device_);
+    std::shared_ptr<Program> program = own;
+    std::shared_ptr<const Variant> variant = forced ? nullptr : find_other(own, effort);
+    const abi::Facts own_facts = memo_.facts;
+    if (!variant) variant = find_other(program = general_program(*first, effort), effort);
+    if (!variant && forced) variant = find_other(program = own, effort);
+    if (!variant) return false;
+
+    const Index threads = dispatch_.is_range ? dispatch_.range.count()
+                                             : std::min(dispatch_.groups.count(), Index{1} << 40U) *
+                                                   dispatch_.threads.count();
+    const Substitution launch{device_, threads, memo_.binding.block(),
+                              own ? own_facts : memo_.facts};
+    if (!forced && !(own ? order_variant(own, launch) : order_program(*first, program, launch)))
+      return false;
+    submit(*program, *variant);
+    return true;
+  }
+
+  /// Compiles the launch's own variant, and leaves the launch observed for it.
+  [[gnu::noinline]] std::shared_ptr<const Variant> wait_for(const std::shared_ptr<Program>& program,
+                                                            bool coalesces) {
+    observe(*program, coalesces);
+    auto variant = program->variant(device_, memo_.facts);
+    if (may_substitute(options_, device_, config_))
+      prepare_general(*first_program(call_, options_, device_), program, device_, memo_.facts);
+    return variant;
+  }
+
+ private:
+  std::shared_ptr<const Variant> find_other(const std::shared_ptr<Program>& program,
+                                            Effort effort) {
+    if (!program) return nullptr;
+    try {
+      if (!observe(*program, targets::choose(device_).coalesces) ||
+          !program->analysis().variants_agree) {
+        return nullptr;
+      }
+      auto variant =
+          effort == Effort::look ? program->other_variant(device_, memo_.facts) : nullptr;
+      if (!variant) variant = program->general_variant(device_, memo_.facts, effort);
+      return variant && dispatch_.threads.count() <= variant->max_threads ? variant : nullptr;
+    } catch (const LaunchError&) {
+      return nullptr;  // The launch's own program decides, which may use less.
+    } catch (const CompileError&) {
+      return nullptr;
+    }
+  }
+
+  const detail::Call& call_;
+  const Launch& config_;
+  const CompileOptions& options_;
+  Device device_;
+  Memo& memo_;
+  runtime::Dispatch dispatch_;
+};
+
 }  // namespace
 
 bool check_shape(const Program& program, const detail::Call& call, const Launch& config,
@@ -139,15 +237,24 @@ bool check_shape(const Program& program, const detail::Call& call, const Launch&
 }
 
 std::shared_ptr<const Program> program_for(const detail::Call& call, const Launch& config) {
+  const Device device = runtime::launch_device(config);
   const MemoLoan memo;
-  return memo->find(call, config.options, runtime::launch_device(config)).program;
+  if (const Memo::Recent* recent = memo->find(call, config.options, device, Effort::look))
+    return recent->program;
+  const std::shared_ptr<Program> first = first_program(call, config.options, device);
+  std::shared_ptr<Program> general = general_program(*first, Effort::look);
+  return general ? general : completed(first, call.block, Effort::compile);
 }
 
 void launch(const detail::Call& call, const Launch& config, const Compiled* compiled) {
   const Device device = runtime::launch_device(config);
   const CompileOptions& options = compiled != nullptr ? compiled->options : config.options;
   const MemoLoan memo;
-  Memo::Recent& recent = memo->find(call, options, device);
+  Attempt attempt(call, config, options, device, *memo);
+  Memo::Recent* found = memo->find(call, options, device, Effort::look);
+  if (found == nullptr && attempt.substitute(nullptr)) return;
+  Memo::Recent& recent =
+      found != nullptr ? *found : *memo->find(call, options, device, Effort::compile);
   if (const Index bytes =
           room_to_make(recent.program->analysis(), config.threadgroup_memory, device)) {
     // No later launch may take this entry for the kernel's usual one.
@@ -156,33 +263,20 @@ void launch(const detail::Call& call, const Launch& config, const Compiled* comp
         nullptr};
   }
   const std::shared_ptr<Program>& program = recent.program;
-  runtime::Dispatch dispatch;
-  if (!check_shape(*program, call, config, options, device, dispatch)) return;
-  abi::Facts& facts = memo->facts;
-  if (dispatch.is_range) {
-    observe_range(facts, dispatch.range, call.rank, recent.coalesces);
-  } else {
-    observe_groups(facts, dispatch.groups, dispatch.threads);
+  if (settings().compiling == Compiling::general && attempt.substitute(program)) return;
+  if (!attempt.observe(*program, recent.coalesces)) return;
+  const abi::Facts& facts = memo->facts;
+  if (compiled != nullptr && compiled->program == program && compiled->variant->device == device &&
+      satisfies(facts, compiled->variant->facts)) {
+    attempt.submit(*program, *compiled->variant);
+    return;
   }
-
-  Binding& binding = memo->binding;
-  binding.bind(*program, call, device, config.resources);
-  observe_arguments(facts, program->analysis(), binding, recent.coalesces);
-  const bool ready = compiled != nullptr && compiled->program == program &&
-                     compiled->variant->device == device &&
-                     satisfies(facts, compiled->variant->facts);
-  if (!ready &&
-      (!recent.variant || recent.variant->device != device || recent.variant->facts != facts)) {
-    recent.variant = program->variant(device, facts);
+  if (!recent.variant || recent.variant->device != device || recent.variant->facts != facts) {
+    recent.variant = program->variant(device, facts, Effort::look);
+    if (!recent.variant && attempt.substitute(program)) return;
+    if (!recent.variant) recent.variant = attempt.wait_for(program, recent.coalesces);
   }
-  const Variant* variant = ready ? compiled->variant.get() : recent.variant.get();
-  capture(*program, variant->facts, variant->target);
-  check_variant(*program, *variant, dispatch.threads);
-
-  dispatch.executable = variant->executable;
-  dispatch.block = binding.block();
-  dispatch.uses = binding.uses();
-  runtime::enqueue(device, std::move(dispatch), config);
+  attempt.submit(*program, *recent.variant);
 }
 
 }  // namespace ingot::launcher

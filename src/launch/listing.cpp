@@ -80,6 +80,8 @@ KernelCode list_code(const compiler::Request& request, const abi::Facts& facts,
   return code;
 }
 
+bool is_listing() { return innermost_capture != nullptr || !settings().dump_dir.empty(); }
+
 void capture(const Program& program, const abi::Facts& facts, const targets::Target& target,
              const char* error) {
   if (innermost_capture == nullptr) return;

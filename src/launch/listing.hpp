@@ -14,6 +14,9 @@ namespace ingot::launcher {
 KernelCode list_code(const compiler::Request& request, const abi::Facts& facts,
                      const targets::Target& target);
 
+/// Whether this thread's launches are captured or dumped.
+bool is_listing();
+
 /// Adds a variant to this thread's captures, if it has any.
 void capture(const Program& program, const abi::Facts& facts, const targets::Target& target,
              const char* error = "");

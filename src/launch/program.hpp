@@ -1,8 +1,10 @@
 #pragma once
 
 // The kernel cache in memory. A kernel has a program for each set of options, target traits and
-// pinned values, and a program has a variant for each device and set of facts.
+// pinned values, and a program has a variant for each device and set of facts. No lock is held
+// during a compilation, but that of the one thing which is being compiled.
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -10,6 +12,7 @@
 
 #include <ingot/detail/launch/block.hpp>
 
+#include "launch/lazy.hpp"
 #include "targets/target.hpp"
 
 namespace ingot::launcher {
@@ -24,10 +27,23 @@ struct Variant {
   Index max_threads;
 };
 
+/// With `look`, what no cache has is null.
+enum class Effort : std::uint8_t { look, compile };
+
+/// A variant that launches have asked the background for.
+struct Order {
+  std::string pins;  ///< Of the program that it belongs to, if that is not analysed yet.
+  Device device;
+  abi::Facts facts;
+  std::atomic<bool> placed = false;
+  std::atomic<bool> ended = false;
+  std::atomic<Index> threads = 0;  ///< That other variants have run in its place.
+};
+
 class Program {
  public:
-  /// Analyses the kernel, or reads the result from disk.
-  explicit Program(compiler::Request request);
+  /// Reads the kernel's analysis from the cache, or makes it.
+  static std::shared_ptr<Program> make(compiler::Request request, Effort effort);
 
   [[nodiscard]] const compiler::Request& request() const { return request_; }
   [[nodiscard]] const compiler::Analysis& analysis() const { return analysis_; }
@@ -36,36 +52,79 @@ class Program {
   [[nodiscard]] const std::byte* host_address(const compiler::Place& place,
                                               const void* block) const;
 
+  /// What an incomplete program wants to know of this block.
+  [[nodiscard]] std::string pins_of(const void* block) const;
   /// For an incomplete program: the one that has this block's values pinned.
-  std::shared_ptr<Program> with_pins(const void* block);
-  std::shared_ptr<const Variant> variant(Device device, const abi::Facts& facts);
+  std::shared_ptr<Program> with_pins(const void* block, Effort effort);
+  /// For one that wants data: the one that reads it from the block instead. It may be incomplete.
+  std::shared_ptr<Program> without_pins(Effort effort);
+
+  /// The variant for launches like this one.
+  std::shared_ptr<const Variant> variant(Device device, const abi::Facts& facts,
+                                         Effort effort = Effort::compile);
+  /// The facts that it is compiled for, which may be fewer.
+  abi::Facts facts_of_variant(Device device, const abi::Facts& facts);
+  /// Some variant in memory that is right for such a launch, or null.
+  std::shared_ptr<const Variant> other_variant(Device device, const abi::Facts& facts);
+  /// The one that is right for nearly every launch, or null if it is not for this one.
+  std::shared_ptr<const Variant> general_variant(Device device, const abi::Facts& facts,
+                                                 Effort effort);
+  /// Leaves a variant in the cache. It reads no unit, so that may be unloaded meanwhile.
+  void compile_ahead(Device device, const abi::Facts& facts) const;
+
+  /// Finds or adds it.
+  std::shared_ptr<Order> order(std::string pins, Device device, const abi::Facts& facts);
 
  private:
+  struct Slot {
+    Device device;
+    abi::Facts facts;
+    Lazy<const Variant> variant{};
+  };
+  using Slots = std::vector<std::shared_ptr<Slot>>;
+
   [[nodiscard]] const void* function_at(const compiler::Place& place, const void* block) const;
-  [[nodiscard]] std::string pins_of(const void* block) const;
   [[nodiscard]] compiler::Request pinned_request(const void* block) const;
-  std::shared_ptr<const Variant> find_variant(Device device, const abi::Facts& facts);
-  [[nodiscard]] std::shared_ptr<const Variant> make_variant(Device device,
-                                                            const abi::Facts& facts) const;
+  static std::shared_ptr<Slot> slot_in(Slots& slots, Device device, const abi::Facts& facts,
+                                       bool adds);
+  std::shared_ptr<Slot> slot_for(Device device, const abi::Facts& facts);
+  [[nodiscard]] std::string key_of(const abi::Facts& facts, const targets::Target& target) const;
+  [[nodiscard]] std::shared_ptr<const Variant> make_variant(const Slot& slot, Effort effort,
+                                                            bool counts) const;
+  [[nodiscard]] std::shared_ptr<const Variant> load(Device device, const abi::Facts& facts,
+                                                    abi::Binary binary) const;
 
   compiler::Request request_;
   compiler::Analysis analysis_;
   std::vector<const compiler::Unit*> units_;
   std::string key_;
+  Lazy<Program> unpinned_;
 
-  std::mutex mutex_;  ///< Guards what follows, and is held while that is compiled.
-  /// Both have the most recently used first.
-  std::vector<std::pair<std::string, std::shared_ptr<Program>>> pinned_;
-  std::vector<std::shared_ptr<const Variant>> variants_;
+  std::mutex mutex_;  ///< Guards what follows. Each list has the most recently used first.
+  std::vector<std::pair<std::string, std::shared_ptr<Lazy<Program>>>> pinned_;
+  Slots variants_;
+  Slots generals_;
+  std::vector<std::shared_ptr<Order>> orders_;
   bool warned_ = false;
 };
 
-/// The complete program for this call, which leaves room for `dynamic_bytes` of threadgroup memory
-/// if it can. Throws a `CompileError`.
+/// The program for this call before anything is pinned. It leaves room for `dynamic_bytes` of
+/// threadgroup memory if it can. Throws a `CompileError`, as the next two do.
+std::shared_ptr<Program> first_program(const detail::Call& call, const CompileOptions& options,
+                                       Device device, Index dynamic_bytes = 0);
+
+/// `program` with all that it wants of `block` pinned.
+std::shared_ptr<Program> completed(std::shared_ptr<Program> program, const void* block,
+                                   Effort effort);
+
+/// The complete program for this call.
 std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOptions& options,
                                       Device device, Index dynamic_bytes = 0);
 
 /// Drops the programs of a kernel whose unit is about to be freed.
 void forget_programs(detail::KernelSource& source);
+
+/// Counts a variant that the background is to compile.
+void count_order();
 
 }  // namespace ingot::launcher

@@ -37,10 +37,11 @@ void members(auto& io, Is<PointerSlot> auto& slot) {
 }
 void members(auto& io, Is<Analysis> auto& analysis) {
   auto& [links, data, functions, info, bitcode, size, globals, patches, pointers, blind,
-         synchronizes, reach, extents, strides, counts, threadgroup, slots, chosen, places, notes] =
-      analysis;
+         synchronizes, reach, extents, strides, counts, threadgroup, slots, chosen, places, notes,
+         rounds, agree, simd] = analysis;
   io(links, data, functions, info, bitcode, size, globals, patches, pointers, blind, synchronizes,
-     reach, extents, strides, counts, threadgroup, slots, chosen, places, notes);
+     reach, extents, strides, counts, threadgroup, slots, chosen, places, notes, rounds, agree,
+     simd);
 }
 void members(auto& io, Is<Binary> auto& binary) {
   auto& [code, symbol, threadgroup, private_bytes, in_memory, as_text, threads, tile, lanes, frame,
@@ -69,8 +70,9 @@ void members(auto& io, const CompileOptions& options) {
   io(name, fastmath, debug, level, inlined, checks, required.value_or(Dim3(0)), most.value_or(0));
 }
 void members(auto& io, const Request& request) {
-  const auto& [unit, index, rank, name, options, data, functions, traits, parts] = request;
-  io(unit, index, rank, name, options, data, functions, traits.values, traits.is_export, parts);
+  const auto& [unit, index, rank, name, options, data, functions, traits, parts, pins] = request;
+  io(unit, index, rank, name, options, data, functions, traits.values, traits.is_export, parts,
+     pins);
 }
 
 void members(auto& io, Is<metal::Type> auto& type) {

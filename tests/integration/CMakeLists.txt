@@ -32,6 +32,7 @@ foreach(edition 1 2)
   endforeach()
 endforeach()
 
+add_fixture(PROGRAM fixture_sizes programs/sizes.cpp)
 add_fixture(PROGRAM fixture_lifetime programs/lifetime.cpp programs/callee.cpp)
 
 add_fixture(PROGRAM fixture_own_llvm programs/own_llvm.cpp)

@@ -8,6 +8,8 @@
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
+  // A test is of its launch's own variant, unless it asks otherwise.
+  setenv("INGOT_COMPILE", "wait", 0);
   const char* wanted = std::getenv("INGOT_DEVICE");
   if (wanted != nullptr && std::string_view(wanted) == "cuda" && ingot::devices().size() == 1) {
     if (ingot::detail::gpu_driver_is_broken()) {

@@ -68,12 +68,10 @@ void run_passes(const char* name, const Monoid& monoid, const Expression<Node, N
   const bool at_once = whole && !last && device.is_gpu();
   const bool ends = last || at_once;
   const Partials<State> partials(plan, device, !ends);
-  const Pass<N, Source, Monoid> pass{{plan, bound.extents},
-                                     bound.source,
-                                     monoid,
-                                     {partials.array.data(), ends ? results : nullptr, {last}},
-                                     plan.steps,
-                                     plan.chunks};
+  // The pointer that a pass leaves alone is not null, so that one general variant serves them all.
+  State* const next = ends ? reinterpret_cast<State*>(results) : partials.array.data();
+  const Pass<N, Source, Monoid> pass{{plan, bound.extents},   bound.source, monoid,
+                                     {next, results, {last}}, plan.steps,   plan.chunks};
   const ReduceAlong<N, Source, Monoid> along{pass, {static_cast<std::uint32_t>(plan.threads.x)}};
   if (at_once) {
     if constexpr (whole) run(ReduceWhole<N, Source, Monoid>{along, {plan.groups.x, device}});

@@ -19,6 +19,8 @@ struct DiskCache {
 struct CacheCounts {
   std::size_t compiled = 0;
   std::size_t from_disk = 0;
+  /// Of those `compiled`, the ones that no launch waited for. They count from when they are begun.
+  std::size_t in_background = 0;
 };
 
 /// Where the cache is, and how full. It lists the folder to find out.
@@ -27,5 +29,8 @@ INGOT_API DiskCache disk_cache();
 INGOT_API void clear_disk_cache();
 /// How many variants this process has compiled so far, and how many it has loaded from disk.
 INGOT_API CacheCounts cache_counts();
+/// Waits for the variants that are being compiled in the background. Call it between a warm-up and
+/// a timing.
+INGOT_API void finish_compiling();
 
 }  // namespace ingot

@@ -45,7 +45,7 @@ std::map<std::uint64_t, std::uint8_t> used_bits(const Job& job) {
 void want_used_bits(Job& job) {
   constexpr std::array kinds{FieldKind::specialized_bits, FieldKind::specialized_union};
   const auto is_doubtful = [&](const Field& field) { return is_contained(kinds, field.kind); };
-  if (none_of(job.block.fields, is_doubtful)) return;
+  if (!job.request.pins_data || none_of(job.block.fields, is_doubtful)) return;
   std::map<std::uint64_t, std::uint8_t> used = used_bits(job);
   for (const FieldKind kind : kinds) {
     for (const Field& field : job.block.fields) {

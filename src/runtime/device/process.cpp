@@ -20,6 +20,7 @@
 #include "base/exit.hpp"
 #include "runtime/device/affinity.hpp"
 #include "runtime/device/backend.hpp"
+#include "runtime/device/background.hpp"
 #include "runtime/queue/dispatch.hpp"
 
 // The library is linked with --wrap=__cxa_atexit, which sends the registration of each of its
@@ -54,8 +55,9 @@ std::atomic<int> fences = 0;
 void close_fences(void* /*unused*/) {
   if (!is_started || is_child) return;
   runs_exit = true;
-  fences_closed = true;
   const auto deadline = Clock::now() + exit_patience;
+  close_background(deadline);  // That work may need a fence.
+  fences_closed = true;
   while (fences > 0 && Clock::now() < deadline) std::this_thread::sleep_for(200us);
 }
 

@@ -50,6 +50,10 @@ void post_with_block_in_memory(QueueState& queue, Dispatch& dispatch, bool submi
   post(queue, std::move(command), uses, submit);
 }
 
+QueueState& queue_for(Device device, const Launch& config) {
+  return config.queue ? QueueState::of(*config.queue) : thread_queue(Backend::of(device));
+}
+
 }  // namespace
 
 Device launch_device(const Launch& config) {
@@ -64,8 +68,7 @@ Device launch_device(const Launch& config) {
 }
 
 void enqueue(Device device, Dispatch&& dispatch, const Launch& config) {
-  QueueState& queue =
-      config.queue ? QueueState::of(*config.queue) : thread_queue(Backend::of(device));
+  QueueState& queue = queue_for(device, config);
   if (dispatch.executable->block_in_memory()) {
     post_with_block_in_memory(queue, dispatch, config.submit);
   } else {
@@ -75,6 +78,10 @@ void enqueue(Device device, Dispatch&& dispatch, const Launch& config) {
 
 bool is_repeated(const QueueState& queue) {
   return current_recording() != nullptr || queue.capture() != 0;
+}
+
+bool is_repeated(Device device, const Launch& config) {
+  return is_repeated(queue_for(device, config));
 }
 
 void post(QueueState& queue, Command&& command, std::span<const Use> uses, bool submit) {

@@ -51,6 +51,9 @@ struct Dispatch {
 /// The device that a launch with this configuration runs on.
 Device launch_device(const Launch& config);
 
+/// Whether such a launch would be recorded or captured, to run many times.
+bool is_repeated(Device device, const Launch& config);
+
 /// Queues the launch on its `launch_device`, or records it if this thread is encoding a
 /// `CommandBuffer`.
 void enqueue(Device device, Dispatch&& dispatch, const Launch& config);

@@ -24,7 +24,9 @@ void module_fail() {
 
 int module_compute() {
   const ingot::Array<int> out(1);
-  module_write(out.data(), 40);
+  module_write(out.data(), 39);
+  // Its general variant is still being compiled when the caller closes this library.
+  ingot::launch({}, [=, one = ingot::specialize(1)] { out[0] += one; });
   return out.to_vector()[0];
 }
 }

@@ -10,6 +10,7 @@
 #include <ingot/detail/expression/look_back.hpp>
 #include <ingot/detail/expression/monoids.hpp>
 #include <ingot/detail/expression/trees.hpp>
+#include <ingot/detail/kernel/traits.hpp>
 #include <ingot/kernel/barrier.hpp>
 
 namespace ingot::fused {
@@ -72,7 +73,7 @@ struct ReduceAlong {
   [[nodiscard]] State share_of(Index task) const {
     const auto& [grid, source, monoid, sink, steps, chunks] = pass;
     const Index row = pass.row_of(task, grid.form->slow_axes);
-    if (grid.form->short_rows) return short_row(row);
+    if (!detail::on_gpu() && grid.form->short_rows) return short_row(row);
     const Index span = Index{*lanes} * grid.form->width;
     const Index stride = span * along_loads;
 

@@ -1,0 +1,126 @@
+// sizes <work> <step>...: a step is a size to do the work for, "finish" or "fork". For a size it
+// checks the results against the host's, and prints a hash of their bits and how its launches got
+// their variants.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <map>
+#include <thread>
+
+#include <ingot/ingot.hpp>
+
+#include "require.hpp"
+
+using namespace ingot;
+
+namespace {
+
+using Floats = std::vector<float>;
+
+constexpr Index rows = 6;
+
+float input(Index i) { return static_cast<float>(i * 37 % 101) / 128; }
+
+template <class T = float>
+Array<T, 2> inputs(Index height, Index width) {
+  std::vector<T> values;
+  for (Index i = 0; i < height * width; ++i) values.push_back(static_cast<T>(input(i)));
+  return to_device(values).reshape(height, width);
+}
+
+Floats checked(Floats values, const auto& expected, double tolerance = 1e-5) {
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    REQUIRE(std::abs(values[i] - expected(i)) <= tolerance * std::fmax(1, std::abs(expected(i))));
+  }
+  return values;
+}
+
+Floats expression(Index n) {
+  const auto x = inputs(rows, n);
+  return checked(eval(exp(x - maximum(x, 1).expand_dims(1))).to_vector(), [&](Index i) {
+    float most = 0;
+    for (Index k = 0; k < n; ++k) most = std::fmax(most, input((i / n * n) + k));
+    return std::exp(input(i) - most);
+  });
+}
+
+/// The size is specialised, and sometimes equals another extent.
+Floats loop_with(Index n, const Launch& config) {
+  const auto x = inputs(rows, n);
+  const Array<float, 2> y(rows, n);
+  const auto last = specialize(n - 1);
+  parallel_for(config, y.extents(),
+               [=](Index i, Index j) { y(i, j) = (x(i, j) * x(i, last)) + 1; });
+  return checked(y.to_vector(),
+                 [&](Index i) { return (input(i) * input((i / n * n) + n - 1)) + 1; });
+}
+
+Floats loop(Index n) { return loop_with(n, {}); }
+Floats fastmath(Index n) { return loop_with(n, {.options = {.fastmath = true}}); }
+
+/// Once the size is compiled in, the product is rounded before it is added.
+Floats constant_product(Index n) {
+  const auto x = inputs(1, n);
+  const auto factor = specialize(static_cast<float>(n) / 7);
+  parallel_for(n, [=](Index i) { x(0, i) += *factor * *factor; });
+  return checked(x.to_vector(), [&](Index i) { return input(i) + (*factor * *factor); });
+}
+
+Floats recorded(Index n) {
+  const auto x = inputs(1, n);
+  const auto step = specialize(static_cast<float>(n));
+  const auto add = [&] { parallel_for(n, [=](Index i) { x(0, i) += step; }); };
+  // The first size is launched, which has a general variant built.
+  static bool is_first = true;
+  std::exchange(is_first, false) ? add() : CommandBuffer().encode(add).commit().wait();
+  return checked(x.to_vector(), [&](Index i) { return input(i) + step; });
+}
+
+Floats threads(Index n) {
+  Floats results[4];
+  {
+    std::vector<std::jthread> all;
+    for (Index t = 0; t < 4; ++t) {
+      all.emplace_back([&, t] {
+        for (Index round = 0; round < 20; ++round) results[t] = loop(n + ((t + round) % 4));
+      });
+    }
+  }
+  return results[0];
+}
+
+void fork_a_child() {
+  std::fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) {
+    finish_compiling();
+    std::exit(EXIT_SUCCESS);
+  }
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, Floats (*)(Index)> works{
+      {"expression", expression}, {"loop", loop},       {"fastmath", fastmath},
+      {"recorded", recorded},     {"threads", threads}, {"constant_product", constant_product}};
+  for (const std::string& step : std::vector<std::string>(argv + 2, argv + argc)) {
+    if (step == "finish") {
+      finish_compiling();
+    } else if (step == "fork") {
+      fork_a_child();
+    } else {
+      const CacheCounts before = cache_counts();
+      const Floats values = works.at(argv[1])(std::stol(step));
+      const std::size_t begun = cache_counts().in_background - before.in_background;
+      const char* how = begun > 0 ? "background" : "ready";
+      if (cache_counts().compiled - before.compiled > begun) how = "waited";
+      const std::string_view bits(reinterpret_cast<const char*>(values.data()), 4 * values.size());
+      std::printf("%s %zx\n", how, std::hash<std::string_view>()(bits));
+    }
+  }
+}
