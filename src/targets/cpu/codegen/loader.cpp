@@ -17,7 +17,17 @@ namespace {
 class Memory : public llvm::SectionMemoryManager {
  public:
   /// One reservation keeps code and constants within reach of 32-bit offsets.
-  Memory() : SectionMemoryManager(nullptr, true) {}
+  explicit Memory(std::size_t object_bytes)
+      : SectionMemoryManager(nullptr, true), table_bytes_(object_bytes / 3) {}
+
+  /// LLVM leaves out the table of addresses that its stubs for calls jump through, and would map
+  /// that apart, perhaps out of reach. An entry has a third of the size of its relocation.
+  void reserveAllocationSpace(std::uintptr_t code, llvm::Align code_alignment,
+                              std::uintptr_t constants, llvm::Align constant_alignment,
+                              std::uintptr_t data, llvm::Align data_alignment) override {
+    SectionMemoryManager::reserveAllocationSpace(
+        code, code_alignment, constants, constant_alignment, data + table_bytes_, data_alignment);
+  }
 
   std::uint64_t getSymbolAddress(const std::string& name) override {
     calls_libraries = true;
@@ -33,6 +43,9 @@ class Memory : public llvm::SectionMemoryManager {
 
   std::string missing;
   bool calls_libraries = false;
+
+ private:
+  std::size_t table_bytes_;
 };
 
 }  // namespace
@@ -43,7 +56,7 @@ LoadedCode load_object(const std::string& object, const std::string& symbol) {
   };
   auto file = llvm::object::ObjectFile::createObjectFile(llvm::MemoryBufferRef(object, symbol));
   if (!file) throw fail(toString(file.takeError()));
-  const auto memory = std::make_shared<Memory>();
+  const auto memory = std::make_shared<Memory>(object.size());
   llvm::RuntimeDyld linker(*memory, *memory);
   linker.loadObject(**file);
   if (!linker.hasError()) linker.resolveRelocations();
