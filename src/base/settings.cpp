@@ -1,6 +1,7 @@
 #include "base/settings.hpp"
 
 #include <strings.h>
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <limits>
@@ -73,6 +74,15 @@ Compiling compiling(const char* name) {
   refuse(name, "'background', 'wait' or 'general'");
 }
 
+/// The kind of device that runs such a target's code, or nothing.
+std::string device_for(const std::string& target) {
+  if (std::ranges::find(cpu_levels, target) != cpu_levels.end()) return "cpu";
+  const bool is_gpu = target.starts_with("sm_") && (target.size() == 5 || target.size() == 6) &&
+                      target[3] != '0' &&
+                      target.find_first_not_of("0123456789", 3) == std::string::npos;
+  return is_gpu ? "cuda" : "";
+}
+
 std::string cache_dir() {
   if (std::string dir = text("INGOT_CACHE_DIR"); !dir.empty()) return dir;
   // The XDG specification has a relative path ignored.
@@ -86,6 +96,11 @@ Settings read_settings() {
   s.cache_dir = cache_dir();
   s.cache_bytes = bytes("INGOT_CACHE_SIZE").value_or(s.cache_bytes);
   s.compiling = compiling("INGOT_COMPILE");
+  s.kernels_dir = text("INGOT_KERNELS");
+  s.ship = ship_setting();
+  if (!s.ship.empty() && device_for(s.ship).empty()) {
+    refuse("INGOT_SHIP", "one target: x86-64, x86-64-v2, -v3 or -v4, or a GPU such as sm_90");
+  }
   s.dump_dir = text("INGOT_DUMP");
   s.dump_target = text("INGOT_DUMP_TARGET");
   s.via_metal = metal_version("INGOT_VIA_METAL");
@@ -123,8 +138,14 @@ const Settings& settings() {
   return values;
 }
 
+const std::string& ship_setting() {
+  static const std::string value = text("INGOT_SHIP");
+  return value;
+}
+
 const std::string& device_setting() {
-  static const std::string value = text("INGOT_DEVICE");
+  static const std::string shipping = device_for(ship_setting());
+  static const std::string value = shipping.empty() ? text("INGOT_DEVICE") : shipping;
   return value;
 }
 

@@ -2,6 +2,7 @@
 
 // The one place that reads the environment. docs/settings.md describes each variable.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -14,6 +15,8 @@ namespace ingot::inline base {
 
 inline constexpr int max_batch_operations = 4096;
 inline constexpr int max_in_flight = 1024;
+/// Of x86-64's ABI, each of which has all that the one before has.
+inline constexpr std::array cpu_levels{"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
 
 /// What a launch does if its own variant is not built yet.
 enum class Compiling : std::uint8_t {
@@ -26,6 +29,8 @@ struct Settings {
   std::string cache_dir;  ///< Empty if there is none.
   std::size_t cache_bytes = std::size_t{256} << 20U;
   Compiling compiling = Compiling::background;
+  std::string kernels_dir;  ///< Empty for the one beside the program.
+  std::string ship;         ///< The target that this run ships kernels for, if any.
   std::string dump_dir;
   std::string dump_target;
   std::optional<Version> via_metal;
@@ -51,7 +56,11 @@ struct Settings {
 /// Read at the first call. Throws an `Error` for a bad value, at every call.
 const Settings& settings();
 
-/// `INGOT_DEVICE`, or nothing. Apart from the rest so that listing devices never throws.
+// These two are apart from the rest so that listing devices never throws.
+
+/// `INGOT_SHIP`, unchecked.
+const std::string& ship_setting();
+/// The kind of device that it is for, else `INGOT_DEVICE`, else nothing.
 const std::string& device_setting();
 
 /// Whether the environment asks an OpenMP runtime to pin its threads. Never throws either.

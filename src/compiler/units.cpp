@@ -168,7 +168,9 @@ std::string identity_of_overrides() {
   const auto lock = consult();
   std::string identity;
   for (const Override& override : registry().overrides) {
-    identity += override.symbol + '\0' + override.winner_file + '\0';
+    // Not the file's folder, which changes if the program is moved.
+    identity += override.symbol + '\0' +
+                override.winner_file.substr(override.winner_file.rfind('/') + 1) + '\0';
     // Which files use it and lose it, since their addresses change from run to run.
     for (const Unit* unit : registry().units) {
       identity += static_cast<char>((override.user.contains(unit->library) ? 1 : 0) +

@@ -3,13 +3,10 @@
 #include <ingot/launch/cache.hpp>
 
 #include "base/own_stack.hpp"
-#include "base/settings.hpp"
 #include "compiler/units.hpp"
 #include "launch/disk_cache.hpp"
 #include "launch/facts.hpp"
-#include "launch/listing.hpp"
 #include "runtime/device/background.hpp"
-#include "runtime/queue/dispatch.hpp"
 
 namespace ingot {
 namespace launcher {
@@ -46,12 +43,6 @@ class Detached {
   compiler::Request request_;
 };
 
-/// Whether one unit is all that its analysis reads.
-bool stands_alone(const Program& program) {
-  return program.analysis().links.empty() && program.request().functions.empty() &&
-         compiler::identity_of_overrides().empty();
-}
-
 bool start(Need need, const std::shared_ptr<Order>& order, std::function<void()> work) {
   const bool started = runtime::run_in_background(need, [order, work = std::move(work)] {
     compiles_ahead = true;
@@ -66,13 +57,28 @@ bool start(Need need, const std::shared_ptr<Order>& order, std::function<void()>
 }
 
 template <class MakeWork>
-bool place(const std::shared_ptr<Order>& order, const Substitution& launch, MakeWork make_work) {
-  const Index most = most_substituted * launch.device.limits().cores;
-  if (order->ended || (order->threads += std::min(launch.threads, most + 1)) > most) return false;
+bool place(const std::shared_ptr<Order>& order, Index threads, MakeWork make_work) {
+  const Index most = most_substituted * order->device.limits().cores;
+  order->threads += std::min(threads, most + 1);
+  if (order->ended || order->threads > most) return false;
   if (order->placed.exchange(true)) return true;
   if (!start(Need::certain, order, make_work())) return false;
   count_order();
   return true;
+}
+
+std::function<void()> work_for(const Sketch& launch) {
+  return [launch, kernel = std::make_shared<Detached>(launch.first->request())] {
+    std::shared_ptr<Program> program = kernel->first();
+    while (!program->analysis().wanted_data.empty())
+      program = program->with_pins(launch.block.data(), Effort::compile);
+    if (program->analysis().complete())
+      program->compile_ahead(launch.device, launch.facts_for(*program));
+  };
+}
+
+std::shared_ptr<Order> order_for(const Sketch& launch, const Facts& kind) {
+  return launch.first->order(launch.first->pins_of(launch.block.data()), launch.device, kind);
 }
 
 Facts general_facts_of(const Program& program, const Facts& facts) {
@@ -81,10 +87,9 @@ Facts general_facts_of(const Program& program, const Facts& facts) {
 
 }  // namespace
 
-bool may_substitute(const CompileOptions& options, Device device, const Launch& config) {
-  return settings().compiling != Compiling::wait && options.opt_level > 0 &&
-         options.target == targets::Choice() && !is_listing() &&
-         !runtime::is_repeated(device, config);
+bool stands_alone(const Program& program) {
+  return program.analysis().links.empty() && program.request().functions.empty() &&
+         compiler::identity_of_overrides().empty();
 }
 
 std::shared_ptr<Program> general_program(Program& first, Effort effort) {
@@ -100,43 +105,43 @@ std::shared_ptr<Program> general_program(Program& first, Effort effort) {
   }
 }
 
-bool order_variant(const std::shared_ptr<Program>& program, const Substitution& launch) {
-  const Facts facts = program->facts_of_variant(launch.device, launch.facts);
-  return place(program->order({}, launch.device, facts), launch, [&] {
-    return [program, device = launch.device, facts] { program->compile_ahead(device, facts); };
-  });
+Facts Sketch::facts_for(const Program& program) const {
+  std::vector<std::byte> whole = block;
+  whole.resize(std::max<std::size_t>(block.size(), program.analysis().block_size));
+  return carried_over(facts, pointers, program.analysis(), whole,
+                      targets::choose(device).coalesces);
 }
 
-bool order_program(Program& first, const std::shared_ptr<Program>& general,
-                   const Substitution& launch) {
-  const auto order = first.order(first.pins_of(launch.block.data()), launch.device, launch.facts);
-  return place(order, launch, [&] {
-    return [kernel = std::make_shared<Detached>(first.request()), general, order,
-            block = std::vector(launch.block.begin(), launch.block.end())]() mutable {
-      std::shared_ptr<Program> program = kernel->first();
-      while (!program->analysis().wanted_data.empty())
-        program = program->with_pins(block.data(), Effort::compile);
-      if (!program->analysis().complete()) return;
-      block.resize(std::max<std::size_t>(block.size(), program->analysis().block_size));
-      program->compile_ahead(
-          order->device, carried_over(order->facts, general->analysis(), program->analysis(), block,
-                                      targets::choose(order->device).coalesces));
-    };
-  });
+bool order_variant(const std::shared_ptr<Program>& program, Device device, const Facts& facts,
+                   Index threads) {
+  const Facts wanted = program->facts_of_variant(device, facts);
+  return place(program->order({}, device, wanted), threads,
+               [&] { return [=] { program->compile_ahead(device, wanted); }; });
+}
+
+bool order_program(const Sketch& launch, const Facts& kind, Index threads) {
+  return place(order_for(launch, kind), threads, [&] { return work_for(launch); });
+}
+
+void prepare_program(const Sketch& launch) {
+  // Its kind keeps it apart from an order, which exit would have to wait for.
+  const std::shared_ptr<Order> order = order_for(launch, {.threads = launch.facts.threads});
+  if (!order->placed.exchange(true)) start(Need::likely, order, work_for(launch));
 }
 
 void prepare_general(Program& first, const std::shared_ptr<Program>& program, Device device,
                      const Facts& facts) {
   if (!program->analysis().variants_agree) return;
-  const auto own = program->order({}, device, general_facts_of(*program, facts));
-  if (own->placed.exchange(true)) return;
+  // Whichever job comes first claims the variant. The name keeps these apart from real orders.
+  const std::string name = "general";
+  const auto own = program->order(name, device, general_facts_of(*program, facts));
+  const auto shared = first.order(name, device, {.threads = own->facts.threads});
+  if (own->placed) return;
   std::shared_ptr<Detached> kernel;
-  std::shared_ptr<Order> shared;
-  if (!first.analysis().wanted_data.empty() && stands_alone(*program)) {
+  if (!first.analysis().wanted_data.empty() && stands_alone(*program))
     kernel = std::make_shared<Detached>(first.request());
-    shared = first.order({}, device, {.threads = own->facts.threads});
-  }
-  start(Need::possible, own, [=] {
+  start(first.note_wait() > 1 ? Need::likely : Need::possible, own, [=] {
+    if (own->placed.exchange(true)) return;
     const auto general = kernel ? general_program(*kernel->first(), Effort::compile) : nullptr;
     if (!general) {
       program->compile_ahead(device, own->facts);

@@ -4,35 +4,42 @@
 // results. One that fails leaves nothing, and the launch that then compiles it reports the error.
 
 #include <memory>
-#include <span>
+#include <vector>
 
 #include "launch/program.hpp"
 
 namespace ingot::launcher {
 
-/// Whether a launch may take another variant while its own is compiled.
-bool may_substitute(const CompileOptions& options, Device device, const Launch& config);
+/// Whether one unit is all that its analysis reads. Only such a kernel is analysed in the
+/// background.
+bool stands_alone(const Program& program);
 
 /// Of a kernel's `first_program`: the one without pins, if its general variant can serve for the
 /// others; or null.
 std::shared_ptr<Program> general_program(Program& first, Effort effort);
 
-/// A launch that another variant than its own could serve.
-struct Substitution {
+/// A launch whose own program need not be analysed yet.
+struct Sketch {
+  std::shared_ptr<Program> first;
   Device device;
-  Index threads;
-  std::span<const std::byte> block;
-  const abi::Facts& facts;  ///< By the analysis of the program that would serve.
+  std::vector<std::byte> block;
+  std::vector<compiler::PointerSlot> pointers{};  ///< At least those that its program uses.
+  abi::Facts facts{};                             ///< Of its groups, and of those pointers.
+
+  /// What that program would observe.
+  [[nodiscard]] abi::Facts facts_for(const Program& program) const;
 };
 
-// Each has the launch's own variant compiled, and returns whether the launch may go on without it.
+// Each has a launch's own variant compiled, and returns whether the launch, of so many threads, may
+// go on without it.
 
-/// For a launch that `program` serves itself.
-bool order_variant(const std::shared_ptr<Program>& program, const Substitution& launch);
-/// For one that `general` serves, since its values have not been pinned in `first` yet.
-bool order_program(Program& first, const std::shared_ptr<Program>& general,
-                   const Substitution& launch);
+bool order_variant(const std::shared_ptr<Program>& program, Device device, const abi::Facts& facts,
+                   Index threads);
+/// Launches with the same pins and the same `kind` share one order.
+bool order_program(const Sketch& launch, const abi::Facts& kind, Index threads);
 
+/// Builds the variant of a launch that may come.
+void prepare_program(const Sketch& launch);
 /// After a launch has had to wait for a variant of `program`: builds a general one for the next.
 void prepare_general(Program& first, const std::shared_ptr<Program>& program, Device device,
                      const abi::Facts& facts);

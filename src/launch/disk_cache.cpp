@@ -20,6 +20,7 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/settings.hpp"
+#include "base/shipped.hpp"
 #include "runtime/device/process.hpp"
 
 /// The linker puts this at libingot's first byte.
@@ -47,8 +48,35 @@ std::string build_identity() {
 
 bool enabled() { return !settings().cache_dir.empty() && settings().cache_bytes > 0; }
 
-std::string path_of(const std::string& key) {
-  return settings().cache_dir + "/" + key + std::string(extension);
+std::string path_of(const std::string& key, const std::string& folder = settings().cache_dir) {
+  return folder + "/" + key + std::string(extension);
+}
+
+/// An entry is the hash of what follows, then its key, then the payload.
+std::string sealed(const std::string& key, std::string_view payload) {
+  const std::string bytes = key + std::string(payload);
+  return hash_of(bytes) + bytes;
+}
+
+std::optional<std::string> read_file(const std::string& path, const std::string& key,
+                                     std::size_t most_bytes) {
+  std::string bytes;
+  try {
+    if (const InputFile file(path); file.size() <= most_bytes) bytes = file.contents();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  if (bytes.size() < 2 * digits || bytes.compare(digits, digits, key) != 0 ||
+      !bytes.starts_with(hash_of(std::string_view(bytes).substr(digits)))) {
+    return std::nullopt;
+  }
+  return bytes.substr(2 * digits);
+}
+
+std::optional<std::string> read_shipped(const std::string& target, const std::string& key) {
+  const std::string path = path_of(key, shipped_folder(target));
+  if (access(path.c_str(), R_OK) != 0) return std::nullopt;
+  return read_file(path, key, std::size_t{1} << 30U);
 }
 
 struct Entry {
@@ -121,23 +149,40 @@ std::string launcher::cache_key(std::string description) {
   return hash_of(description.append(identity));
 }
 
-std::optional<std::string> launcher::read_entry(const std::string& key) {
+std::optional<std::string> launcher::read_shipped_entry(const std::string& key) {
+  for (const std::string& target : shipped_targets()) {
+    if (auto payload = read_shipped(target, key)) return payload;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> launcher::read_cached_entry(const std::string& key) {
   if (!enabled()) return std::nullopt;
   // This marks the entry as used, and finds the usual miss without the cost of an exception.
   const std::string path = path_of(key);
   if (utimensat(AT_FDCWD, path.c_str(), nullptr, 0) != 0 && errno == ENOENT) return std::nullopt;
-  std::string bytes;
+  return read_file(path, key, settings().cache_bytes);
+}
+
+std::optional<std::string> launcher::read_entry(const std::string& key) {
+  std::optional<std::string> payload = read_shipped_entry(key);
+  return payload ? payload : read_cached_entry(key);
+}
+
+void launcher::ship_entry(const std::string& key, const std::function<std::string()>& payload) {
+  const std::string& target = settings().ship;
+  if (target.empty() || read_shipped(target, key)) return;
+  const std::string bytes = sealed(key, payload());
+  std::error_code ignored;
+  fs::create_directories(shipped_folder(target), ignored);
   try {
-    if (const InputFile file(path); file.size() <= settings().cache_bytes) bytes = file.contents();
-  } catch (const Error&) {
-    return std::nullopt;
+    Replacement file(path_of(key, shipped_folder(target)));
+    file.write(bytes);
+    file.commit();
+  } catch (const Error& cause) {
+    throw Error("cannot ship a kernel to " + shipped_folder(target) + ": " + cause.what() +
+                ". Set INGOT_KERNELS to a folder that can be written.");
   }
-  // An entry is the hash of what follows, then its key, then the payload.
-  if (bytes.size() < 2 * digits || bytes.compare(digits, digits, key) != 0 ||
-      !bytes.starts_with(hash_of(std::string_view(bytes).substr(digits)))) {
-    return std::nullopt;
-  }
-  return bytes.substr(2 * digits);
 }
 
 std::optional<std::string> launcher::take_kept_entry(const std::string& key) {
@@ -161,8 +206,7 @@ void launcher::write_entry(const std::string& key, std::string_view payload) {
   if (fs::create_directories(settings().cache_dir, ignored)) {
     fs::permissions(settings().cache_dir, fs::perms::owner_all, ignored);
   }
-  std::string bytes = key + std::string(payload);
-  bytes.insert(0, hash_of(bytes));
+  const std::string bytes = sealed(key, payload);
   try_replace_file(path_of(key), bytes);
   if (due_for_trim(key, bytes.size())) trim();
 }

@@ -1,8 +1,9 @@
 #pragma once
 
-// Compiled code on disk, shared by processes. A damaged entry, or a folder that cannot be read or
-// written, only means a miss.
+// Compiled code on disk: the cache that processes share, and the kernels that a program ships. A
+// damaged entry, or a folder that cannot be read or written, only means a miss.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,8 +13,14 @@ namespace ingot::launcher {
 /// Hashes `description` together with the identity of this very build of Ingot.
 std::string cache_key(std::string description);
 
+std::optional<std::string> read_shipped_entry(const std::string& key);
+std::optional<std::string> read_cached_entry(const std::string& key);
+/// Either of those.
 std::optional<std::string> read_entry(const std::string& key);
 void write_entry(const std::string& key, std::string_view payload);
+
+/// In a run that ships kernels, writes it unless it is there already. Throws if it cannot.
+void ship_entry(const std::string& key, const std::function<std::string()>& payload);
 
 /// Set on a thread whose results another will come for. What it writes is kept in memory too, since
 /// the disk may not take it.

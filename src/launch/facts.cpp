@@ -96,23 +96,27 @@ void observe_range(Facts& facts, Dim3 range, int rank, bool coalesces) {
       coalesces && range.count() >= (Index{1} << 20U) && (rank == 1 || range.y >= 64);
 }
 
-void observe_arguments(Facts& facts, const compiler::Analysis& analysis, const Binding& binding,
-                       bool coalesces) {
-  const std::span<const Allocation* const> targets = binding.targets();
-  facts.host_visible = analysis.synchronizes && binding.host_visible();
+void observe_pointers(Facts& facts, std::span<const compiler::PointerSlot> slots,
+                      std::span<const Allocation* const> targets, std::span<const std::byte> block,
+                      bool coalesces) {
   facts.pointers.resize(targets.size());
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const auto first =
         static_cast<std::size_t>(std::ranges::find(targets, targets[i]) - targets.begin());
     const bool known = targets[i] != nullptr && first < most_allocations &&
                        !overlaps_another(*targets[i], targets);
-    facts.pointers[i] = {
-        known ? static_cast<std::uint16_t>(first) : Facts::unknown,
-        coalesces && binding.read<std::uintptr_t>(analysis.pointers[i].offset) % 16 == 0};
+    facts.pointers[i] = {known ? static_cast<std::uint16_t>(first) : Facts::unknown,
+                         coalesces && read<std::uintptr_t>(block, slots[i].offset) % 16 == 0};
     if (targets[i] != nullptr) continue;
-    const bool null = binding.read<const void*>(analysis.pointers[i].offset) == nullptr;
+    const bool null = read<std::uintptr_t>(block, slots[i].offset) == 0;
     facts.pointers[i] = {null ? abi::null_pointer : abi::stray_pointer, false};
   }
+}
+
+void observe_arguments(Facts& facts, const compiler::Analysis& analysis, const Binding& binding,
+                       bool coalesces) {
+  facts.host_visible = analysis.synchronizes && binding.host_visible();
+  observe_pointers(facts, analysis.pointers, binding.targets(), binding.block(), coalesces);
   observe_integers(facts, analysis, binding.block(), coalesces);
 }
 
@@ -213,16 +217,16 @@ Facts general_facts(const compiler::Request& request, const compiler::Analysis& 
   return facts;
 }
 
-Facts carried_over(const Facts& facts, const compiler::Analysis& from, const compiler::Analysis& to,
-                   std::span<const std::byte> block, bool coalesces) {
+Facts carried_over(const Facts& facts, std::span<const compiler::PointerSlot> from,
+                   const compiler::Analysis& to, std::span<const std::byte> block, bool coalesces) {
   Facts moved = facts;
+  moved.host_visible &= to.synchronizes;
   moved.pointers.clear();
   std::vector<std::uint16_t> old_numbers;
   for (const compiler::PointerSlot& slot : to.pointers) {
-    const auto seen = std::ranges::find(from.pointers, slot.offset, &compiler::PointerSlot::offset);
+    const auto seen = std::ranges::find(from, slot.offset, &compiler::PointerSlot::offset);
     Facts::Pointer pointer{Facts::unknown, false};
-    if (seen != from.pointers.end())
-      pointer = facts.pointers[static_cast<std::size_t>(seen - from.pointers.begin())];
+    if (seen != from.end()) pointer = facts.pointers[static_cast<std::size_t>(seen - from.begin())];
     old_numbers.push_back(pointer.allocation);
     if (pointer.allocation < most_allocations) {
       pointer.allocation = static_cast<std::uint16_t>(

@@ -13,6 +13,10 @@ namespace ingot::launcher {
 
 void observe_groups(abi::Facts& facts, Dim3 groups, Dim3 threads);
 void observe_range(abi::Facts& facts, Dim3 range, int rank, bool coalesces);
+/// `targets` has the allocation that each of `slots` points into, or null.
+void observe_pointers(abi::Facts& facts, std::span<const compiler::PointerSlot> slots,
+                      std::span<const runtime::Allocation* const> targets,
+                      std::span<const std::byte> block, bool coalesces);
 void observe_arguments(abi::Facts& facts, const compiler::Analysis& analysis,
                        const Binding& binding, bool coalesces);
 
@@ -33,8 +37,9 @@ bool can_serve(const abi::Facts& assumed, abi::Facts actual, int rank);
 abi::Facts general_facts(const compiler::Request& request, const compiler::Analysis& analysis,
                          Dim3 threads);
 
-/// What the analysis `to` would find in the launch of `block`, in which `from` found `facts`.
-abi::Facts carried_over(const abi::Facts& facts, const compiler::Analysis& from,
+/// What the analysis `to` would find in the launch of `block`, given the `facts` of its groups and
+/// of the pointers `from`.
+abi::Facts carried_over(const abi::Facts& facts, std::span<const compiler::PointerSlot> from,
                         const compiler::Analysis& to, std::span<const std::byte> block,
                         bool coalesces);
 

@@ -4,6 +4,8 @@
 #include <ingot/launch/kernel.hpp>
 
 #include "base/file.hpp"
+#include "base/own_stack.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "compiler/units.hpp"
 #include "launch/binding.hpp"
@@ -11,6 +13,7 @@
 #include "launch/facts.hpp"
 #include "launch/launch.hpp"
 #include "launch/listing.hpp"
+#include "launch/shipping.hpp"
 #include "runtime/device/backend.hpp"
 
 namespace ingot {
@@ -65,19 +68,23 @@ CompiledKernel::CompiledKernel(const detail::Call& call, const CompileOptions& o
     padded.resize(call.size);
     whole.block = padded.data();
   }
+  const auto facts_of = [&](const launcher::Program& program, bool coalesces) {
+    abi::Facts facts;
+    facts.threads = options.required_threads.value_or(Dim3(program.analysis().chosen_threads));
+    facts.narrow_grid = true;
+    if (!known_bytes) {
+      launcher::Binding binding;
+      binding.bind(program, call, on, {});
+      observe_arguments(facts, program.analysis(), binding, coalesces);
+    } else {
+      launcher::assume_plain_arguments(facts, program.analysis(), coalesces);
+    }
+    return facts;
+  };
+  if (!settings().ship.empty())
+    on_own_stack([&] { launcher::ship_kernel(whole, options, on, facts_of); });
   const std::shared_ptr<launcher::Program> program = launcher::find_program(whole, options, on);
-
-  const bool coalesces = targets::choose(on, options.target).coalesces;
-  abi::Facts facts;
-  facts.threads = options.required_threads.value_or(Dim3(program->analysis().chosen_threads));
-  facts.narrow_grid = true;
-  if (!known_bytes) {
-    launcher::Binding binding;
-    binding.bind(*program, call, on, {});
-    observe_arguments(facts, program->analysis(), binding, coalesces);
-  } else {
-    launcher::assume_plain_arguments(facts, program->analysis(), coalesces);
-  }
+  const abi::Facts facts = facts_of(*program, launcher::running_target(on, options).coalesces);
   compiled_ =
       std::make_shared<Compiled>(Compiled{options, program, program->variant(on, facts), unloads});
   launcher::capture(*program, compiled_->variant->facts, compiled_->variant->target);

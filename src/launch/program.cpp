@@ -10,6 +10,7 @@
 #include "base/own_stack.hpp"
 #include "base/round_up.hpp"
 #include "base/settings.hpp"
+#include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "compiler/units.hpp"
 #include "launch/checks.hpp"
@@ -96,10 +97,11 @@ std::string bytes_of(const compiler::WantedData& wanted, const void* block) {
   return bytes;
 }
 
-std::shared_ptr<FirstProgram> first_of(detail::KernelSource& source, const CompileOptions& options,
-                                       const compiler::Traits& traits) {
+template <class Make>
+std::shared_ptr<Program> first_of(detail::KernelSource& source, const CompileOptions& options,
+                                  const compiler::Traits& traits, Make make) {
   KernelState& state = state_of(source);
-  const std::scoped_lock lock(state.mutex);
+  std::unique_lock lock(state.mutex);
   if (const std::uint64_t now = compiler::unload_count();
       std::exchange(state.unloads, now) != now) {
     state.programs.clear();
@@ -107,8 +109,12 @@ std::shared_ptr<FirstProgram> first_of(detail::KernelSource& source, const Compi
   const auto* found = find_recent(state.programs, [&](const auto& first) {
     return first->options == options && first->traits == traits;
   });
-  if (found != nullptr) return *found;
-  return add_recent(state.programs, std::make_shared<FirstProgram>(options, traits));
+  if (found == nullptr)
+    found = &add_recent(state.programs, std::make_shared<FirstProgram>(options, traits));
+  if (std::shared_ptr<Program> program = (*found)->program.peek()) return program;
+  const std::shared_ptr<FirstProgram> first = *found;
+  lock.unlock();
+  return first->program.get(make);
 }
 
 bool is_under_way(const Order& order) { return order.placed && !order.ended; }
@@ -140,6 +146,7 @@ std::shared_ptr<Program> Program::make(Request request, Effort effort) {
   if (!units) throw CompileError("a library that kernel '" + request.name + "' needs was unloaded");
   program->request_ = std::move(request);
   program->units_ = std::move(*units);
+  program->analysis_key_ = key;
   program->key_ = key + to_bytes(analysis.links);
   return program;
 }
@@ -200,11 +207,12 @@ std::shared_ptr<Program> Program::with_pins(const void* block, Effort effort) {
     }
     found = &add_recent(pinned_, {values, std::make_shared<Lazy<Program>>()});
   }
+  if (std::shared_ptr<Program> program = found->second->peek()) return program;
   const std::shared_ptr<Lazy<Program>> pinned = found->second;
   if (effort == Effort::look && std::ranges::any_of(orders_, [&](const auto& order) {
         return is_under_way(*order) && order->pins == values;
       })) {
-    return pinned->peek();
+    return nullptr;
   }
   lock.unlock();
   return pinned->get([&] { return make(pinned_request(block), effort); });
@@ -214,30 +222,34 @@ std::shared_ptr<Program> Program::without_pins(Effort effort) {
   return unpinned_.get([&] {
     Request request = request_;
     request.pins_data = false;
-    return on_own_stack([&] { return make(std::move(request), effort); });
+    return make(std::move(request), effort);
   });
 }
 
-std::shared_ptr<Program::Slot> Program::slot_in(Slots& slots, Device device, const Facts& facts,
-                                                bool adds) {
+const std::shared_ptr<Program::Slot>* Program::slot_in(Slots& slots, Device device,
+                                                       const Facts& facts, bool adds) {
   const auto* found = find_recent(
       slots, [&](const auto& slot) { return slot->device == device && slot->facts == facts; });
-  if (found != nullptr) return *found;
-  return adds ? add_recent(slots, std::make_shared<Slot>(device, facts)) : nullptr;
+  if (found != nullptr || !adds) return found;
+  return &add_recent(slots, std::make_shared<Slot>(device, facts));
 }
 
-std::shared_ptr<Program::Slot> Program::slot_for(Device device, const Facts& facts) {
-  const std::scoped_lock lock(mutex_);
-  auto exact = slot_in(variants_, device, facts, variants_.size() < most_exact_variants);
-  return exact ? exact : slot_in(variants_, device, coarsened(facts), true);
+const std::shared_ptr<Program::Slot>& Program::slot_for(Device device, const Facts& facts) {
+  const auto* exact = slot_in(variants_, device, facts, variants_.size() < most_exact_variants);
+  return exact != nullptr ? *exact : *slot_in(variants_, device, coarsened(facts), true);
 }
 
 Facts Program::facts_of_variant(Device device, const Facts& facts) {
+  const std::scoped_lock lock(mutex_);
   return slot_for(device, facts)->facts;
 }
 
 std::shared_ptr<const Variant> Program::variant(Device device, const Facts& facts, Effort effort) {
-  const std::shared_ptr<Slot> slot = slot_for(device, facts);
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Slot>& found = slot_for(device, facts);
+  if (std::shared_ptr<const Variant> ready = found->variant.peek()) return ready;
+  const std::shared_ptr<Slot> slot = found;
+  lock.unlock();
   return slot->variant.get([&]() -> std::shared_ptr<const Variant> {
     if (effort == Effort::look && is_under_way(*order({}, device, slot->facts))) return nullptr;
     return on_own_stack([&] { return make_variant(*slot, effort, true); });
@@ -258,10 +270,9 @@ std::shared_ptr<const Variant> Program::general_variant(Device device, const Fac
   const Facts general = general_facts(request_, analysis_, facts.threads);
   if (!can_serve(general, facts, request_.rank)) return nullptr;
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<Slot> slot = slot_in(generals_, device, general, true);
+  const std::shared_ptr<Slot> slot = *slot_in(generals_, device, general, true);
   lock.unlock();
-  return slot->variant.get(
-      [&] { return on_own_stack([&] { return make_variant(*slot, effort, false); }); });
+  return slot->variant.get([&] { return make_variant(*slot, effort, false); });
 }
 
 std::shared_ptr<Order> Program::order(std::string pins, Device device, const Facts& facts) {
@@ -273,14 +284,35 @@ std::shared_ptr<Order> Program::order(std::string pins, Device device, const Fac
   return add_recent(orders_, std::make_shared<Order>(std::move(pins), device, facts));
 }
 
-std::string Program::key_of(const Facts& facts, const targets::Target& target) const {
-  return cache_key(key_ + to_bytes(facts) + target.identity());
+std::string Program::key_of(const Facts& facts, const std::string& identity) const {
+  return cache_key(key_ + to_bytes(facts) + identity);
+}
+
+void Program::ship_analysis() {
+  if (!is_shipped_.exchange(true)) ship_entry(analysis_key_, [&] { return to_bytes(analysis_); });
+}
+
+void Program::ship_variant(const targets::Target& target, Device device, const Facts& facts) {
+  std::unique_lock lock(mutex_);
+  if (slot_in(shipped_, device, facts, false) != nullptr) return;
+  slot_in(shipped_, device, facts, true);
+  // A launch takes the first of these, or the second once it has many variants.
+  std::vector<Facts> wanted{facts};
+  if (shipped_.size() > most_exact_variants) wanted.push_back(coarsened(facts));
+  lock.unlock();
+  for (const Facts& each : wanted) {
+    ship_entry(key_of(each, target.portable_identity()),
+               [&] { return to_bytes(target.build_portable(request_, analysis_, each)); });
+  }
 }
 
 void Program::compile_ahead(Device device, const Facts& facts) const {
   const targets::Target& target = targets::choose(device);
-  const std::string key = key_of(facts, target);
-  if (take_kept_entry(key) || read_entry(key)) return;
+  const std::string key = key_of(facts, target.identity());
+  if (take_kept_entry(key) || read_cached_entry(key) ||
+      read_shipped_entry(key_of(facts, target.portable_identity()))) {
+    return;
+  }
   const abi::Binary binary = target.build(request_, analysis_, facts, {});
   // The driver compiles such code as it loads it, and keeps the result in a cache of its own.
   if (binary.loads_as_text) std::ignore = load(device, facts, binary);
@@ -290,17 +322,19 @@ void Program::compile_ahead(Device device, const Facts& facts) const {
 std::shared_ptr<const Variant> Program::make_variant(const Slot& slot, Effort effort,
                                                      bool counts) const {
   const auto& [device, facts, variant] = slot;
-  const targets::Target& target = targets::choose(device, request_.options.target);
-  const std::string key = key_of(facts, target);
+  const targets::Target& target = running_target(device, request_.options);
+  const std::string key = key_of(facts, target.identity());
   // Otherwise a launch that looks and then compiles would be dumped twice.
   if (effort == Effort::look && is_listing()) return nullptr;
   dump(*this, facts, target, key);
-  if (const std::optional<std::string> entry = take_kept_entry(key)) {
-    return load(device, facts, read_binary(*entry));
-  }
-  if (const std::optional<std::string> entry = read_entry(key)) {
+  if (auto kept = load_entry(slot, take_kept_entry(key))) return kept;
+  std::shared_ptr<const Variant> stored;
+  if (target.device && !shipped_targets().empty())
+    stored = load_entry(slot, read_shipped_entry(key_of(facts, target.portable_identity())));
+  if (!stored) stored = load_entry(slot, read_cached_entry(key));
+  if (stored) {
     if (counts) ++from_disk;
-    return load(device, facts, read_binary(*entry));
+    return stored;
   }
   if (effort == Effort::look) return nullptr;
   abi::Binary binary;
@@ -315,9 +349,18 @@ std::shared_ptr<const Variant> Program::make_variant(const Slot& slot, Effort ef
   return load(device, facts, std::move(binary));
 }
 
+std::shared_ptr<const Variant> Program::load_entry(const Slot& slot,
+                                                   const std::optional<std::string>& entry) const {
+  try {
+    return entry ? load(slot.device, slot.facts, read_binary(*entry)) : nullptr;
+  } catch (const CompileError&) {
+    return nullptr;  // Such as a cubin that is newer than the driver.
+  }
+}
+
 std::shared_ptr<const Variant> Program::load(Device device, const Facts& facts,
                                              abi::Binary binary) const {
-  const targets::Target& target = targets::choose(device, request_.options.target);
+  const targets::Target& target = running_target(device, request_.options);
   const bool native = target.device.has_value();
   std::shared_ptr<const runtime::Executable> executable =
       native ? runtime::load(device, binary, std::make_shared<abi::KernelInfo>(analysis_.info))
@@ -327,43 +370,51 @@ std::shared_ptr<const Variant> Program::load(Device device, const Facts& facts,
                                            binary.threadgroup_bytes, std::move(executable), most});
 }
 
+const targets::Target& running_target(Device device, const CompileOptions& options) {
+  const targets::Target& target = targets::choose(device, options.target);
+  return target.understudy != nullptr ? *target.understudy : target;
+}
+
 std::shared_ptr<Program> first_program(const detail::Call& call, const CompileOptions& options,
-                                       Device device, Index dynamic_bytes) {
-  return on_own_stack([&] {
-    compiler::Traits traits = targets::choose(device, options.target).traits();
-    if (int& bytes = traits[detail::TargetTrait::threadgroup_bytes]; dynamic_bytes > 0) {
-      bytes = static_cast<int>(
-          std::clamp<Index>(device.limits().threadgroup_memory - dynamic_bytes, 0, bytes));
-    }
-    return first_of(*call.source, options, traits)->program.get([&] {
-      Request request{call.source->unit,
-                      call.source->index,
-                      call.rank,
-                      name_of(call, options),
-                      options,
-                      {},
-                      {},
-                      traits,
-                      parts_of(call)};
-      check_options(request.name, options);
-      request.options.debug_level = std::max(options.debug_level, settings().debug_level);
-      return Program::make(std::move(request), Effort::compile);
-    });
+                                       Device device, Index dynamic_bytes,
+                                       const targets::Target* target) {
+  if (target == nullptr) target = &running_target(device, options);
+  compiler::Traits traits = target->traits();
+  // An understudy has more than the device that it plays.
+  if (int& bytes = traits[detail::TargetTrait::threadgroup_bytes];
+      dynamic_bytes > 0 || target->device) {
+    bytes = static_cast<int>(
+        std::clamp<Index>(device.limits().threadgroup_memory - dynamic_bytes, 0, bytes));
+  }
+  return first_of(*call.source, options, traits, [&] {
+    Request request{call.source->unit,
+                    call.source->index,
+                    call.rank,
+                    name_of(call, options),
+                    options,
+                    {},
+                    {},
+                    traits,
+                    parts_of(call)};
+    check_options(request.name, options);
+    request.options.debug_level = std::max(options.debug_level, settings().debug_level);
+    return Program::make(std::move(request), Effort::compile);
   });
 }
 
 std::shared_ptr<Program> completed(std::shared_ptr<Program> program, const void* block,
                                    Effort effort) {
   while (program && !program->analysis().complete()) {
-    program = on_own_stack([&] { return program->with_pins(block, effort); });
+    program = program->with_pins(block, effort);
   }
   return program;
 }
 
 std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOptions& options,
-                                      Device device, Index dynamic_bytes) {
-  return completed(first_program(call, options, device, dynamic_bytes), call.block,
-                   Effort::compile);
+                                      Device device, Index dynamic_bytes, Effort effort) {
+  return on_own_stack([&] {
+    return completed(first_program(call, options, device, dynamic_bytes), call.block, effort);
+  });
 }
 
 void count_order() {

@@ -2,7 +2,8 @@
 
 // The kernel cache in memory. A kernel has a program for each set of options, target traits and
 // pinned values, and a program has a variant for each device and set of facts. No lock is held
-// during a compilation, but that of the one thing which is being compiled.
+// during a compilation, but that of the one thing which is being compiled. Only `find_program` and
+// `variant` move to a stack of Ingot's by themselves.
 
 #include <atomic>
 #include <memory>
@@ -72,6 +73,12 @@ class Program {
   /// Leaves a variant in the cache. It reads no unit, so that may be unloaded meanwhile.
   void compile_ahead(Device device, const abi::Facts& facts) const;
 
+  // These write to the folder of shipped kernels what it lacks.
+  void ship_analysis();
+  void ship_variant(const targets::Target& target, Device device, const abi::Facts& facts);
+
+  /// Counts the launches that have had to wait for this kernel.
+  int note_wait() { return ++waits_; }
   /// Finds or adds it.
   std::shared_ptr<Order> order(std::string pins, Device device, const abi::Facts& facts);
 
@@ -85,10 +92,15 @@ class Program {
 
   [[nodiscard]] const void* function_at(const compiler::Place& place, const void* block) const;
   [[nodiscard]] compiler::Request pinned_request(const void* block) const;
-  static std::shared_ptr<Slot> slot_in(Slots& slots, Device device, const abi::Facts& facts,
-                                       bool adds);
-  std::shared_ptr<Slot> slot_for(Device device, const abi::Facts& facts);
-  [[nodiscard]] std::string key_of(const abi::Facts& facts, const targets::Target& target) const;
+  // Under the mutex.
+  static const std::shared_ptr<Slot>* slot_in(Slots& slots, Device device, const abi::Facts& facts,
+                                              bool adds);
+  const std::shared_ptr<Slot>& slot_for(Device device, const abi::Facts& facts);
+
+  [[nodiscard]] std::string key_of(const abi::Facts& facts, const std::string& identity) const;
+  /// Null if the device cannot load it.
+  [[nodiscard]] std::shared_ptr<const Variant> load_entry(
+      const Slot& slot, const std::optional<std::string>& entry) const;
   [[nodiscard]] std::shared_ptr<const Variant> make_variant(const Slot& slot, Effort effort,
                                                             bool counts) const;
   [[nodiscard]] std::shared_ptr<const Variant> load(Device device, const abi::Facts& facts,
@@ -97,21 +109,30 @@ class Program {
   compiler::Request request_;
   compiler::Analysis analysis_;
   std::vector<const compiler::Unit*> units_;
+  std::string analysis_key_;
   std::string key_;
+  std::atomic<bool> is_shipped_ = false;
+  std::atomic<int> waits_ = 0;
   Lazy<Program> unpinned_;
 
   std::mutex mutex_;  ///< Guards what follows. Each list has the most recently used first.
   std::vector<std::pair<std::string, std::shared_ptr<Lazy<Program>>>> pinned_;
   Slots variants_;
   Slots generals_;
+  Slots shipped_;  ///< These stay empty.
   std::vector<std::shared_ptr<Order>> orders_;
   bool warned_ = false;
 };
 
+/// The target whose code the device runs.
+const targets::Target& running_target(Device device, const CompileOptions& options);
+
 /// The program for this call before anything is pinned. It leaves room for `dynamic_bytes` of
-/// threadgroup memory if it can. Throws a `CompileError`, as the next two do.
+/// threadgroup memory if it can. It is for the running target, unless another is given. Throws a
+/// `CompileError`, as the next two do.
 std::shared_ptr<Program> first_program(const detail::Call& call, const CompileOptions& options,
-                                       Device device, Index dynamic_bytes = 0);
+                                       Device device, Index dynamic_bytes = 0,
+                                       const targets::Target* target = nullptr);
 
 /// `program` with all that it wants of `block` pinned.
 std::shared_ptr<Program> completed(std::shared_ptr<Program> program, const void* block,
@@ -119,7 +140,8 @@ std::shared_ptr<Program> completed(std::shared_ptr<Program> program, const void*
 
 /// The complete program for this call.
 std::shared_ptr<Program> find_program(const detail::Call& call, const CompileOptions& options,
-                                      Device device, Index dynamic_bytes = 0);
+                                      Device device, Index dynamic_bytes = 0,
+                                      Effort effort = Effort::compile);
 
 /// Drops the programs of a kernel whose unit is about to be freed.
 void forget_programs(detail::KernelSource& source);

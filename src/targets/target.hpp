@@ -33,10 +33,20 @@ class Target {
                                           const abi::Facts& facts,
                                           const compiler::Observer& observer) const = 0;
 
+  // For kernels that are shipped, to any machine that has a target of this `name`.
+  [[nodiscard]] virtual std::string portable_identity() const { return identity(); }
+  [[nodiscard]] virtual abi::Binary build_portable(const compiler::Request& request,
+                                                   const compiler::Analysis& analysis,
+                                                   const abi::Facts& facts) const {
+    return build(request, analysis, facts, {});
+  }
+
   const char* extension = "";    ///< Of a file of its code as text.
   std::optional<Device> device;  ///< The one that runs its code, if any does.
   /// It merges the accesses of neighbouring threads, so alignment and the shape of a group matter.
   bool coalesces = false;
+  /// In a run that ships for a target which the machine lacks: the one that runs its kernels.
+  const Target* understudy = nullptr;
 };
 
 /// One kernel of code that another compiler made.

@@ -41,7 +41,7 @@ set_target_properties(fixture_own_llvm PROPERTIES ENABLE_EXPORTS ON)
 
 add_executable(fixture_module_host programs/module_host.cpp)
 target_link_libraries(fixture_module_host PRIVATE ${CMAKE_DL_LIBS})
-add_dependencies(test_integration fixture_module_host ingot_tool)
+add_dependencies(test_integration fixture_module_host ingot_tool stand_in_driver)
 
 function(add_flag_set name)
   add_fixture(PROGRAM fixture_flags_${name} programs/flags.cpp programs/callee.cpp)

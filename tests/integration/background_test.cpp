@@ -31,6 +31,17 @@ TEST_F(Background, ServesNewSizesWithTheSameBitsAndLeavesNothingForTheSecondRun)
   }
 }
 
+// A GPU's plain schedule stands in for the others. With `general` it always does.
+TEST_F(Background, ServesNewSizesOfAProductWithTheSameBits) {
+  for (const char* work : {"float_product", "half_product"}) {
+    const Strings steps{work, "72", "finish", "16", "1000"};
+    const Steps first = run_sizes(steps);
+    EXPECT_THAT(first.how, testing::MatchesRegex("waited( background| ready)+")) << work;
+    EXPECT_EQ(run_sizes(steps, "wait").hashes, first.hashes) << work;
+    EXPECT_EQ(run_sizes(steps, "general").hashes, first.hashes) << work;
+  }
+}
+
 TEST_F(Background, HandsItsVariantsOverWithNoDiskCache) {
   cache_size = "0";
   EXPECT_EQ(run_sizes({"loop", "20", "finish", "3", "finish", "3"}).how, "waited background ready");
@@ -61,6 +72,13 @@ TEST_F(Background, GoesOnAfterItsLibraryIsUnloaded) {
     command.push_back(sibling("../lib/libfixture_module_" + std::string(edition) + ".so"));
   EXPECT_TRUE(
       prints(run(command, {"INGOT_DUMP", "INGOT_COMPILE", "INGOT_CACHE_SIZE=0"}), "41 42 41 42 "));
+}
+
+TEST_F(Background, LeavesNoLeakForTheSanitizerAtExit) {
+  EXPECT_TRUE(prints(
+      run({sibling("fixture_flags_asan"), ""}, {"ASAN_OPTIONS=protect_shadow_gap=0", "INGOT_DUMP",
+                                                "INGOT_COMPILE", "INGOT_CACHE_SIZE=0"}),
+      ""));
 }
 
 TEST(CompileSetting, ThatIsUnknownIsAnError) {

@@ -14,11 +14,11 @@ namespace {
 
 std::shared_ptr<const metal::Module> compile_or_recall(const metal::Source& source) {
   const std::string key = cache_key(to_bytes(source));
-  if (const std::optional<std::string> entry = read_entry(key)) {
-    return std::make_shared<metal::Module>(read_metal_module(*entry));
-  }
-  auto module = std::make_shared<const metal::Module>(metal::compile_source(source));
-  write_entry(key, to_bytes(*module));
+  const std::optional<std::string> entry = read_entry(key);
+  auto module = std::make_shared<const metal::Module>(entry ? read_metal_module(*entry)
+                                                            : metal::compile_source(source));
+  if (!entry) write_entry(key, to_bytes(*module));
+  ship_entry(key, [&] { return to_bytes(*module); });
   return module;
 }
 

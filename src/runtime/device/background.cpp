@@ -7,6 +7,7 @@
 #include <array>
 #include <condition_variable>
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <utility>
 
@@ -15,12 +16,18 @@
 #include "runtime/device/host.hpp"
 #include "runtime/device/process.hpp"
 
+// LeakSanitizer defines these, in a program that has it.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __lsan_disable();
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __lsan_enable();
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
 namespace ingot::runtime {
 namespace {
 
 constexpr std::size_t most_waiting = 256;
 
-/// A thread cannot take back a priority that it has given up, so each `Need` has its own.
+/// A thread cannot take back a priority that it has given up, so certain work has its own.
 struct Shift {
   std::deque<std::function<void()>> waiting;
   int threads = 0;
@@ -32,7 +39,7 @@ struct Background {
   std::array<Shift, 2> shifts;
   bool closed = false;
 
-  Shift& shift(Need need) { return shifts[static_cast<std::size_t>(need)]; }
+  Shift& shift(Need need) { return shifts[need == Need::certain ? 0 : 1]; }
 };
 
 Background& background() {
@@ -40,8 +47,16 @@ Background& background() {
   return instance;
 }
 
+/// Work that exit abandons may be on a stack that the sanitizer does not search. So it is told that
+/// the work's own memory is no leak, and finds through that whatever else the work holds.
+void perform(std::function<void()> work) {
+  if (__lsan_disable != nullptr) __lsan_disable();
+  (*std::make_unique<std::function<void()>>(std::move(work)))();
+  if (__lsan_enable != nullptr) __lsan_enable();
+}
+
 void work_off(Need need) {
-  if (need == Need::possible) {
+  if (need != Need::certain) {
     constexpr int tenth_of_a_core = 10;
     const auto self = static_cast<id_t>(gettid());
     setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + tenth_of_a_core);
@@ -53,7 +68,7 @@ void work_off(Need need) {
     std::function<void()> work = std::move(shift.waiting.front());
     shift.waiting.pop_front();
     lock.unlock();
-    std::exchange(work, nullptr)();
+    perform(std::move(work));
     lock.lock();
   }
   --shift.threads;
@@ -76,7 +91,8 @@ bool run_in_background(Need need, std::function<void()> work) {
       if (shift.threads == 0) return false;
     }
   }
-  shift.waiting.push_back(std::move(work));
+  shift.waiting.insert(need == Need::likely ? shift.waiting.begin() : shift.waiting.end(),
+                       std::move(work));
   return true;
 }
 

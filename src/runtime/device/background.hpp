@@ -11,6 +11,7 @@ namespace ingot::runtime {
 enum class Need : std::uint8_t {
   certain,   ///< Exit waits for it.
   possible,  ///< It gives way to the program's threads, and exit abandons it.
+  likely,    ///< The same, but it goes ahead of what is only possible.
 };
 
 /// Queues `work`, which must not throw. Returns false, and drops it, if there is no thread for it,

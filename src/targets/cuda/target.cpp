@@ -1,6 +1,8 @@
 #include "targets/cuda/target.hpp"
 
+#include <atomic>
 #include <charconv>
+#include <cstdio>
 #include <map>
 #include <mutex>
 
@@ -8,9 +10,11 @@
 #include "base/settings.hpp"
 #include "targets/cuda/codegen/generate.hpp"
 #include "targets/cuda/codegen/libdevice.hpp"
+#include "targets/cuda/codegen/ptxas.hpp"
 #include "targets/cuda/device/backend.hpp"
 #include "targets/cuda/device/foreign/load.hpp"
 #include "targets/cuda/device/function.hpp"
+#include "targets/cuda/device/rehearsal.hpp"
 
 namespace ingot {
 namespace cuda {
@@ -19,7 +23,9 @@ namespace {
 /// A GPU of this machine, or one that need not be present.
 class Gpu final : public targets::Target {
  public:
-  Gpu(int architecture, std::optional<Device> present) : chip_{architecture} {
+  Gpu(int architecture, std::optional<Device> present, const Target* runner = nullptr)
+      : chip_{architecture} {
+    understudy = runner;
     extension = ".ptx";
     device = present;
     coalesces = true;
@@ -59,6 +65,27 @@ class Gpu final : public targets::Target {
     return binary;
   }
 
+  [[nodiscard]] std::string portable_identity() const override {
+    return name() + " as " + std::to_string(generation_of(chip_).architecture);
+  }
+
+  [[nodiscard]] abi::Binary build_portable(const compiler::Request& request,
+                                           const compiler::Analysis& analysis,
+                                           const abi::Facts& facts) const override {
+    abi::Binary binary = generate(request, analysis, facts, chip_, {});
+    static std::atomic<bool> warned = false;
+    if (std::optional<std::string> cubin = run_ptxas(binary.code, chip_.architecture)) {
+      binary.code = std::move(*cubin);
+      binary.loads_as_text = false;
+    } else if (!warned.exchange(true)) {
+      std::fprintf(stderr,
+                   "ingot: warning: no ptxas could assemble kernel '%s' for %s, so PTX is shipped, "
+                   "which the driver must compile. Put the CUDA toolkit's ptxas on the PATH.\n",
+                   request.name.c_str(), name().c_str());
+    }
+    return binary;
+  }
+
  private:
   Chip chip_;
 };
@@ -66,6 +93,11 @@ class Gpu final : public targets::Target {
 const targets::Target* choose(Device device, const targets::Choice& choice) {
   const Context* context = context_of(device);
   const auto* named = choice.get_if<CudaTarget>();
+  if (context == nullptr && choice == targets::Choice() && is_rehearsal(device)) {
+    static const Gpu rehearsed(Architecture(settings().ship).number, std::nullopt,
+                               &targets::choose(Device()));
+    return &rehearsed;
+  }
   if (named == nullptr && (context == nullptr || choice != targets::Choice())) return nullptr;
   const int own = context == nullptr ? -1 : context->architecture();
   const int architecture = named == nullptr ? own : named->architecture.number;

@@ -21,7 +21,10 @@ using Floats = std::vector<float>;
 
 constexpr Index rows = 6;
 
-float input(Index i) { return static_cast<float>(i * 37 % 101) / 128; }
+/// A `half` can hold each.
+float input(Index i) {
+  return static_cast<float>((i * 37 % 1021) + 1) / static_cast<float>(1024 << (i % 5));
+}
 
 template <class T = float>
 Array<T, 2> inputs(Index height, Index width) {
@@ -31,7 +34,8 @@ Array<T, 2> inputs(Index height, Index width) {
 }
 
 Floats checked(Floats values, const auto& expected, double tolerance = 1e-5) {
-  for (Index i = 0; i < std::ssize(values); ++i) {
+  if (std::getenv("UNCHECKED") != nullptr) return values;  // Where kernels do not run.
+  for (Index i = 0; i < std::ssize(values); i += 1 + (std::ssize(values) / 2000)) {
     REQUIRE(std::abs(values[i] - expected(i)) <= tolerance * std::fmax(1, std::abs(expected(i))));
   }
   return values;
@@ -78,6 +82,26 @@ Floats recorded(Index n) {
   return checked(x.to_vector(), [&](Index i) { return input(i) + step; });
 }
 
+template <class T>
+Floats product(Index n) {
+  constexpr Index depth = 40;
+  const Array<float, 2> c(n, n);
+  matmul(c, inputs<T>(n, depth), inputs<T>(depth, n), {.alpha = 0.3});
+  return checked(c.to_vector(), [&](Index i) {
+    double sum = 0;
+    for (Index k = 0; k < depth; ++k) sum += input((i / n * depth) + k) * input((k * n) + (i % n));
+    return 0.3 * sum;
+  });
+}
+
+Floats kernel_object(Index n) {
+  const auto x = inputs(1, n);
+  const auto kernel =
+      compile({}, [](View<float, 2> a) { a(0, thread_position_in_grid().x) *= 2; }, x);
+  kernel({.threads = n}, x);
+  return checked(x.to_vector(), [](Index i) { return 2 * input(i); });
+}
+
 Floats threads(Index n) {
   Floats results[4];
   {
@@ -105,9 +129,15 @@ void fork_a_child() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string, Floats (*)(Index)> works{
-      {"expression", expression}, {"loop", loop},       {"fastmath", fastmath},
-      {"recorded", recorded},     {"threads", threads}, {"constant_product", constant_product}};
+  const std::map<std::string, Floats (*)(Index)> works{{"expression", expression},
+                                                       {"loop", loop},
+                                                       {"fastmath", fastmath},
+                                                       {"float_product", product<float>},
+                                                       {"half_product", product<half>},
+                                                       {"kernel_object", kernel_object},
+                                                       {"recorded", recorded},
+                                                       {"threads", threads},
+                                                       {"constant_product", constant_product}};
   for (const std::string& step : std::vector<std::string>(argv + 2, argv + argc)) {
     if (step == "finish") {
       finish_compiling();

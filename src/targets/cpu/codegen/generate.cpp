@@ -8,6 +8,8 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include <mutex>
+
 #include "abi/launch.hpp"
 #include "base/embed.hpp"
 #include "compiler/ir.hpp"
@@ -63,7 +65,11 @@ std::string telling_features(const llvm::Target& x86) {
 
 std::unique_ptr<TargetMachine> make_machine(int opt_level, const Module& /*module*/) {
   static const llvm::Target& x86 = start_x86();
-  static const std::string features = telling_features(x86);
+  static std::string own_features;
+  static std::once_flag once;
+  const bool is_level = cpu::host().features.empty();
+  if (!is_level) std::call_once(once, [] { own_features = telling_features(x86); });
+  const StringRef features = is_level ? "" : StringRef(own_features);
   TargetOptions options;
   // A short loop that straddles two cache lines can take half as long again.
   options.LoopAlignment = 64;

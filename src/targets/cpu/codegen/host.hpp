@@ -1,6 +1,6 @@
 #pragma once
 
-// This machine, as generated code sees it.
+// The processor that code is generated for.
 
 #include <string>
 
@@ -8,7 +8,7 @@ namespace ingot::cpu {
 
 struct Host {
   std::string name;
-  std::string features;
+  std::string features;  ///< Empty for a level of x86-64, whose name says it all.
   unsigned vector_bits;
   /// AVX-512's, with which a masked access costs no more than a plain one. It only chooses between
   /// forms that run anywhere, so that `INGOT_CPU_MASKS` can try either on any processor.
@@ -18,7 +18,23 @@ struct Host {
   bool has_fast_gathers;
 };
 
+/// The one that this process runs kernels as. That is a level of x86-64 if the program ships
+/// kernels for one that the machine has, so that those serve, and agree with any that it compiles.
+const Host& own_host();
+/// One of `cpu_levels`, or null.
+const Host* find_level(const std::string& name);
+
+/// The one that this thread is compiling for.
 const Host& host();
+
+/// Makes that another than `own_host`, for a scope.
+class HostScope {
+ public:
+  explicit HostScope(const Host& other);
+  HostScope(const HostScope&) = delete;
+  HostScope& operator=(const HostScope&) = delete;
+  ~HostScope();
+};
 
 /// A function of the C library, libm, libmvec or libgcc that generated code may call; or null.
 void* library_function(const std::string& name);

@@ -13,6 +13,7 @@
 #include "targets/cuda/device/context.hpp"
 #include "targets/cuda/device/function.hpp"
 #include "targets/cuda/device/pinning.hpp"
+#include "targets/cuda/device/rehearsal.hpp"
 #include "targets/cuda/device/stopwatch.hpp"
 #include "targets/cuda/device/stream.hpp"
 
@@ -162,9 +163,7 @@ class CudaBackend final : public runtime::Backend {
   std::atomic<bool> was_free_ = false;
 };
 
-}  // namespace
-
-runtime::Discovery discover() {
+runtime::Discovery find_cards() {
   runtime::Discovery found = on_own_stack(load_driver);
   if (!found.problem.empty()) return found;
   int count = 0;
@@ -175,6 +174,20 @@ runtime::Discovery discover() {
   }
   if (!found.devices.empty()) return found;
   return {.problem = "NVIDIA's driver lists no device", .is_fault = !counted || count > 0};
+}
+
+}  // namespace
+
+runtime::Discovery discover() {
+  if (!ship_setting().starts_with("sm_")) return find_cards();
+  const int wanted = Architecture(settings().ship).number;
+  generation_of({wanted});  // It refuses one that is too old.
+  runtime::Discovery found{.devices = find_cards().devices};
+  std::erase_if(found.devices, [&](const auto& card) {
+    return static_cast<CudaBackend&>(*card).context().architecture() != wanted;
+  });
+  if (found.devices.empty()) found.devices.push_back(make_rehearsal(wanted));
+  return found;
 }
 
 Context* context_of(Device device) {

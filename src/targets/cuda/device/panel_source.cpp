@@ -7,6 +7,7 @@
 
 #include "targets/cuda/device/backend.hpp"
 #include "targets/cuda/device/context.hpp"
+#include "targets/cuda/device/rehearsal.hpp"
 
 namespace ingot::panels {
 
@@ -27,6 +28,7 @@ PanelSource describe_source(const void* data, Index length, Index lines, Index p
   constexpr std::array steps{1U, 1U, 1U};
   const int swizzle = std::countr_zero(static_cast<unsigned>(panel.pitch())) - 4;
 
+  if (cuda::is_rehearsal(device)) return {};
   cuda::Context& context = *cuda::context_of(device);
   const cuda::Context::Scope scope(context);
   PanelSource source{};

@@ -1,0 +1,50 @@
+#include "launch/attempt.hpp"
+
+#include "launch/checks.hpp"
+#include "launch/facts.hpp"
+#include "launch/launch.hpp"
+#include "launch/listing.hpp"
+#include "runtime/device/backend.hpp"
+
+namespace ingot::launcher {
+namespace {
+
+void check_variant(const Program& program, const Variant& variant, Dim3 threads) {
+  if (variant.executable == nullptr) {
+    refuse_launch(program.name(), "it is compiled for " + variant.target.name() +
+                                      ", and would run on " + runtime::describe(variant.device) +
+                                      ". Leave out CompileOptions::target to launch it.");
+  }
+  if (threads.count() > variant.max_threads) {
+    refuse_launch(program.name(), "a group has " + std::to_string(threads.count()) +
+                                      " threads, but the kernel's registers limit it to " +
+                                      std::to_string(variant.max_threads) +
+                                      ". Use fewer threads, or compile it with max_threads.");
+  }
+}
+
+}  // namespace
+
+// Every launch passes through both.
+[[gnu::always_inline]] bool Attempt::observe(const Program& program, bool coalesces) {
+  if (!check_shape(program, call, config, options, device, dispatch)) return false;
+  if (dispatch.is_range) {
+    observe_range(facts, dispatch.range, call.rank, coalesces);
+  } else {
+    observe_groups(facts, dispatch.groups, dispatch.threads);
+  }
+  binding.bind(program, call, device, config.resources);
+  observe_arguments(facts, program.analysis(), binding, coalesces);
+  return true;
+}
+
+[[gnu::always_inline]] void Attempt::submit(const Program& program, const Variant& variant) {
+  capture(program, variant.facts, variant.target);
+  check_variant(program, variant, dispatch.threads);
+  dispatch.executable = variant.executable;
+  dispatch.block = binding.block();
+  dispatch.uses = binding.uses();
+  runtime::enqueue(device, std::move(dispatch), config);
+}
+
+}  // namespace ingot::launcher

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "launch/binding.hpp"
+
+namespace ingot::launcher {
+
+/// One launch, which each program that might serve it observes in turn.
+struct Attempt {
+  const detail::Call& call;
+  const Launch& config;
+  const CompileOptions& options;
+  Device device;
+  Binding& binding;
+  abi::Facts& facts;
+  runtime::Dispatch dispatch{};
+
+  /// Checks and binds it, and finds its facts. Returns whether there is anything to run.
+  bool observe(const Program& program, bool coalesces);
+  /// After `observe` with the same program.
+  void submit(const Program& program, const Variant& variant);
+};
+
+}  // namespace ingot::launcher
