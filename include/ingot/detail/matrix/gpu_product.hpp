@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include <ingot/array/array.hpp>
+#include <ingot/detail/launch/either.hpp>
 #include <ingot/detail/matrix/block_product.hpp>
 #include <ingot/detail/matrix/stream_product.hpp>
 
@@ -88,6 +89,24 @@ void stream(const Stack<T>& left, const Stack<T>& right, const Blocks<float, Res
                                  static_cast<std::uint32_t>(count)});
 }
 
+/// One for all sizes, to serve while `best` is compiled. The shape of a block changes no sum.
+constexpr Schedule plain_schedule(const Schedule& best) {
+  Blocking blocking{64, 64, 1, 1, best.blocking.run};
+  spread(blocking, 4, best.unit);
+  return {blocking, best.unit, best.element_bytes, best.depth, 3};
+}
+
+/// In threads of 512 products each; or 0 if it is so much that it may take several launches.
+inline Index small_work(const Problem& problem) {
+  constexpr Index most = Index{1} << 33U;
+  Index work = problem.batches;
+  for (const Index extent : {problem.rows, problem.columns, problem.depth}) {
+    if (extent > most || work > most / (extent + 64)) return 0;
+    work *= extent + 64;
+  }
+  return work / 512;
+}
+
 template <class T, class Result>
 void multiply_on_gpu(const Problem& problem, const GpuPlan& plan, Stack<T> left, Stack<T> right,
                      const Result& result, Device device) {
@@ -99,19 +118,32 @@ void multiply_on_gpu(const Problem& problem, const GpuPlan& plan, Stack<T> left,
     right = aligned_copy(right, problem.batches, copies[1], device);
   }
   Array<SumOf<T>> store;
-  const Blocks<SumOf<T>, Result> blocks{
-      {plan.schedule},
-      result,
-      plan.split_depth,
-      make_partial_sums(problem, plan.splits, 16 / sizeof(SumOf<T>), store, device)};
-  if (!plan.streams) {
-    fused::launch_groups(
-        "matmul", device, {Index{blocks.down} * blocks.across, plan.splits, problem.batches},
-        plan.schedule.blocking.threads(), MultiplyBlocks<T, Result>{left, right, blocks});
-  } else if constexpr (is_float16<T>) {
-    stream(left, right, blocks, plan.splits, device);
-  }
-  if (plan.splits > 1) add_partial_sums(blocks.partials, plan.splits, result, device);
+  const auto partials = make_partial_sums(problem, plan.splits, 16 / sizeof(SumOf<T>), store, device);
+  const auto run = [&](const Schedule& schedule, const PartialSums<SumOf<T>>& sums, bool plain) {
+    Blocks<SumOf<T>, Result> blocks{{schedule}, result, plan.split_depth, sums};
+    if (plain) blocks.in_runs = {false};
+    if (!plan.streams) {
+      MultiplyBlocks<T, Result> kernel{left, right, blocks};
+      if (plain) kernel.left_aligned = kernel.right_aligned = {false};
+      fused::launch_groups("matmul", device,
+                           {Index{blocks.down} * blocks.across, plan.splits, problem.batches},
+                           schedule.blocking.threads(), kernel);
+    } else if constexpr (is_float16<T>) {
+      stream(left, right, blocks, plan.splits, device);
+    }
+  };
+  const auto best = [&] { run(plan.schedule, partials, false); };
+  const auto plain = [&] { run(plain_schedule(plan.schedule), partials, true); };
+  const auto split_otherwise = [&] {
+    auto other = partials;
+    other.data = plan.splits > 1 ? nullptr : reinterpret_cast<SumOf<T>*>(result.data);
+    run(plain_schedule(plan.schedule), other, true);
+  };
+  const Index work = small_work(problem);
+  work == 0 ? best()
+            : detail::launch_either(detail::Callback(&best), detail::Callback(&plain),
+                                    detail::Callback(&split_otherwise), work);
+  if (plan.splits > 1) add_partial_sums(partials, plan.splits, result, device);
 }
 
 }  // namespace ingot::panels
