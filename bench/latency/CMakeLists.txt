@@ -19,6 +19,10 @@ if(OpenCL_FOUND)
   target_include_directories(first_launch_pocl PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 endif()
 
+add_executable(language_model programs/language_model.cpp)
+target_link_libraries(language_model PRIVATE ingot::ingot)
+add_dependencies(bench_latency language_model)
+
 # Never built: this lets clang-tidy find the file that the benchmark compiles.
 add_library(ten_kernels OBJECT programs/ten_kernels.cpp)
 target_link_libraries(ten_kernels PRIVATE ingot::ingot)

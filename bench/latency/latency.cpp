@@ -1,5 +1,6 @@
 // What a program pays before its kernels run at full speed.
 
+#include <numeric>
 #include <sstream>
 #include <stdexcept>
 
@@ -67,6 +68,65 @@ BENCH(first_launch_cached) {
   const auto cached_seconds = [&] { return first_launch("first_launch_ingot", cache).seconds; };
   cached_seconds();
   report_times("first launch, disk cache", "cold cache", cached_seconds, cold_seconds, 0.2);
+}
+
+struct Answers {
+  std::vector<double> seconds;
+  std::vector<double> waits;
+  Strings hashes;
+};
+
+Answers answers_to(Strings steps, const TemporaryFolder& cache, const Strings& more = {}) {
+  steps.insert(steps.begin(), sibling("language_model"));
+  // The driver's cache is how a product that was loaded in the background reaches its launch.
+  Strings settings = settings_for(cache);
+  settings.insert(settings.end(), {"CUDA_CACHE_DISABLE=0", "CUDA_CACHE_PATH=" + cache.path()});
+  settings.insert(settings.end(), more.begin(), more.end());
+  std::istringstream output(output_of(steps, settings));
+  Answers answers;
+  double seconds = 0;
+  double waits = 0;
+  for (std::string hash; output >> seconds >> waits >> hash;) {
+    answers.seconds.push_back(seconds);
+    answers.waits.push_back(waits);
+    answers.hashes.push_back(hash);
+  }
+  return answers;
+}
+
+double after_the_first(const std::vector<double>& values) {
+  return std::accumulate(values.begin() + 1, values.end(), 0.0);
+}
+
+BENCH(new_prompt_lengths) {
+  const Strings steps{"20", "idle", "7", "33", "64", "128", "100", "3", "300", "17", "129", "50"};
+  const Answers ours = answers_to(steps, {}, {"INGOT_COMPILE=background"});
+  const Answers waiting = answers_to(steps, {}, {"INGOT_COMPILE=wait"});
+  if (ours.hashes != waiting.hashes) throw std::runtime_error("the logits depend on the variant");
+  const char* peer = "waiting for each variant";
+  report({"ten new prompt lengths", peer, 1e3 * after_the_first(ours.seconds),
+          1e3 * after_the_first(waiting.seconds), "ms", Row::Goal::at_most, 0.25});
+  report({"ten new prompt lengths, stalls", peer, after_the_first(ours.waits),
+          after_the_first(waiting.waits), "kernels", Row::Goal::at_most, 0.1});
+}
+
+/// As `INGOT_SHIP` spells it.
+std::string own_target() {
+  if (!on_gpu()) return __builtin_cpu_supports("x86-64-v4") ? "x86-64-v4" : "x86-64-v3";
+  const std::string ptx = compile({}, [] {}).code(Stage::native);
+  const std::size_t name = ptx.find("sm_", ptx.find(".target"));
+  return ptx.substr(name, ptx.find_first_of("a,\n", name) - name);
+}
+
+BENCH(first_prompt_shipped) {
+  const TemporaryFolder kernels;
+  const std::string place = "INGOT_KERNELS=" + kernels.path();
+  const Answers shipping = answers_to({"20"}, {}, {place, "INGOT_SHIP=" + own_target()});
+  const Answers shipped = answers_to({"20"}, {}, {place, "INGOT_CACHE_SIZE=0"});
+  const Answers cold = answers_to({"20"}, {}, {"INGOT_CACHE_SIZE=0"});
+  if (shipped.hashes != shipping.hashes) throw std::runtime_error("shipping changed the logits");
+  report({"first prompt, shipped kernels", "no cache", 1e3 * shipped.seconds.at(0),
+          1e3 * cold.seconds.at(0), "ms", Row::Goal::at_most, 0.05});
 }
 
 BENCH_CPU(compile_time) {
