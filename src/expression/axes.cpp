@@ -70,7 +70,7 @@ Plan arrange(const Space& space, const AxisList& batch, const AxisList& slow, co
     std::copy(strides.begin(), strides.end(), operand.strides);
   }
   for (std::size_t d = 0; d < rank; ++d) space.extents[d] = order[d].extent;
-  return {.form = {.gpu = space.device.is_gpu(),
+  return {.form = {.gpu = space.device.limits().interleaves_groups,
                    .batch_axes = static_cast<int>(batch.size()),
                    .slow_axes = static_cast<int>(slow.size()),
                    .width = 1,

@@ -38,7 +38,8 @@ bool is_contiguous(const Space& space, const Operand& operand) {
 
 /// Whether a GPU would gain by loading neighbours along the fast axis together.
 bool can_pack(const Space& space) {
-  return space.device.is_gpu() && space.extents[space.rank - 1] >= space.widest_pack &&
+  return space.device.limits().interleaves_groups &&
+         space.extents[space.rank - 1] >= space.widest_pack &&
          std::ranges::all_of(operands_of(space), [&](const Operand& operand) {
            return operand.element_bytes == 0 || std::abs(operand.strides[space.rank - 1]) <= 1;
          });
@@ -69,7 +70,7 @@ AxisList::iterator find_transposed(const Space& space, AxisList& slow, const Axi
 
 /// The loop steps in a chunk: enough chunks to fill the device, but no more passes than needed.
 Index choose_steps(Index steps_in_row, Index threads_per_step, Index most, const Space& space) {
-  if (!space.device.is_gpu()) return most;
+  if (!space.device.limits().interleaves_groups) return most;
   if (steps_in_row <= 8) return steps_in_row;
   constexpr Index threads_per_core = 4096;
   const Index wanted = space.device.limits().cores * threads_per_core;
@@ -83,7 +84,7 @@ Plan plan_along(const Space& space, AxisList kept, AxisList reduced, bool commut
   kept.insert(kept.end(), reduced.begin(), reduced.end());
   Plan plan = arrange(space, {}, kept, fast);
   plan.method = Method::along;
-  const bool gpu = space.device.is_gpu();
+  const bool gpu = space.device.limits().interleaves_groups;
 
   plan.form.short_rows = !gpu && commutes && fast.extent < 128;
   const Index cpu_lanes = commutes && !plan.form.short_rows ? 32 : 1;
@@ -108,7 +109,7 @@ Plan plan_across(const Space& space, AxisList kept, const AxisList& reduced) {
   plan.method = Method::across;
   if (can_pack(space) && fast.extent % space.widest_pack == 0) use_packs(space, plan.form);
 
-  const bool gpu = space.device.is_gpu();
+  const bool gpu = space.device.limits().interleaves_groups;
   const Index packs = fast.extent / plan.form.width;
   const Index width = gpu ? fitting(packs, {1, 4, 16, 64}) : fitting(packs, {4, 16, 32, 256, 1024});
   plan.threads = {width, gpu ? group_threads / width : 1};
@@ -173,7 +174,7 @@ Plan plan_lines(const Space& space, const Index* scanned) {
   const Axis fast = take_last(others);
   Plan plan = arrange(space, others, long_axes(space, scanned, true), fast);
   plan.method = Method::across;
-  const bool gpu = space.device.is_gpu();
+  const bool gpu = space.device.limits().interleaves_groups;
   const Index width = fitting(fast.extent, {4, 16, 64});
   plan.threads = {width, gpu ? group_threads / width : 1};
 

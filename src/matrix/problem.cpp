@@ -96,8 +96,8 @@ Problem describe_product(const Elements& a, const Elements& b, const Elements& c
   Axis columns = has_columns != 0 ? axis_of(c, 0) : Axis{};
   Axis rows = has_rows != 0 ? axis_of(c, has_columns) : Axis{};
   // Lines of the result are best contiguous, but a matrix unit needs many rows and few columns.
-  const bool thin =
-      device.is_gpu() && axis_of(a, 0).extent >= 512 && std::min(rows.extent, columns.extent) <= 32;
+  const bool thin = device.limits().interleaves_groups && axis_of(a, 0).extent >= 512 &&
+                    std::min(rows.extent, columns.extent) <= 32;
   const bool swapped = thin ? rows.extent < columns.extent : rows.stride == 1 && columns.stride > 1;
   if (swapped) std::swap(rows, columns);
 

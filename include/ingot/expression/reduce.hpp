@@ -65,7 +65,7 @@ void run_passes(const char* name, const Monoid& monoid, const Expression<Node, N
   };
 
   const bool last = plan.partials[1] == 1;
-  const bool at_once = whole && !last && device.is_gpu();
+  const bool at_once = whole && !last && device.limits().interleaves_groups;
   const bool ends = last || at_once;
   const Partials<State> partials(plan, device, !ends);
   // The pointer that a pass leaves alone is not null, so that one general variant serves them all.
@@ -78,7 +78,8 @@ void run_passes(const char* name, const Monoid& monoid, const Expression<Node, N
   } else if (plan.method == Method::along) {
     run(along);
   } else if constexpr (N > 1 && !whole) {
-    run(ReduceAcross<N, Source, Monoid>{pass, {!device.is_gpu() && plan.threads.x > 32}});
+    run(ReduceAcross<N, Source, Monoid>{
+        pass, {!device.limits().interleaves_groups && plan.threads.x > 32}});
   }
   if (ends) return;
   if constexpr (whole || N == 1) {

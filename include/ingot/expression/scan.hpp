@@ -15,7 +15,7 @@ namespace fused {
 /// Queues a `Scan` or a `Compaction`, whose kernel for a GPU is `Tiles`.
 template <class Tiles, class Job>
 void run_scan(const char* name, Device device, const Job& job) {
-  if (device.is_gpu()) {
+  if (device.limits().interleaves_groups) {
     const Tiles kernel(job, device);
     launch_groups(name, device, kernel.groups(), scan_threads, kernel);
     return;

@@ -101,7 +101,7 @@ void matmul(const C& c, const A& a, const B& b, const MatmulOptions& options = {
         detail::converted_by_default<Sum>(options.beta),
         epilogue,
         {problem.swapped}};
-    if (!on.is_gpu()) {
+    if (!on.limits().interleaves_groups) {
       panels::multiply_on_cpu(problem, left, right, result);
       return;
     }

@@ -23,6 +23,9 @@ struct Limits {
   Index cores = 0;               ///< Threads that run CPU kernels, or a GPU's multiprocessors.
   /// Whether a kernel's atomic updates of shared storage are atomic with the host's too.
   bool host_atomics = true;
+  /// Whether a core runs many groups at once, and is fastest with many short threads whose
+  /// neighbours use neighbouring elements. Otherwise it runs one group to its end.
+  bool interleaves_groups = false;
 };
 
 /// A device's memory, in bytes.

@@ -14,9 +14,11 @@ runtime::Backend& host() { return runtime::Backend::of(Device()); }
 class FakeBackend final : public runtime::Backend {
  public:
   explicit FakeBackend(std::size_t bytes)
-      : Backend("Fake GPU", {.orders_by_events = true, .has_own_memory = true}), memory_(bytes) {}
+      : Backend("Fake GPU", {.orders_by_events = true, .has_own_memory = true}), memory_(bytes) {
+    limits_.interleaves_groups = true;
+  }
 
-  [[nodiscard]] const Limits& limits() const override { return host().limits(); }
+  [[nodiscard]] const Limits& limits() const override { return limits_; }
   std::string obstacle(runtime::Probe /*probe*/) override { return lost() ? "is lost" : ""; }
 
   runtime::Capacity capacity(Storage storage) override {
@@ -62,6 +64,7 @@ class FakeBackend final : public runtime::Backend {
   }
 
  private:
+  Limits limits_ = host().limits();
   Memory memory_;
   std::mutex mutex_;
   std::vector<runtime::Stream*> streams_;

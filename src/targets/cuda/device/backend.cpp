@@ -42,7 +42,8 @@ class CudaBackend final : public runtime::Backend {
                .max_groups = {get(max_grid_x), get(max_grid_y), get(max_grid_z)},
                .threadgroup_memory = get(opt_in_shared_bytes),
                .cores = get(multiprocessors),
-               .host_atomics = get(host_atomics) != 0};
+               .host_atomics = get(host_atomics) != 0,
+               .interleaves_groups = true};
     if (const int imitated = settings().gpu_generation) {
       limits_.threadgroup_memory =
           std::min<Index>(limits_.threadgroup_memory, threadgroup_bytes_of(imitated));

@@ -21,6 +21,7 @@ class Rehearsal final : public runtime::Backend {
   explicit Rehearsal(int architecture)
       : Backend("The CPU in place of sm_" + std::to_string(architecture), {}) {
     limits_.threadgroup_memory = threadgroup_bytes_of(architecture);
+    limits_.interleaves_groups = true;
     limits_.cores = multiprocessors_of(architecture);
   }
 
