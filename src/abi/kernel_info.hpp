@@ -47,7 +47,9 @@ struct Binary {
   // value. All threadgroup memory, static too, is the launch's dynamic shared memory.
   bool block_in_memory = false;  ///< The second parameter is a device pointer to the block instead.
   bool loads_as_text =
-      false;           ///< It stays text, which the driver compiles whole and caches itself.
+      false;  ///< It stays text, which the driver compiles whole and caches itself.
+  /// It waits for earlier work by itself, and needs none of it until then.
+  bool starts_early = false;
   Dim3 range_threads;  ///< Of a `parallel_for`: the group to launch,
   Dim3 range_tile;     ///< and the indices that one group covers.
 

@@ -44,10 +44,10 @@ void members(auto& io, Is<Analysis> auto& analysis) {
      simd);
 }
 void members(auto& io, Is<Binary> auto& binary) {
-  auto& [code, symbol, threadgroup, private_bytes, in_memory, as_text, threads, tile, lanes, frame,
-         suspends, linear, spins, cost, notes] = binary;
-  io(code, symbol, threadgroup, private_bytes, in_memory, as_text, threads, tile, lanes, frame,
-     suspends, linear, spins, cost, notes);
+  auto& [code, symbol, threadgroup, private_bytes, in_memory, as_text, early, threads, tile, lanes,
+         frame, suspends, linear, spins, cost, notes] = binary;
+  io(code, symbol, threadgroup, private_bytes, in_memory, as_text, early, threads, tile, lanes,
+     frame, suspends, linear, spins, cost, notes);
 }
 void members(auto& io, const Facts::Pointer& fact) { io(fact.allocation, fact.aligned); }
 void members(auto& io, const Facts::Extent& fact) { io(fact.equals, fact.narrow, fact.round); }

@@ -139,6 +139,20 @@ void make_kernel(Function& kernel, const Variant& variant, Binary& binary) {
   }
 }
 
+/// Exact quotients and roots are calls too, once ptxas has expanded them.
+bool makes_a_call(const Instruction& instruction) {
+  if (instruction.isIntDivRem())
+    return instruction.getType()->isIntegerTy(64) && !isa<Constant>(instruction.getOperand(1));
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  const StringRef name = callee_name(instruction);
+  if (instruction.getOpcode() == Instruction::FDiv || name.starts_with("llvm.sqrt"))
+    return instruction.getType()->isDoubleTy() || !instruction.hasApproxFunc();
+  return call != nullptr && !call->isInlineAsm() &&
+         (!name.starts_with("llvm.") || name.starts_with("llvm.nvvm.sqrt.rn") ||
+          name.starts_with("llvm.nvvm.div.rn") || name.starts_with("llvm.nvvm.rcp.rn") ||
+          name == "llvm.nvvm.sqrt.f");
+}
+
 /// Comes last, since optimisation may find that no copy or product is reached.
 void describe_copies(Function& kernel, Binary& binary) {
   // The driver's linker compiles each function apart. In one that makes a call, if only to divide,
@@ -146,22 +160,15 @@ void describe_copies(Function& kernel, Binary& binary) {
   binary.loads_as_text =
       has_lowered(kernel, {primitive::copy_async, primitive::copy_commit, primitive::copy_wait,
                            primitive::copy_chunk, primitive::matrix_wait});
+  // Any other kernel that makes a call needs about a dozen registers more. A light one has them.
+  binary.loads_as_text |= binary.cost > 160 && any_of(instructions(kernel), makes_a_call);
+  binary.starts_early = !binary.block_in_memory && has_lowered(kernel, {primitive::follow_launch});
   // The copy engine wants its descriptors, which lie in the block, on 64 bytes. This attribute only
   // changes how the parameter is declared, so LLVM still assumes what `make_kernel` told it.
   if (!binary.block_in_memory && has_lowered(kernel, {primitive::copy_chunk})) {
     kernel.addParamAttr(1, Attribute::getWithStackAlignment(kernel.getContext(), Align(64)));
   }
   if (has_lowered(kernel, {primitive::pair_barrier})) kernel.addFnAttr("nvvm.cluster_dim", "2,1,1");
-}
-
-/// These instructions are calls too, and after the driver's linker a kernel that makes one needs
-/// about a dozen registers more. A light kernel has them to spare.
-bool gains_by_whole_compilation(const Binary& binary) {
-  constexpr std::uint32_t light = 160;
-  constexpr std::array calls{"div.rn.", "rcp.rn.", "sqrt.rn.", "div.s64",
-                             "div.u64", "rem.s64", "rem.u64",  "call.uni"};
-  return binary.cost > light &&
-         any_of(calls, [&](const char* name) { return StringRef(binary.code).contains(name); });
 }
 
 /// The loads from arrays that the kernel also writes.
@@ -304,13 +311,10 @@ abi::Binary cuda::generate(const compiler::Request& request, const compiler::Ana
                            const abi::Facts& facts, const Chip& chip,
                            const compiler::Observer& observer) {
   using namespace compiler;
-  Binary binary =
-      build(request, analysis, facts,
-            {std::bind_front(make_machine, chip), std::bind_front(optimize_thread, chip),
-             std::bind_front(lower, chip), true},
-            observer);
-  binary.loads_as_text |= gains_by_whole_compilation(binary);
-  return binary;
+  return build(request, analysis, facts,
+               {std::bind_front(make_machine, chip), std::bind_front(optimize_thread, chip),
+                std::bind_front(lower, chip), true},
+               observer);
 }
 
 }  // namespace ingot

@@ -37,13 +37,6 @@ class ErrorLog {
 
 std::string subject_of(const std::string& kernel_name) { return "kernel '" + kernel_name + "'"; }
 
-/// Whether the kernel waits for earlier work by itself, and needs none of it until then. Graphs can
-/// hold such a launch from CUDA 12.3 on.
-bool can_start_early(const abi::Binary& binary) {
-  return binary.loads_as_text && !binary.block_in_memory && driver_version() >= 12030 &&
-         binary.code.find("griddepcontrol.wait;") != std::string::npos;
-}
-
 Dim3 halved(Dim3 group) {
   Index& side = group.y > 1 ? group.y : group.x;
   (group.z > 1 ? group.z : side) /= 2;
@@ -187,7 +180,8 @@ CompiledFunction::CompiledFunction(Context& context, const abi::Binary& binary, 
     : Function(std::make_shared<Module>(context, binary.code, subject_of(info->name)),
                binary.symbol, id, info),
       block_in_memory_(binary.block_in_memory),
-      starts_early_(can_start_early(binary)),
+      // Graphs can hold such a launch from CUDA 12.3 on.
+      starts_early_(binary.starts_early && driver_version() >= 12030),
       workspace_bytes_(binary.private_bytes),
       range_threads_(binary.range_threads),
       range_tile_(binary.range_tile),
