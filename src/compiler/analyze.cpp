@@ -10,6 +10,7 @@
 #include "compiler/analysis/faults.hpp"
 #include "compiler/analysis/interchange.hpp"
 #include "compiler/bitcode.hpp"
+#include "compiler/generator.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
 #include "compiler/passes/passes.hpp"
@@ -161,6 +162,7 @@ void summarize(Job& job) {
   result.rounds_alike = rounds_alike(job);
   result.variants_agree = result.rounds_alike && behaves_alike(job);
   result.uses_simd_groups = !calls_to(*job.module, primitive::simd_active).empty();
+  result.loops = cost_of(*job.entry) == ~0U;
   note_accidental_doubles(job);
   // An export has refusals of its own, and comments, which both name source lines.
   if (!job.is_export()) {

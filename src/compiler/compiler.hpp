@@ -153,6 +153,7 @@ struct Analysis {
   bool rounds_alike = false;    ///< Whatever facts and values are compiled in.
   bool variants_agree = false;  ///< In all else too, so that one may serve in place of another.
   bool uses_simd_groups = false;
+  bool loops = false;
 
   [[nodiscard]] bool complete() const { return wanted_data.empty() && wanted_functions.empty(); }
 };

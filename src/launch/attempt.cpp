@@ -30,6 +30,7 @@ void check_variant(const Program& program, const Variant& variant, Dim3 threads)
   if (!check_shape(program, call, config, options, device, dispatch)) return false;
   if (dispatch.is_range) {
     observe_range(facts, dispatch.range, call.rank, coalesces);
+    if (!coalesces && program.analysis().loops) observe_scarcity(facts, dispatch.range, device);
   } else {
     observe_groups(facts, dispatch.groups, dispatch.threads);
   }

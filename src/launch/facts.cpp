@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "abi/stray_pointers.hpp"
+#include "base/shipped.hpp"
 #include "launch/checks.hpp"
 #include "runtime/memory/allocation.hpp"
 
@@ -94,6 +95,13 @@ void observe_range(Facts& facts, Dim3 range, int rank, bool coalesces) {
   facts.narrow_grid = is_narrow(std::max({range.x, range.y, range.z}) + (16 * group));
   facts.large_range =
       coalesces && range.count() >= (Index{1} << 20U) && (rank == 1 || range.y >= 64);
+}
+
+void observe_scarcity(Facts& facts, Dim3 range, Device device) {
+  // Shipped variants must serve on any number of cores.
+  static const bool ships = !shipped_targets().empty();
+  const Index cores = ships ? 16 : device.limits().cores;
+  if (cores > 1 && range.count() <= 12 * cores) facts.threads = range.count() < 4 * cores ? 1 : 4;
 }
 
 void observe_pointers(Facts& facts, std::span<const compiler::PointerSlot> slots,

@@ -13,6 +13,9 @@ namespace ingot::launcher {
 
 void observe_groups(abi::Facts& facts, Dim3 groups, Dim3 threads);
 void observe_range(abi::Facts& facts, Dim3 range, int rank, bool coalesces);
+/// For a device that runs threads as lanes, after `observe_range`: where whole vectors of long
+/// threads would leave cores without work, it narrows them.
+void observe_scarcity(abi::Facts& facts, Dim3 range, Device device);
 /// `targets` has the allocation that each of `slots` points into, or null.
 void observe_pointers(abi::Facts& facts, std::span<const compiler::PointerSlot> slots,
                       std::span<const runtime::Allocation* const> targets,

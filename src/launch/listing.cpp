@@ -68,12 +68,16 @@ void dump_stages(const KernelCode& code, const std::string& key, const targets::
 
 KernelCode list_code(const compiler::Request& request, const abi::Facts& facts,
                      const targets::Target& target) {
-  KernelCode code{.name = request.name, .stages = {}, .error = {}};
+  KernelCode code{.name = request.name, .stages = {}, .error = {}, .explanation = {}};
   const compiler::Observer observer = [&](Stage stage, std::string text) {
     code.stages[static_cast<std::size_t>(stage)] = std::move(text);
   };
   try {
-    std::ignore = target.build(request, compiler::analyze(request, observer), facts, observer);
+    const compiler::Analysis analysis = compiler::analyze(request, observer);
+    for (const auto& notes :
+         {target.build(request, analysis, facts, observer).notes, analysis.notes}) {
+      for (const std::string& note : notes) code.explanation += "- " + note + "\n";
+    }
   } catch (const CompileError& error) {
     code.error = error.what();
   }

@@ -38,10 +38,10 @@ void members(auto& io, Is<PointerSlot> auto& slot) {
 void members(auto& io, Is<Analysis> auto& analysis) {
   auto& [links, data, functions, info, bitcode, size, globals, patches, pointers, blind,
          synchronizes, reach, extents, strides, counts, threadgroup, slots, chosen, places, notes,
-         rounds, agree, simd] = analysis;
+         rounds, agree, simd, loops] = analysis;
   io(links, data, functions, info, bitcode, size, globals, patches, pointers, blind, synchronizes,
      reach, extents, strides, counts, threadgroup, slots, chosen, places, notes, rounds, agree,
-     simd);
+     simd, loops);
 }
 void members(auto& io, Is<Binary> auto& binary) {
   auto& [code, symbol, threadgroup, private_bytes, in_memory, as_text, early, threads, tile, lanes,

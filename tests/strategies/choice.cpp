@@ -18,13 +18,13 @@ class Choice : public testing::Test {
     }
   }
 
-  static std::string explain(auto body) {
-    return capture_code([&] { parallel_for(64, body); }).at(0).explanation;
+  [[nodiscard]] std::string explain(auto body) const {
+    return capture_code([&] { parallel_for(out.size(), body); }).at(0).explanation;
   }
 
-  Array<int> starts = zeros<int>(65);
-  Array<float> values = zeros<float>(64 * 64);
-  Array<float> out = zeros<float>(64);
+  Array<int> starts = zeros<int>(20001);
+  Array<float> values = zeros<float>(20000 * 8);
+  Array<float> out = zeros<float>(20000);
 };
 
 TEST_F(Choice, SparseRowsRunAThreadAtATime) {
@@ -40,11 +40,21 @@ TEST_F(Choice, SparseRowsRunAThreadAtATime) {
 TEST_F(Choice, ColumnsRunAsLanes) {
   const std::string text = explain([values = values, out = out](Index column) {
     float total = 0;
-    for (Index row = 0; row < out.size(); ++row) total += values[(row * out.size()) + column];
+    for (Index row = 0; row < values.size() / out.size(); ++row)
+      total += values[(row * out.size()) + column];
     out[column] = total;
   });
   EXPECT_THAT(text, HasSubstr("Vectorised"));
   EXPECT_THAT(text, testing::Not(HasSubstr("gather")));
+}
+
+TEST_F(Choice, AFewLongThreadsGetACoreEach) {
+  if (device().limits().cores == 1) GTEST_SKIP() << "there is one core";
+  const auto body = [values = values, out = out](Index part) {
+    for (Index k = 0; k < values.size(); k += 2) out[part] += values[k + part];
+  };
+  EXPECT_THAT(capture_code([&] { parallel_for(2, body); }).at(0).explanation,
+              HasSubstr("too small to give each core a vector"));
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ enum class Stage : std::uint8_t {
 struct KernelCode {
   std::string name;
   std::array<std::string, 4> stages;
-  std::string error;  ///< The `CompileError`'s text, if there was one.
+  std::string error;        ///< The `CompileError`'s text, if there was one.
+  std::string explanation;  ///< Those lines of `explain()` that need no device.
 
   /// The text of one stage, or nothing if compilation did not reach it.
   [[nodiscard]] const std::string& code(Stage stage) const {

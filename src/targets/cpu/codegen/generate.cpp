@@ -152,7 +152,6 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
     binary.private_bytes += lane_bytes(*variable);
   }
 
-  keep_common_maths_scalar(entry);
   const Vectorized chosen = apply_strategy(entry, variant, binary);
   Function& body = chosen.function;
   for (Function& function : module) relax_atomics(function);

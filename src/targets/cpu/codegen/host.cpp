@@ -63,7 +63,8 @@ const Host& own_host() {
 
 const Host* find_level(const std::string& name) {
   const auto level = [](std::size_t index, unsigned bits) {
-    return Host{cpu_levels[index], "", bits, settings().cpu_masks.value_or(bits == 512)};
+    return Host{cpu_levels[index], "", bits, settings().cpu_masks.value_or(bits == 512),
+                settings().cpu_masks.value_or(false)};
   };
   static const std::array levels{level(0, 128), level(1, 128), level(2, 256), level(3, 512)};
   const auto* found = std::ranges::find(levels, name, &Host::name);

@@ -4,7 +4,10 @@
 
 #include "targets/cpu/codegen/strategy.hpp"
 
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Support/FormatVariadic.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "base/settings.hpp"
@@ -15,6 +18,7 @@
 #include "targets/cpu/codegen/estimate.hpp"
 #include "targets/cpu/codegen/host.hpp"
 #include "targets/cpu/codegen/passes.hpp"
+#include "targets/cpu/codegen/vector_maths.hpp"
 #include "targets/cpu/codegen/widener.hpp"
 
 namespace ingot::compiler {
@@ -57,9 +61,21 @@ std::string objection_to_lanes(Function& entry, const Variant& variant, const Bi
   if (variant.request.options.opt_level == 0) return "opt_level is 0";
   if (binary.spins) return "a loop waits on an atomic or volatile read, perhaps for another thread";
   if (!LanePlan::is_reducible(entry)) return "it has recursion, or a goto into a loop";
-  if (variant.facts.knows_threads() && variant.facts.threads.count() == 1)
-    return "a group has one thread";
+  if (variant.facts.knows_threads() && variant.facts.threads.count() == 1) {
+    return variant.request.rank == 0 ? "a group has one thread"
+                                     : "the range is too small to give each core a vector";
+  }
   return "";
+}
+
+/// LLVM would round the product of two constants, which unrolling may reveal in one strategy alone.
+void fuse_products(Function& entry) {
+  for (IntrinsicInst* call : all_of_kind<IntrinsicInst>(entry)) {
+    if (call->getIntrinsicID() != Intrinsic::fmuladd || call->getType()->getScalarSizeInBits() < 32)
+      continue;
+    call->setCalledFunction(
+        Intrinsic::getOrInsertDeclaration(entry.getParent(), Intrinsic::fma, call->getType()));
+  }
 }
 
 Function& prepared_copy(Function& entry, const LaneModel& model, const Facts& facts) {
@@ -145,6 +161,8 @@ Vectorized run_as_lanes(Function& entry, const Variant& variant, Binary& binary)
 }  // namespace
 
 Vectorized apply_strategy(Function& entry, const Variant& variant, Binary& binary) {
+  keep_common_maths_scalar(entry);
+  if (variant.machine.getMCSubtargetInfo()->checkFeatures("+fma")) fuse_products(entry);
   std::string objection = objection_to_lanes(entry, variant, binary);
   if (objection.empty()) {
     try {
