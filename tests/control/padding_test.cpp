@@ -66,7 +66,10 @@ TEST(Padding, OfBasesEmptyMembersArraysAndLongDoubles) {
       [](Nested& x, int number) {
         x.count = x.aligned = 1;
         x.last = x.first = 2;
-        for (Tail& one : x.pair) one.count = one.last = static_cast<char>(number);
+        for (Tail& one : x.pair) {
+          one.count = number;
+          one.last = static_cast<char>(number);
+        }
         for (volatile long double& wide : x.wide) wide = 3;
       },
       [](const Nested& x) { return x.count + x.last + x.first + x.aligned + x.pair[1].last; });

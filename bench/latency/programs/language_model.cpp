@@ -80,8 +80,8 @@ struct Model {
   }
 
   [[nodiscard]] std::size_t answer(Index length) const {
-    std::vector<int> tokens;
-    for (Index i = 0; i < length; ++i) tokens.push_back(static_cast<int>(i * 37 % vocabulary));
+    std::vector<int> tokens(length);
+    for (Index i = 0; i < length; ++i) tokens[i] = static_cast<int>(i * 37 % vocabulary);
     std::size_t hash = 0;
     for (Index first = 0; first < length + new_tokens;) {
       const Array<float> scores = logits(tokens, first);

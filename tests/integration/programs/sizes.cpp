@@ -28,8 +28,8 @@ float input(Index i) {
 
 template <class T = float>
 Array<T, 2> inputs(Index height, Index width) {
-  std::vector<T> values;
-  for (Index i = 0; i < height * width; ++i) values.push_back(static_cast<T>(input(i)));
+  std::vector<T> values(height * width);
+  for (Index i = 0; i < height * width; ++i) values[i] = static_cast<T>(input(i));
   return to_device(values).reshape(height, width);
 }
 
@@ -105,9 +105,9 @@ Floats kernel_object(Index n) {
 Floats threads(Index n) {
   Floats results[4];
   {
-    std::vector<std::jthread> all;
+    std::jthread all[4];
     for (Index t = 0; t < 4; ++t) {
-      all.emplace_back([&, t] {
+      all[t] = std::jthread([&, t] {
         for (Index round = 0; round < 20; ++round) results[t] = loop(n + ((t + round) % 4));
       });
     }
