@@ -38,6 +38,10 @@ class Shipping : public testing::Test {
  private:
   Steps run_in(const std::string& folder, Strings steps, Strings settings) {
     steps.insert(steps.begin(), scratch / folder + "/program");
+    // The copy no longer lies beside libingot. A later setting overrides this one.
+    const char* others = std::getenv("LD_LIBRARY_PATH");
+    settings.insert(settings.begin(), "LD_LIBRARY_PATH=" + sibling("../lib") + ":" +
+                                          (others != nullptr ? others : ""));
     settings.insert(settings.end(), {"INGOT_DUMP", "INGOT_COMPILE", "INGOT_CACHE_SIZE=0"});
     return steps_of(steps, settings);
   }
