@@ -211,7 +211,7 @@ class FakeStream final : public runtime::Stream {
     }
     const auto& kernel = static_cast<const cpu::Kernel&>(*command.executable);
     const cpu::Work work{command, runtime::launch_header(command, &status_, launches_)};
-    if (const auto fault = cpu::run_guarded(kernel, work, 1, 0, kernel.divide(work, 1).tasks)) {
+    if (const auto fault = cpu::run_guarded(kernel, work, 0, kernel.divide(work, 1).tasks)) {
       backend_.lose("is lost after " + describe(*fault));
     }
   }

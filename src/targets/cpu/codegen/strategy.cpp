@@ -61,6 +61,8 @@ std::string objection_to_lanes(Function& entry, const Variant& variant, const Bi
   if (variant.request.options.opt_level == 0) return "opt_level is 0";
   if (binary.spins) return "a loop waits on an atomic or volatile read, perhaps for another thread";
   if (!LanePlan::is_reducible(entry)) return "it has recursion, or a goto into a loop";
+  if (!variant.request.pins_data && !has(entry, Role::simd) && !has(entry, Role::barrier))
+    return "it is a general variant, which must compile quickly";
   if (variant.facts.knows_threads() && variant.facts.threads.count() == 1) {
     return variant.request.rank == 0 ? "a group has one thread"
                                      : "the range is too small to give each core a vector";
