@@ -43,6 +43,19 @@ TEST(Loops, MayCountInUnsignedAndNarrowTypes) {
       {.wraps = true});
 }
 
+TEST(Loops, MayGoRoundARing) {
+  const auto values = tabulate(300, [](Index i) { return static_cast<int>(i * i); });
+  const auto sum = [](const auto& ring, int trips) {
+    int total = 0;
+    for (int k = 0; k < trips; ++k) total += ring[static_cast<std::uint8_t>(k + 3)];
+    return total;
+  };
+  const auto out = zeros<int>(600);
+  parallel_for(out.size(), [=, ring = to_device(values)](int t) { out[t] = sum(ring, t); });
+  EXPECT_EQ(out.to_vector(),
+            tabulate(out.size(), [&](Index t) { return sum(values, static_cast<int>(t)); }));
+}
+
 TEST(Loops, MayStepDownOrByAVariable) {
   expect_as_on_host([](const auto& v, Index t, Bounds p) {
     for (Index k = p.last; k >= p.first; --k) v.out(t, k) = v.a[k + p.shift];

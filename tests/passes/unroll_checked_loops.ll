@@ -1,3 +1,6 @@
+; Case CHECK --entry=kernel
+; Case RING --entry=ring
+
 ; That the trips will be made is tested first, then the range of `column`, and then all the indices
 ; that it gives. A thread that passes none of the loops in front runs the loop as it was.
 
@@ -28,6 +31,35 @@ write:
   store i32 0, ptr %to
   %next = add i64 %k, 1
   %more = icmp slt i64 %next, %count
+  br i1 %more, label %loop, label %done
+failed:
+  call void @ingot_failure_at(i32 0, i64 0, i64 0)
+  unreachable
+done:
+  ret void
+}
+
+; An index that wraps round at 256 may do so between the 13th of 16 trips and the 14th.
+
+; RING-LABEL: define void @ring
+; RING: @llvm.usub.sat.i32(i32 %{{.*}}, i32 12)
+; RING: @llvm.usub.sat.i32(i32 %{{.*}}, i32 2)
+define void @ring(ptr %block, i32 %count, i31 %size) {
+start:
+  %extent = zext i31 %size to i64
+  br label %loop
+loop:
+  %k = phi i32 [ 0, %start ], [ %next, %write ]
+  %ahead = add i32 %k, 3
+  %byte = and i32 %ahead, 255
+  %index = zext i32 %byte to i64
+  %fits = icmp ult i64 %index, %extent
+  br i1 %fits, label %write, label %failed
+write:
+  %to = getelementptr i32, ptr %block, i64 %index
+  store i32 0, ptr %to
+  %next = add i32 %k, 1
+  %more = icmp slt i32 %next, %count
   br i1 %more, label %loop, label %done
 failed:
   call void @ingot_failure_at(i32 0, i64 0, i64 0)

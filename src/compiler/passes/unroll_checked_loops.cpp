@@ -189,10 +189,12 @@ class Unrolled {
     latch_ = from;
     latch_->getTerminator()->replaceSuccessorWith(onward, head_);
     for (const auto [phi, value] : zip(carried, values)) phi->addIncoming(value, latch_);
-    // Until there is a test, so that the analyses find both loops.
+    // Until there is a test, so that the analyses find both loops. From a constant they would
+    // conclude that the first makes no trip, and so that nothing in it wraps round.
     head_->getTerminator()->eraseFromParent();
     IRBuilder<> builder(head_);
-    builder.CreateCondBr(builder.getFalse(), blocks_.front(), rest_);
+    builder.CreateCondBr(builder.CreateFreeze(PoisonValue::get(builder.getInt1Ty())),
+                         blocks_.front(), rest_);
   }
 
   void list(SmallVectorImpl<Check>& checks) const {
@@ -203,7 +205,9 @@ class Unrolled {
 
   /// Returns false, and leaves the first loop unreachable, if a check cannot be tested ahead.
   bool finish(const Offsets& offsets) {
+    auto* undecided = cast<Instruction>(cast<BranchInst>(head_->getTerminator())->getCondition());
     head_->getTerminator()->eraseFromParent();
+    undecided->eraseFromParent();
     IRBuilder<>(head_).CreateBr(blocks_.front());
     Lookahead lookahead(offsets, true);
     lookahead.add(*head_, std::nullopt);
