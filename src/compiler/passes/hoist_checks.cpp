@@ -144,7 +144,9 @@ class Nest {
     copy_if(index.narrow->users(), std::back_inserter(forms), IsaPred<SExtInst>);
     Value* wide = nullptr;
     for (Value* form : forms) {
-      if (!form->getType()->isIntegerTy(64) || isa<SCEVAddRecExpr>(scalars.getSCEV(form))) continue;
+      if (!form->getType()->isIntegerTy(64)) continue;
+      // LLVM may know that an extension steps evenly only from the check, which is about to go.
+      if (!isa<CastInst>(form) && isa<SCEVAddRecExpr>(scalars.getSCEV(form))) continue;
       for (Use* use : SmallVector<Use*>(make_pointer_range(form->uses()))) {
         const auto* user = cast<Instruction>(use->getUser());
         if (isa<PHINode>(user) || !loop_.contains(user) ||
