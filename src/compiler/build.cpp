@@ -63,6 +63,7 @@ Binary run(Module& module, const Variant& variant, const Generator& generator,
   if (request.options.opt_level > 0 && try_every_thread(entry, variant.facts)) {
     run_passes(module, "simplifycfg,adce");
   }
+  restore_extensions(entry);
   Binary binary;
   binary.notes.push_back(describe_checks(variant.analysis, retire_on_failure(entry, request)));
   binary.cost = cost_of(entry);

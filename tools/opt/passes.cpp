@@ -158,6 +158,7 @@ constexpr Pass table[] = {
     {"mark_small_loops", "compiler/passes/mark_loops.cpp", on_entry<mark_small_loops>},
     {"try_every_thread", "compiler/passes/try_every_thread.cpp",
      [](Subject& s) { try_every_thread(s.entry(), s.facts()); }},
+    {"restore_extensions", "compiler/passes/restore_extensions.cpp", on_entry<restore_extensions>},
     {"retire_on_failure", "compiler/passes/failure_sites.cpp",
      [](Subject& s) { retire_on_failure(s.entry(), s.request); }},
     {"hoist_checks", "compiler/passes/hoist_checks.cpp", on_entry<hoist_checks>},

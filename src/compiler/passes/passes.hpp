@@ -101,6 +101,8 @@ void resolve_convergence(llvm::Function& entry, const Facts& facts);
 /// Decides the branches that depend only on a thread's place in its group, and that go the same way
 /// for every thread. Returns whether there were any.
 bool try_every_thread(llvm::Function& entry, const abi::Facts& facts);
+/// Undoes the shifts into which LLVM turns the extension of an `int` index. Comes after optimising.
+void restore_extensions(llvm::Function& function);
 /// Returns the sites that can still fail.
 std::vector<std::uint32_t> retire_on_failure(llvm::Function& entry, const Request& request);
 
