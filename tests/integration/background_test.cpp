@@ -31,10 +31,11 @@ TEST_F(Background, ServesNewSizesWithTheSameBitsAndLeavesNothingForTheSecondRun)
   }
 }
 
-// A GPU's plain schedule stands in for the others. With `general` it always does.
+// A GPU's plain schedule stands in for the others. With `general` it always does. On Hopper, a
+// product below 64 x 64 is another kernel, whose first launch waits.
 TEST_F(Background, ServesNewSizesOfAProductWithTheSameBits) {
   for (const char* work : {"float_product", "half_product"}) {
-    const Strings steps{work, "72", "finish", "16", "1000"};
+    const Strings steps{work, "72", "finish", "64", "1000"};
     const Steps first = run_sizes(steps);
     EXPECT_THAT(first.how, testing::MatchesRegex("waited( background| ready)+")) << work;
     EXPECT_EQ(run_sizes(steps, "wait").hashes, first.hashes) << work;

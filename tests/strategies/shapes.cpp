@@ -113,6 +113,22 @@ TEST(Shapes, PrivateArraysOutliveALostBet) {
   check(200, scattered(215, 99), 200, body);
 }
 
+TEST(Shapes, RowsWhoseLengthIsAPowerOfTwo) {
+  const auto body = [](int i, const auto& in, const auto& out) {
+    for (int k = 0; k < 256; ++k) out[(i * 256) + k] = in[(i * 256) + k] - in[k];
+  };
+  check(300, scattered(Index{300} * 256, 99), Index{300} * 256, body);
+  check(300, scattered((Index{290} * 256) + 77, 99), Index{300} * 256, body);
+}
+
+TEST(Shapes, InterleavedChannelsThatEndWithTheArray) {
+  const auto body = [](int i, const auto& in, const auto& out) {
+    out[i] = in[3 * i] + (2 * in[(3 * i) + 2]) + in[7 * (i / 3)] + in[(2 * i) + 1];
+  };
+  check(1024, scattered(3072, 99), 1024, body);
+  check(1024, scattered(3001, 99), 1024, body);
+}
+
 TEST(Ranges, EveryIndexRunsOnceHoweverRowsAreShared) {
   for (const auto [depth, rows, columns] :
        {std::array<Index, 3>{1, 3000, 5}, {7, 301, 33}, {300, 2, 130}, {2, 3, 9000}}) {

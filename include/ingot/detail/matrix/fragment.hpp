@@ -193,9 +193,11 @@ struct Sliver {
   void load(const Blocking& blocking, const Panel<double>& a, const Panel<double>& b, int k) {
     const unsigned thread = ingot_thread_index();
     const auto own = [&](const Panel<double>& panel, unsigned first, int row) {
+      const unsigned step =
+          panel.shape.offset_of(static_cast<unsigned>(row), static_cast<unsigned>(k));
       const std::byte* start =
           panel.memory + panel.shape.offset_of(first + (thread % 32 / 4), thread % 4);
-      return *reinterpret_cast<const double*>(start + panel.shape.offset_of(row, k));
+      return *reinterpret_cast<const double*>(start + step);
     };
     for (int i = 0; i < blocking.share() / 8; ++i) {
       right[i] = own(b, blocking.first_column(thread), 8 * i);

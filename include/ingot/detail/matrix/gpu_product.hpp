@@ -118,7 +118,8 @@ void multiply_on_gpu(const Problem& problem, const GpuPlan& plan, Stack<T> left,
     right = aligned_copy(right, problem.batches, copies[1], device);
   }
   Array<SumOf<T>> store;
-  const auto partials = make_partial_sums(problem, plan.splits, 16 / sizeof(SumOf<T>), store, device);
+  const auto partials =
+      make_partial_sums(problem, plan.splits, 16 / sizeof(SumOf<T>), store, device);
   const auto run = [&](const Schedule& schedule, const PartialSums<SumOf<T>>& sums, bool plain) {
     Blocks<SumOf<T>, Result> blocks{{schedule}, result, plan.split_depth, sums};
     if (plain) blocks.in_runs = {false};

@@ -201,6 +201,8 @@ class Estimator {
       price = ((stores ? 1.3 : 0.85) + (extracts ? 1 : 0) + (masked ? 2 : 0)) * width_;
       if (masked) price += 5;
     }
+    // Such lanes all fall in a few sets of the cache, which has eight ways or so.
+    if (width_ > 8 && shape.is_affine() && shape.stride % 2048 == 0) price *= 4;
     return {.cycles = price, .gathering = price};
   }
 

@@ -80,6 +80,26 @@ Value* like(const Instruction& access, Instruction* made) {
 
 }  // namespace
 
+/// For a full vector. The gaps between its lanes can be read too, so it takes plain loads, of which
+/// the last ends with the last lane.
+Value* Widener::load_spaced(Instruction& load, unsigned step, Align alignment) {
+  Type* element = load.getType();
+  const unsigned last = ((width_ - 1) * step) + 1 - width_;
+  SmallVector<Value*> pieces;
+  for (unsigned piece = 0; piece < step; ++piece) {
+    Value* start = builder_.CreateConstGEP1_64(element, base_of(getLoadStorePointerOperand(&load)),
+                                               std::min(piece * width_, last));
+    const Align each = commonAlignment(alignment, load.getDataLayout().getTypeStoreSize(element));
+    pieces.push_back(builder_.CreateAlignedLoad(wide(element), start, each));
+  }
+  SmallVector<int> picks;
+  for (unsigned place = 0; place < width_ * step; place += step) {
+    const unsigned piece = place / width_;
+    picks.push_back(static_cast<int>((piece * width_) + place - std::min(piece * width_, last)));
+  }
+  return builder_.CreateShuffleVector(concatenateVectors(builder_, pieces), picks);
+}
+
 /// Loads the run, or stores `stored` in it.
 Value* Widener::access_run(Instruction& access, std::int64_t step, Value* stored) {
   Type* element = getLoadStoreType(&access);
@@ -129,9 +149,12 @@ Value* Widener::access_run(Instruction& access, std::int64_t step, Value* stored
   // That can take minutes to compile.
   const bool by_lane = !cpu::host().has_masks && spread > 1 && !words;
   const auto masked = [&] { return by_lane ? emit_per_lane(access) : lanes_of(under(mask_)); };
-  return choose(
-      builder_.CreateICmpEQ(mask_, full), [&] { return lanes_of(under(full)); },
-      [&] { return words ? masked() : share(access, Path::rare, masked); });
+  const auto whole = [&] {
+    return stored == nullptr && step > 1 ? load_spaced(access, spread, alignment)
+                                         : lanes_of(under(full));
+  };
+  return choose(builder_.CreateICmpEQ(mask_, full), whole,
+                [&] { return words ? masked() : share(access, Path::rare, masked); });
 }
 
 // A guard fails only for a vector that straddles an edge, so that way out is a small, slow loop.

@@ -113,6 +113,7 @@ class Widener {
   llvm::Value* emit_load(llvm::LoadInst& load);
   void emit_store(llvm::StoreInst& store);
   void store_fields(llvm::ArrayRef<llvm::StoreInst*> fields);
+  llvm::Value* load_spaced(llvm::Instruction& load, unsigned step, llvm::Align alignment);
   llvm::Value* access_run(llvm::Instruction& access, std::int64_t step, llvm::Value* stored);
 
   // widen_gathers.cpp
