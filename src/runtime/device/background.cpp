@@ -13,6 +13,7 @@
 
 #include <ingot/core/errors.hpp>
 
+#include "base/settings.hpp"
 #include "runtime/device/host.hpp"
 #include "runtime/device/process.hpp"
 
@@ -107,12 +108,18 @@ void finish_background() {
 
 void close_background(std::chrono::steady_clock::time_point deadline) {
   Background& all = background();
-  std::deque<std::function<void()>> abandoned;  // It outlives the lock.
+  std::deque<std::function<void()>> abandoned;  // These outlive the lock.
+  std::deque<std::function<void()>> unkept;
   std::unique_lock lock(all.mutex);
   if (std::exchange(all.closed, true)) return;
   abandoned.swap(all.shift(Need::possible).waiting);
   all.idle.notify_all();
-  all.idle.wait_until(lock, deadline, [&] { return all.shift(Need::certain).threads == 0; });
+  Shift& certain = all.shift(Need::certain);
+  if (certain.threads > 0 && (settings().cache_dir.empty() || settings().cache_bytes == 0)) {
+    certain.waiting.swap(unkept);  // No later run could use it.
+    return;
+  }
+  all.idle.wait_until(lock, deadline, [&] { return certain.threads == 0; });
 }
 
 }  // namespace ingot::runtime
