@@ -12,6 +12,7 @@
 #include "compiler/bitcode.hpp"
 #include "compiler/generator.hpp"
 #include "compiler/ir.hpp"
+#include "compiler/libm.hpp"
 #include "compiler/optimize.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
@@ -208,6 +209,7 @@ void run(Job& job, const Observer& observer) {
   job.drop_unused();
   describe_block(job);
   mark_checked_loads(job);
+  mark_common_maths(*job.entry);
   summarize(job);
 }
 

@@ -53,6 +53,26 @@ StringRef base_name(const IntrinsicInst& call) {
   return Intrinsic::getBaseName(call.getIntrinsicID()).drop_front(StringRef("llvm.").size());
 }
 
+constexpr const char* common_attribute = "ingot.common";
+
+bool is_common(const Value* value, int& budget) {
+  const auto* instruction = dyn_cast<Instruction>(value);
+  if (instruction == nullptr) return true;
+  if (const auto* load = dyn_cast<LoadInst>(instruction))
+    return isa<Argument>(load->getPointerOperand()->stripInBoundsConstantOffsets());
+  const bool computes =
+      isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, FreezeInst, IntrinsicInst>(
+          instruction) ||
+      is_libm(callee_name(*instruction));
+  return computes && --budget >= 0 && all_of(instruction->operand_values(), [&](const Value* part) {
+           return is_common(part, budget);
+         });
+}
+
+void mark_common(CallInst& call) {
+  call.addFnAttr(Attribute::get(call.getContext(), common_attribute));
+}
+
 Value* emit_libm(Instruction& at, StringRef name, ArrayRef<Value*> arguments) {
   IRBuilder<> builder(&at);
   builder.setFastMathFlags(at.getFastMathFlags());
@@ -62,6 +82,7 @@ Value* emit_libm(Instruction& at, StringRef name, ArrayRef<Value*> arguments) {
   });
   CallInst* call = emit_call(builder, (name + (type->isFloatTy() ? "f" : "")).str(), type, widened);
   call->copyMetadata(at, {LLVMContext::MD_fpmath});
+  if (is_common_maths(at)) mark_common(*call);
   mark_pure(*call->getCalledFunction());
   return builder.CreateFPTrunc(call, at.getType());
 }
@@ -134,6 +155,25 @@ bool needs_scalars(const Instruction& instruction) {
 bool is_libm(StringRef name) {
   return is_contained(pure_functions, name) ||
          (name.consume_back("f") && is_contained(pure_functions, name));
+}
+
+bool is_inexact_intrinsic(const CallInst& call) {
+  const auto* intrinsic = dyn_cast<IntrinsicInst>(&call);
+  return intrinsic != nullptr &&
+         (is_libm(base_name(*intrinsic)) || call.getIntrinsicID() == Intrinsic::powi);
+}
+
+void mark_common_maths(Function& entry) {
+  for (CallInst* call : all_of_kind<CallInst>(entry)) {
+    int budget = 32;
+    if ((is_libm(callee_name(*call)) || is_inexact_intrinsic(*call)) && is_common(call, budget))
+      mark_common(*call);
+  }
+}
+
+bool is_common_maths(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  return call != nullptr && call->hasFnAttr(common_attribute);
 }
 
 void call_libm(Module& module) {

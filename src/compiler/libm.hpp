@@ -2,11 +2,20 @@
 
 // The functions of the C maths library that every target provides. All are pure.
 
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
 namespace ingot::compiler {
 
 bool is_libm(llvm::StringRef name);
+
+/// Whether this is an intrinsic that `call_libm` may turn into a call of one of those.
+bool is_inexact_intrinsic(const llvm::CallInst& call);
+
+/// Marks the calls of either kind whose arguments follow from the launch's alone. A target may
+/// compute those differently, so the choice is made once for all of a program's variants.
+void mark_common_maths(llvm::Function& entry);
+bool is_common_maths(const llvm::Instruction& instruction);
 
 /// Turns the intrinsics and instructions that no target has in hardware into calls of libm, or
 /// into plain arithmetic.

@@ -43,6 +43,13 @@ TEST_F(Background, ServesNewSizesOfAProductWithTheSameBits) {
   }
 }
 
+// The CPU has two forms of `sin`, whose last bits differ.
+TEST_F(Background, CallsTheSameFormOfAFunctionInEveryVariant) {
+  for (const char* work : {"chosen_sine", "group_sine"})
+    EXPECT_EQ(run_sizes({work, "33"}, "general").hashes, run_sizes({work, "33"}, "wait").hashes)
+        << work;
+}
+
 TEST_F(Background, HandsItsVariantsOverWithNoDiskCache) {
   cache_size = "0";
   EXPECT_EQ(run_sizes({"loop", "20", "finish", "3", "finish", "3"}).how, "waited background ready");

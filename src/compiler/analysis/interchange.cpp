@@ -18,7 +18,8 @@ using namespace llvm;
 /// The values that may be constant in some variant, or in some round of a loop that it unrolls.
 class Foldable {
  public:
-  explicit Foldable(const Job& job) : job_(job) {
+  /// With `arguments`, all that follows from the launch's arguments counts as constant.
+  explicit Foldable(const Job& job, bool arguments = false) : job_(job), arguments_(arguments) {
     for (std::size_t before = ~0U; std::exchange(before, size()) != size();) {
       for (const Function& function : *job.module) {
         for (const Instruction& instruction : instructions(function)) visit(instruction);
@@ -74,8 +75,8 @@ class Foldable {
   bool folds(const Instruction& instruction) {
     if (const auto* load = dyn_cast<LoadInst>(&instruction)) return folds(*load);
     const StringRef callee = callee_name(instruction);
-    if (callee == primitive::range_index || callee == primitive::group_position || is_libm(callee))
-      return false;
+    if (callee == primitive::range_index || callee == primitive::group_position) return false;
+    if (is_libm(callee) && !arguments_) return false;
     const auto folded = [&](const Value* value) { return contains(value); };
     if (isa<PHINode>(instruction)) return any_of(instruction.operands(), folded);
     if (isa<SelectInst>(instruction)) return any_of(drop_begin(instruction.operands()), folded);
@@ -93,6 +94,7 @@ class Foldable {
     // Stores of bytes are not followed, or a flag would spoil the numbers beside it.
     if (!offset)
       return load.getType()->isIntegerTy(8) || may_hold_constants(load.getPointerOperand());
+    if (arguments_) return !load.getType()->isPointerTy();
     const std::uint64_t end = *offset + load.getDataLayout().getTypeStoreSize(load.getType());
     const auto overlaps = [&](const auto& part) {
       return part.offset < end && *offset < part.offset + part.size;
@@ -106,23 +108,30 @@ class Foldable {
   }
 
   const Job& job_;
+  bool arguments_;
   DenseSet<const Value*> values_;
   DenseSet<const Value*> holders_;  ///< Memory in which one of those may be stored.
   DenseMap<std::uint64_t, const Value*> arrays_;
 };
 
-/// LLVM computes these with the host's libm, or rewrites them, where an argument is constant. It
-/// leaves plain calls of libm alone.
-bool is_inexact(const IntrinsicInst& call) {
-  StringRef name = Intrinsic::getBaseName(call.getIntrinsicID());
-  return name.consume_front("llvm.") && (is_libm(name) || name == "powi");
-}
-
-/// LLVM also rounds the product in `a * b + c` if both factors are constant.
+/// LLVM computes an inexact intrinsic with the host's libm, or rewrites it, where an argument is
+/// constant. It leaves plain calls of libm alone. It also rounds the product in `a * b + c` if both
+/// factors are constant.
 bool rounds_differently(const IntrinsicInst& call, const Foldable& foldable) {
   const auto folds = [&](const Value* value) { return foldable.contains(value); };
-  if (!is_inexact(call)) return all_of(drop_end(call.args()), folds);
+  if (!is_inexact_intrinsic(call)) return all_of(drop_end(call.args()), folds);
   return any_of(call.args(), [&](const Value* x) { return !isa<Constant>(x) && folds(x); });
+}
+
+/// Whether pinning the specialised values might make `mark_common_maths` choose more calls.
+bool may_gain_common_maths(const Job& job) {
+  SmallVector<CallInst*> calls = all_of_kind<CallInst>(*job.entry);
+  erase_if(calls, [](const CallInst* call) {
+    return is_common_maths(*call) || (!is_libm(callee_name(*call)) && !is_inexact_intrinsic(*call));
+  });
+  if (calls.empty()) return false;
+  const Foldable common(job, true);
+  return any_of(calls, [&](const CallInst* call) { return common.contains(call); });
 }
 
 }  // namespace
@@ -136,12 +145,15 @@ bool behaves_alike(const Job& job) {
 }
 
 bool rounds_alike(const Job& job) {
+  const bool has_vector_maths = Traits(job.request.traits)[detail::TargetTrait::vector_bytes] != 0;
+  if (has_vector_maths && !job.request.pins_data && may_gain_common_maths(job)) return false;
   SmallVector<const IntrinsicInst*> delicate;
   for (const Function& function : *job.module) {
     for (const Instruction& instruction : instructions(function)) {
       if (isa<FPMathOperator>(instruction) && instruction.getFastMathFlags().any()) return false;
       const auto* call = dyn_cast<IntrinsicInst>(&instruction);
-      if (call != nullptr && (call->getIntrinsicID() == Intrinsic::fmuladd || is_inexact(*call)))
+      if (call != nullptr &&
+          (call->getIntrinsicID() == Intrinsic::fmuladd || is_inexact_intrinsic(*call)))
         delicate.push_back(call);
     }
   }

@@ -72,6 +72,32 @@ Floats constant_product(Index n) {
   return checked(x.to_vector(), [&](Index i) { return input(i) + (*factor * *factor); });
 }
 
+/// Once the size is compiled in, all threads take the sine of one number.
+Floats chosen_sine(Index n) {
+  const auto x = inputs(1, 200);
+  const auto size = specialize(n);
+  for (Index k = 0; k < x.size(); ++k) {
+    const float angle = static_cast<float>(k) / 17;
+    parallel_for(1, [=](Index i) { x(0, i + k) = std::sin(size > 0 ? angle : x(0, i)); });
+  }
+  return checked(x.to_vector(), [](Index k) { return std::sin(static_cast<float>(k) / 17); });
+}
+
+/// So they do once the size of a group is.
+Floats group_sine(Index n) {
+  const auto x = inputs(200, n);
+  for (Index k = 0; k < x.extent(0); ++k) {
+    launch({.threads = n}, [=] {
+      x(k, thread_position_in_grid().x) =
+          std::sin(static_cast<float>(k) / static_cast<float>(threads_per_threadgroup().x));
+    });
+  }
+  return checked(x.to_vector(), [&](Index i) {
+    const Index k = i / n;
+    return std::sin(static_cast<float>(k) / static_cast<float>(n));
+  });
+}
+
 Floats recorded(Index n) {
   const auto x = inputs(1, n);
   const auto step = specialize(static_cast<float>(n));
@@ -135,6 +161,8 @@ int main(int argc, char** argv) {
                                                        {"float_product", product<float>},
                                                        {"half_product", product<half>},
                                                        {"kernel_object", kernel_object},
+                                                       {"chosen_sine", chosen_sine},
+                                                       {"group_sine", group_sine},
                                                        {"recorded", recorded},
                                                        {"threads", threads},
                                                        {"constant_product", constant_product}};

@@ -18,7 +18,6 @@
 #include "targets/cpu/codegen/estimate.hpp"
 #include "targets/cpu/codegen/host.hpp"
 #include "targets/cpu/codegen/passes.hpp"
-#include "targets/cpu/codegen/vector_maths.hpp"
 #include "targets/cpu/codegen/widener.hpp"
 
 namespace ingot::compiler {
@@ -163,7 +162,6 @@ Vectorized run_as_lanes(Function& entry, const Variant& variant, Binary& binary)
 }  // namespace
 
 Vectorized apply_strategy(Function& entry, const Variant& variant, Binary& binary) {
-  keep_common_maths_scalar(entry);
   if (variant.machine.getMCSubtargetInfo()->checkFeatures("+fma")) fuse_products(entry);
   std::string objection = objection_to_lanes(entry, variant, binary);
   if (objection.empty()) {

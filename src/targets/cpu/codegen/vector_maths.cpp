@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/VFABIDemangler.h>
 
 #include "compiler/ir.hpp"
@@ -14,7 +13,6 @@ namespace {
 
 using namespace llvm;
 
-constexpr const char* scalar_attribute = "ingot.scalar";
 /// Hides a name from LLVM's vectorisers, which would make an intrinsic of the call.
 constexpr const char* disguise = "each.";
 
@@ -22,18 +20,6 @@ StringRef function_of(const CallInst& call) {
   StringRef name = callee_name(call);
   name.consume_front(disguise);
   return name;
-}
-
-bool is_common(const Value* value, int& budget) {
-  const auto* instruction = dyn_cast<Instruction>(value);
-  if (instruction == nullptr) return true;
-  if (const auto* load = dyn_cast<LoadInst>(instruction))
-    return isa<Argument>(load->getPointerOperand()->stripInBoundsConstantOffsets());
-  const bool computes = isa<BinaryOperator, UnaryOperator, CastInst, FreezeInst>(instruction) ||
-                        isa<IntrinsicInst>(instruction) || is_libm(callee_name(*instruction));
-  return computes && --budget >= 0 && all_of(instruction->operand_values(), [&](const Value* part) {
-           return is_common(part, budget);
-         });
 }
 
 unsigned length_of(const CallInst& call) {
@@ -61,17 +47,9 @@ Function* declare_vector_form(const CallInst& call) {
 
 }  // namespace
 
-void keep_common_maths_scalar(Function& entry) {
-  for (CallInst* call : all_of_kind<CallInst>(entry)) {
-    int budget = 32;
-    if (is_libm(callee_name(*call)) && is_common(call, budget))
-      call->addFnAttr(Attribute::get(call->getContext(), scalar_attribute));
-  }
-}
-
 bool has_vector_form(const CallInst& call) {
   return call.getType()->isFloatingPointTy() && is_libm(function_of(call)) &&
-         !call.hasFnAttr(scalar_attribute) && cpu::library_function(vector_name(call)) != nullptr;
+         !is_common_maths(call) && cpu::library_function(vector_name(call)) != nullptr;
 }
 
 Constant* idle_argument(Type* type) { return ConstantFP::get(type, 0.5); }

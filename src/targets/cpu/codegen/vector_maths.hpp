@@ -7,11 +7,8 @@
 
 namespace ingot::compiler {
 
-/// Exempts the calls whose arguments follow from the launch's alone. All threads share such a
-/// result under any strategy, so it may as well be the host's.
-void keep_common_maths_scalar(llvm::Function& entry);
-
-/// Whether this is a call of libm on one number, for which the host has a vector form.
+/// Whether this is a call of libm on one number, for which the host has a vector form. Those that
+/// `mark_common_maths` chose have none: all threads share the result, so it may be the host's.
 bool has_vector_form(const llvm::CallInst& call);
 
 /// A harmless argument, for a lane whose result is not wanted. Whatever such a lane held could send
