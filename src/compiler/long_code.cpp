@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/InstIterator.h>
 
 namespace ingot::compiler {
 namespace {
@@ -11,6 +12,7 @@ using namespace llvm;
 constexpr std::size_t most_loops = 64;
 constexpr std::size_t most_blocks = 600;
 constexpr std::size_t most_instructions = 12'000;
+constexpr std::size_t most_multiples = 128;
 
 bool is_long(const Loop& loop) {
   std::size_t instructions = 0;
@@ -22,6 +24,15 @@ bool has_many_loops(const Function& function) {
   SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
   FindFunctionBackedges(function, back_edges);
   return back_edges.size() > most_loops;
+}
+
+/// Strength reduction compares each multiple of an integer with all the others.
+bool has_many_multiples(const Function& function) {
+  DenseMap<const Value*, std::size_t> multiples;
+  return any_of(instructions(function), [&](const Instruction& instruction) {
+    return instruction.getOpcode() == Instruction::Mul &&
+           ++multiples[instruction.getOperand(0)] > most_multiples;
+  });
 }
 
 bool asks_to_unroll(const BasicBlock& latch) {
@@ -62,8 +73,10 @@ void spare_long_code(const Module& module, PassInstrumentationCallbacks& callbac
 LongCodeGate::LongCodeGate(const Module& module)
     : context_(module.getContext()), previous_(context_.getOptPassGate()) {
   for (const Function& function : module) {
-    if (!is_long(function)) continue;
-    long_units_[("function (" + function.getName() + ")").str()] = has_many_loops(function);
+    const bool whole = is_long(function);
+    if (!whole && !has_many_multiples(function)) continue;
+    long_units_[("function (" + function.getName() + ")").str()] = {
+        whole, whole && has_many_loops(function)};
   }
   context_.setOptPassGate(*this);
 }
@@ -73,11 +86,12 @@ LongCodeGate::~LongCodeGate() { context_.setOptPassGate(previous_); }
 bool LongCodeGate::shouldRunPass(StringRef pass, StringRef unit) const {
   const auto found = long_units_.find(unit);
   if (found == long_units_.end()) return true;
-  if (pass == "loop-reduce") return !found->second;
+  if (is_contained({"slsr", "nary-reassociate"}, pass)) return false;
+  if (!found->second.is_long) return true;
+  if (pass == "loop-reduce") return !found->second.has_many_loops;
   // Without the first two, the pieces that `shorten_blocks` has made also stay apart.
-  return !is_contained({"codegenprepare", "gvn", "slsr", "nary-reassociate", "consthoist",
-                        "partially-inline-libcalls", "early-machinelicm", "machine-sink",
-                        "post-RA-sched", "break-false-deps"},
+  return !is_contained({"codegenprepare", "gvn", "consthoist", "partially-inline-libcalls",
+                        "early-machinelicm", "machine-sink", "post-RA-sched", "break-false-deps"},
                        pass);
 }
 

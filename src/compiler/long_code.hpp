@@ -26,9 +26,14 @@ class LongCodeGate : public llvm::OptPassGate {
   [[nodiscard]] bool isEnabled() const override { return !long_units_.empty(); }
 
  private:
+  struct Unit {
+    bool is_long;  ///< Otherwise it only has many multiples of one integer.
+    bool has_many_loops;
+  };
+
   llvm::LLVMContext& context_;
   llvm::OptPassGate& previous_;
-  llvm::StringMap<bool> long_units_;  ///< Whether each has many loops.
+  llvm::StringMap<Unit> long_units_;
 };
 
 }  // namespace ingot::compiler
