@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 
 namespace ingot::compiler {
@@ -10,6 +11,7 @@ namespace {
 using namespace llvm;
 
 constexpr std::size_t most_loops = 64;
+constexpr std::size_t most_exits = 128;
 constexpr std::size_t most_blocks = 600;
 constexpr std::size_t most_instructions = 12'000;
 constexpr std::size_t most_multiples = 128;
@@ -18,6 +20,19 @@ bool is_long(const Loop& loop) {
   std::size_t instructions = 0;
   for (const BasicBlock* block : loop.blocks()) instructions += block->size();
   return loop.getNumBlocks() > most_blocks || instructions > most_instructions;
+}
+
+bool has_many_exits(const Loop& loop) {
+  SmallVector<BasicBlock*> exiting;
+  loop.getExitingBlocks(exiting);
+  return exiting.size() > most_exits;
+}
+
+bool has_many_exits(const Function& function) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it only reads.
+  const DominatorTree dominators(const_cast<Function&>(function));
+  const LoopInfo loops(dominators);
+  return any_of(loops, [](const Loop* loop) { return has_many_exits(*loop); });
 }
 
 bool has_many_loops(const Function& function) {
@@ -49,19 +64,23 @@ bool is_long(const Function& function) {
 }
 
 void spare_long_code(const Module& module, PassInstrumentationCallbacks& callbacks) {
-  if (none_of(module, [](const Function& function) { return is_long(function); })) return;
-  const bool many_loops = any_of(module, [](const Function& function) {
-    return !function.isDeclaration() && has_many_loops(function);
-  });
+  const bool has_long = any_of(module, [](const Function& function) { return is_long(function); });
+  if (!has_long && none_of(module, [](const Function& f) { return f.size() > most_exits; })) return;
+  const bool many_loops = has_long && any_of(module, [](const Function& function) {
+                            return !function.isDeclaration() && has_many_loops(function);
+                          });
   callbacks.registerShouldRunOptionalPassCallback([=](StringRef pass, const Any& unit) {
     // What is hoisted out of a long loop, or sunk through a long function, is alive in most of its
     // blocks. Register allocation then pays for each value in each block, and spills it after all.
     if (const auto* loop = any_cast<const Loop*>(&unit)) {
+      // This and constraint elimination try to prove each check from all the others.
+      if (pass == "IndVarSimplifyPass" && has_many_exits(**loop)) return false;
       // These ask of every branch above a loop what it says about the loop's counter.
       if (is_contained({"IndVarSimplifyPass", "LoopDeletionPass"}, pass)) return !many_loops;
       return pass != "LICMPass" || !is_long(**loop);
     }
     const auto* function = any_cast<const Function*>(&unit);
+    if (pass == "ConstraintEliminationPass") return !has_many_exits(**function);
     // It searches hundreds of blocks for each load, and EarlyCSE has found most of what it would.
     if (pass == "GVNPass") return (*function)->size() <= 2 * most_blocks;
     if (pass == "LoopUnrollPass") return !many_loops || any_of(**function, asks_to_unroll);

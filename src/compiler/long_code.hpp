@@ -11,7 +11,7 @@ namespace ingot::compiler {
 
 bool is_long(const llvm::Function& function);
 
-/// For passes on IR. It adds no callback if `module` has no long function.
+/// For passes on IR. It adds no callback if `module` has only short functions.
 void spare_long_code(const llvm::Module& module, llvm::PassInstrumentationCallbacks& callbacks);
 
 /// For the passes that generate `module`'s code, for as long as it lives.

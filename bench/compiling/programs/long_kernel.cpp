@@ -113,6 +113,14 @@ bool time_kernel(std::string_view name) {
     return time_steps<length>([](unsigned total, int k, Index i, const auto& in, auto&,
                                  int stride) { return (total * 3) + in[i + (stride * k)]; });
   }
+  if (name == "looped") {
+    return time_threads([](Index i, const auto& in, auto& out, int stride) {
+      unsigned total = 1;
+      for (int j = 0; j < stride; ++j)
+        repeat<length>([&](int k) { total = (total * 3) + in[i + j + k]; });
+      out[i] += total;
+    });
+  }
   if (name == "indirect") {
     return time_steps<length>([](unsigned total, int k, Index i, const auto& in, auto&, int) {
       return in[total ^ (i + k)];
