@@ -64,9 +64,10 @@ bool is_common(const Value* value, int& budget) {
       isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, FreezeInst, IntrinsicInst>(
           instruction) ||
       is_libm(callee_name(*instruction));
-  return computes && --budget >= 0 && all_of(instruction->operand_values(), [&](const Value* part) {
-           return is_common(part, budget);
-         });
+  if (!computes) return false;
+  --budget;
+  return budget >= 0 && all_of(instruction->operand_values(),
+                               [&](const Value* part) { return is_common(part, budget); });
 }
 
 void mark_common(CallInst& call) {

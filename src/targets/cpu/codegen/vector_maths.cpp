@@ -80,7 +80,8 @@ void offer_vector_maths(Function& function) {
     const std::string name = (disguise + function_of(*call)).str();
     call->setCalledFunction(function.getParent()->getOrInsertFunction(
         name, call->getFunctionType(), call->getCalledFunction()->getAttributes()));
-    const std::string mapping = form.substr(0, form.rfind('_') + 1) + name + "(" + form + ")";
+    const std::string mapping =
+        (Twine(form.substr(0, form.rfind('_') + 1)) + name + "(" + form + ")").str();
     call->addFnAttr(Attribute::get(call->getContext(), VFABI::MappingsAttrName, mapping));
   }
 }
