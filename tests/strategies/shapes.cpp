@@ -143,6 +143,25 @@ TEST(Ranges, EveryIndexRunsOnceHoweverRowsAreShared) {
   }
 }
 
+template <class T>
+void expect_ordered_zeros() {
+  const auto values = tabulate(64, [](Index i) { return i % 3 == 0 ? T{-0.0} : T{0}; });
+  const auto x = to_device(values);
+  const auto signs = zeros<int>(63);
+  parallel_for(63, [=](Index i) {
+    const T nan = std::sqrt(x[i] - 1);
+    signs[i] = std::signbit(std::fmax(std::fmax(nan, x[i]), x[i + 1])) +
+               (2 * std::signbit(std::fmin(x[i], std::fmin(x[i + 1], nan)))) +
+               (4 * std::signbit(std::fmax(x[i], T{-0.0})));
+  });
+  EXPECT_EQ(signs.to_vector(), tabulate(63, [](Index i) { return std::array{6, 0, 2}[i % 3]; }));
+}
+
+TEST(Maths, TakesMinusZeroForTheLesser) {
+  expect_ordered_zeros<float>();
+  expect_ordered_zeros<double>();
+}
+
 /// The first kernel suits lanes, and the second a thread at a time.
 TEST(Maths, HasTheSameBitsInEveryStrategy) {
   constexpr Index count = 2000;

@@ -69,13 +69,18 @@ std::string objection_to_lanes(Function& entry, const Variant& variant, const Bi
   return "";
 }
 
-/// LLVM would round the product of two constants, which unrolling may reveal in one strategy alone.
-void fuse_products(Function& entry) {
+/// Takes from LLVM the choices that it might make otherwise in another strategy or variant. It
+/// would round the product of two constants, and give either zero as the greater of 0 and -0.
+void settle_operations(Function& entry, bool has_fma) {
   for (IntrinsicInst* call : all_of_kind<IntrinsicInst>(entry)) {
-    if (call->getIntrinsicID() != Intrinsic::fmuladd || call->getType()->getScalarSizeInBits() < 32)
-      continue;
+    const Intrinsic::ID id = call->getIntrinsicID();
+    Intrinsic::ID settled = id;
+    if (id == Intrinsic::fmuladd && has_fma) settled = Intrinsic::fma;
+    if (id == Intrinsic::maxnum && !call->hasNoSignedZeros()) settled = Intrinsic::maximumnum;
+    if (id == Intrinsic::minnum && !call->hasNoSignedZeros()) settled = Intrinsic::minimumnum;
+    if (settled == id || call->getType()->getScalarSizeInBits() < 32) continue;
     call->setCalledFunction(
-        Intrinsic::getOrInsertDeclaration(entry.getParent(), Intrinsic::fma, call->getType()));
+        Intrinsic::getOrInsertDeclaration(entry.getParent(), settled, call->getType()));
   }
 }
 
@@ -162,7 +167,7 @@ Vectorized run_as_lanes(Function& entry, const Variant& variant, Binary& binary)
 }  // namespace
 
 Vectorized apply_strategy(Function& entry, const Variant& variant, Binary& binary) {
-  if (variant.machine.getMCSubtargetInfo()->checkFeatures("+fma")) fuse_products(entry);
+  settle_operations(entry, variant.machine.getMCSubtargetInfo()->checkFeatures("+fma"));
   std::string objection = objection_to_lanes(entry, variant, binary);
   if (objection.empty()) {
     try {
