@@ -189,7 +189,7 @@ constexpr Pass table[] = {
     {"make_resumable", "targets/cpu/codegen/make_resumable.cpp", resume_after_barriers},
     {"call_vector_maths", "targets/cpu/codegen/vector_maths.cpp",
      [](Subject& s) {
-       keep_common_maths_scalar(s.entry());
+       mark_common_maths(s.entry());
        call_vector_maths(s.entry());
      }},
     {"shorten_chains", "targets/cpu/codegen/shorten_chains.cpp", on_entry<shorten_chains>},
