@@ -39,6 +39,16 @@ bool loops_between_barriers(Function& entry) {
   });
 }
 
+/// As in `out[i] += ...`, which can stay in a register only once the loop has no check.
+bool sums_in_memory(Function& entry) {
+  const DominatorTree dominators(entry);
+  const LoopInfo loops(dominators);
+  return any_of(all_of_kind<StoreInst>(entry), [&](StoreInst* store) {
+    const Loop* loop = loops.getLoopFor(store->getParent());
+    return loop != nullptr && loop->isLoopInvariant(store->getPointerOperand());
+  });
+}
+
 /// Short kernels take two registers' worth of threads to hide latency, and long ones one, to spill
 /// less. Short ones with barriers take as many as can be, since each vector pays to stop and to go
 /// on, unless a loop outweighs that.
@@ -144,7 +154,8 @@ Vectorized run_as_lanes(Function& entry, const Variant& variant, Binary& binary)
   const bool narrowed = choice.width != model.width;
   if (choice.width == 1) throw CannotVectorize{choice.reason};
   // Where lanes keep together, a check is one scalar comparison, and not worth a copy of its loop.
-  const bool hoisted = optimizes && (forced || !choice.reason.empty()) && hoist_checks(entry) > 0;
+  const bool hoisted = optimizes && (forced || !choice.reason.empty() || sums_in_memory(entry)) &&
+                       hoist_checks(entry) > 0;
   if (narrowed) model = rows_of(choice.width, facts);
   if (narrowed || hoisted) {
     prepared->eraseFromParent();
