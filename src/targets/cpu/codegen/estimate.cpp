@@ -192,7 +192,8 @@ class Estimator {
     if (shape.is_affine() && step <= 8 && (step > 0 || !stores)) {
       // A small struct's fields share their run.
       const double shuffles = step > 1 ? std::min(step * 1.4, 0.9 * width_ / registers(bits)) : 1;
-      const double masking = masked && !cpu::host().has_masks ? (stores ? 6 : 2) : 0;
+      const double with_mask = stores ? 6 : 2;
+      const double masking = masked && !cpu::host().has_masks ? with_mask : 0;
       return {registers(bits) * shuffles * (masking + (stores ? 1 : 0.55))};
     }
     double price = (stores ? 1.4 : 1.0) * std::max(width_, 8U);
@@ -206,6 +207,11 @@ class Estimator {
     return {.cycles = price, .gathering = price};
   }
 
+  [[nodiscard]] double branch_price(const BasicBlock& block) const {
+    if (!plan_.diverges(&block)) return scalar_price(*block.getTerminator());
+    return forks(block) ? 4 : 1;
+  }
+
   [[nodiscard]] Estimate lanes_price(const Instruction& instruction) const {
     const double scalar = scalar_price(instruction);
     const unsigned bits = bits_of(instruction);
@@ -216,10 +222,7 @@ class Estimator {
     if (role_of(instruction) != Role::none) return {scalar / 4};
     if (instruction.isAtomic() || instruction.isVolatile()) return by_lane();
     if (isa<StoreInst>(instruction)) return access_price(instruction);
-    if (isa<BranchInst>(instruction)) {
-      const BasicBlock& block = *instruction.getParent();
-      return {plan_.diverges(&block) ? (forks(block) ? 4 : 1) : scalar};
-    }
+    if (isa<BranchInst>(instruction)) return {branch_price(*instruction.getParent())};
     const LaneShape shape = plan_.shape(&instruction);
     if (shape.is_affine()) return {scalar + (shape.guarded ? 0.3 : 0)};
     if (isa<LoadInst>(instruction)) return access_price(instruction);

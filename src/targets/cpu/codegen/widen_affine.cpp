@@ -74,17 +74,19 @@ Value* Widener::in_all_lanes(Value* condition, bool expected) {
                                 builder_.CreateFreeze(a), builder_.CreateFreeze(b));
   }
   const auto* compare = dyn_cast<ICmpInst>(condition);
-  if (compare == nullptr) return nullptr;
-  CmpInst::Predicate predicate =
-      expected ? compare->getPredicate() : compare->getInversePredicate();
-  a = compare->getOperand(0);
-  b = compare->getOperand(1);
+  return compare == nullptr ? nullptr : compare_all_lanes(*compare, expected);
+}
+
+Value* Widener::compare_all_lanes(const ICmpInst& compare, bool expected) {
+  CmpInst::Predicate predicate = expected ? compare.getPredicate() : compare.getInversePredicate();
+  Value* a = compare.getOperand(0);
+  Value* b = compare.getOperand(1);
   if (plan_.shape(a).stride == 0) {
     std::swap(a, b);
     predicate = CmpInst::getSwappedPredicate(predicate);
   }
   const LaneShape shape = plan_.shape(a);
-  const std::uint64_t bits = compare->getDataLayout().getTypeSizeInBits(a->getType());
+  const std::uint64_t bits = compare.getDataLayout().getTypeSizeInBits(a->getType());
   const bool in_step = plan_.shape(b).stride == shape.stride;
   if (!shape.is_affine() || !plan_.shape(b).is_affine() ||
       (plan_.shape(b).stride != 0 && !in_step) || !isIntN(bits, shape.stride * width_)) {

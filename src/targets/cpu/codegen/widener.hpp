@@ -91,6 +91,7 @@ class Widener {
   void emit_affine(llvm::Instruction& instruction);
   llvm::Value* settled(llvm::Value* test);
   llvm::Value* has_headroom(llvm::Instruction& instruction);
+  llvm::Value* compare_all_lanes(const llvm::ICmpInst& compare, bool expected);
   llvm::Value* last_lane(llvm::Value* value);
   llvm::Value* does_not_wrap(llvm::Value* value, bool is_signed);
 
