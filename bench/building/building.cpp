@@ -1,10 +1,9 @@
 // What Ingot adds to a user's build: the time to compile a file, and the size of a program.
 
 #include <filesystem>
-#include <stdexcept>
 
 #include "harness/bench.hpp"
-#include "support/process.hpp"
+#include "harness/programs.hpp"
 
 namespace ingot::bench {
 namespace {
@@ -16,10 +15,7 @@ using test::TemporaryFolder;
 constexpr int rounds = 5;
 const std::string programs = INGOT_SOURCE_DIR "/bench/building/programs/";
 
-void run(const Strings& command) {
-  const test::Outcome outcome = test::run(command, {"INGOT_DEVICE=cpu"});
-  if (outcome.status != 0) throw std::runtime_error(command[0] + ": " + outcome.output);
-}
+void run(const Strings& command) { output_of(command, {"INGOT_DEVICE=cpu"}); }
 
 bool can_build(const char* name) {
   if (std::filesystem::exists(INGOT_COMPILER) && std::filesystem::exists(programs)) return true;

@@ -1,9 +1,7 @@
 // How the time of a kernel's first launch grows with its length.
 
-#include <stdexcept>
-
 #include "harness/bench.hpp"
-#include "support/process.hpp"
+#include "harness/programs.hpp"
 
 namespace ingot::bench {
 namespace {
@@ -12,11 +10,9 @@ constexpr int rounds = 3;
 
 std::function<double()> first_launch(const std::string& kernel, const std::string& length) {
   return [=] {
-    const test::Outcome outcome = test::run({test::sibling("long_kernel"), kernel, length},
-                                            {on_gpu() ? "INGOT_DEVICE=cuda" : "INGOT_DEVICE=cpu",
-                                             "INGOT_CACHE_SIZE=0", "CUDA_CACHE_DISABLE=1"});
-    if (outcome.status != 0) throw std::runtime_error(kernel + ": " + outcome.output);
-    return std::stod(outcome.output);
+    return std::stod(output_of({test::sibling("long_kernel"), kernel, length},
+                               {on_gpu() ? "INGOT_DEVICE=cuda" : "INGOT_DEVICE=cpu",
+                                "INGOT_CACHE_SIZE=0", "CUDA_CACHE_DISABLE=1"}));
   };
 }
 

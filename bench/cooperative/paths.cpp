@@ -1,20 +1,17 @@
 // The CPU's fast path beside its resumable one.
 
-#include <stdexcept>
 #include <string>
 
 #include "harness/bench.hpp"
-#include "support/process.hpp"
+#include "harness/programs.hpp"
 
 namespace ingot::bench {
 namespace {
 
 /// In GB/s.
 double rate_with(const char* setting) {
-  const test::Outcome outcome =
-      test::run({test::sibling("time_shuffle_reduction")}, {"INGOT_DEVICE=cpu", setting});
-  if (outcome.status != 0) throw std::runtime_error("shuffle reduction: " + outcome.output);
-  return std::stod(outcome.output);
+  return std::stod(
+      output_of({test::sibling("time_shuffle_reduction")}, {"INGOT_DEVICE=cpu", setting}));
 }
 
 BENCH_CPU(shuffle_reduction) {

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "harness/bench.hpp"
-#include "support/process.hpp"
+#include "harness/programs.hpp"
 
 namespace ingot::bench {
 namespace {
@@ -17,12 +17,6 @@ using test::TemporaryFolder;
 constexpr int rounds = 5;
 /// The status of a program that is missing, or lacks a library.
 constexpr int not_installed = 127;
-
-std::string output_of(const Strings& command, const Strings& settings = {}) {
-  const test::Outcome outcome = test::run(command, settings);
-  if (outcome.status != 0) throw std::runtime_error(command[0] + ": " + outcome.output);
-  return outcome.output;
-}
 
 /// No cache but those in `folder`.
 Strings settings_for(const TemporaryFolder& folder) {
