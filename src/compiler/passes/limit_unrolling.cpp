@@ -2,13 +2,9 @@
 // in registers. Where a SIMD-group is a vector, each instruction becomes several and the arrays do
 // not fit anyway. So if the kernel would grow too long, its longest nests keep their outer loops.
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#include "compiler/analysis/checks.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
 #include "compiler/passes/passes.hpp"
@@ -31,15 +27,11 @@ bool asks_to_unroll(const Instruction& latch) {
 class Growth {
  public:
   explicit Growth(Function& function)
-      : dominators_(function), loops_(dominators_), whole_(function.getInstructionCount()) {
-    const TargetLibraryInfoImpl known(function.getParent()->getTargetTriple());
-    TargetLibraryInfo library(known);
-    AssumptionCache assumptions(function);
-    ScalarEvolution evolution(function, library, assumptions, dominators_, loops_);
-    for (const Loop* loop : loops_.getLoopsInPreorder()) {
+      : evolution_(function), whole_(function.getInstructionCount()) {
+    for (const Loop* loop : evolution_.loops.getLoopsInPreorder()) {
       const BasicBlock* latch = loop->getLoopLatch();
       if (latch == nullptr || !asks_to_unroll(*latch->getTerminator())) continue;
-      trips_[loop] = evolution.getSmallConstantTripCount(loop);
+      trips_[loop] = evolution_.scalars.getSmallConstantTripCount(loop);
     }
   }
 
@@ -47,7 +39,7 @@ class Growth {
   std::uint64_t length(std::uint64_t longest, SmallVector<Loop*>& kept) const {
     kept.clear();
     std::uint64_t total = whole_;
-    for (Loop* loop : loops_) total += added(*loop, longest, kept);
+    for (Loop* loop : evolution_.loops) total += added(*loop, longest, kept);
     return total;
   }
 
@@ -63,8 +55,7 @@ class Growth {
     return inside;
   }
 
-  DominatorTree dominators_;
-  LoopInfo loops_;
+  Evolution evolution_;
   std::uint64_t whole_;
   DenseMap<const Loop*, unsigned> trips_;
 };

@@ -48,7 +48,7 @@ bool is_lopsided(const BranchInst& branch) {
 
 }  // namespace
 
-bool leads_to_failure(const BasicBlock& block) {
+bool branches_to_failure(const BasicBlock& block) {
   return any_of(successors(&block), [](const BasicBlock* next) {
     return succ_empty(next) && LanePlan::is_failure(*next);
   });
@@ -86,14 +86,14 @@ bool Bets::any() const {
 bool Bets::restarts(const BasicBlock* block) const {
   // Only a failure is rare enough to throw away what a loop has computed.
   const unsigned rank = general_.rank(block);
-  return rank < first_effect_ && (rank < first_loop_ || leads_to_failure(*block));
+  return rank < first_effect_ && (rank < first_loop_ || branches_to_failure(*block));
 }
 
 bool Bets::at(const LanePlan& plan, const BasicBlock* block) const {
   const auto* branch = dyn_cast<BranchInst>(block->getTerminator());
   if (branch == nullptr || (!midway_ && !restarts(block))) return false;
   const bool parts = branch->isConditional() && !plan.shape(branch->getCondition()).is_uniform();
-  if (leads_to_failure(*block)) return parts || plan.waiting(block).any();
+  if (branches_to_failure(*block)) return parts || plan.waiting(block).any();
   if (!parts) return false;
   if (is_lopsided(*branch)) return true;
   // Threads that work together mostly take their parts by position.

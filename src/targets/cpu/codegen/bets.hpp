@@ -39,6 +39,6 @@ class Bets {
   std::optional<LanePlan> plan_;
 };
 
-bool leads_to_failure(const llvm::BasicBlock& block);
+bool branches_to_failure(const llvm::BasicBlock& block);
 
 }  // namespace ingot::compiler

@@ -4,11 +4,8 @@
 
 #include "targets/cpu/codegen/estimate.hpp"
 
-#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/IVDescriptors.h>
-#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -53,7 +50,6 @@ bool calls_out(const Instruction& instruction) {
 
 /// How long the instruction keeps one thread's core busy.
 double scalar_price(const Instruction& instruction) {
-  if (role_of(instruction) == Role::barrier) return 30;
   if (isa<PHINode, GetElementPtrInst, FreezeInst, TruncInst, ZExtInst, AllocaInst>(instruction) ||
       role_of(instruction) != Role::none || instruction.isLifetimeStartOrEnd()) {
     return 0;
@@ -92,25 +88,20 @@ Estimate operator*(const Estimate& part, double times) {
 
 class Estimator {
  public:
-  Estimator(Function& function, const LanePlan& plan, unsigned width)
+  Estimator(const Function& function, Evolution& evolution, const LanePlan& plan, unsigned width)
       : plan_(plan),
         width_(width),
         is_long_(function.getInstructionCount() > 300),
-        dominators_(function),
-        loops_(dominators_),
-        known_(function.getParent()->getTargetTriple()),
-        library_(known_),
-        assumptions_(function),
-        evolution_(function, library_, assumptions_, dominators_, loops_) {}
+        dominators_(evolution.dominators),
+        loops_(evolution.loops),
+        evolution_(evolution.scalars) {}
 
   Estimate run() {
     // What one trip of each loop costs. The function's own blocks are those of no loop.
     DenseMap<const Loop*, Estimate> trips;
-    DenseMap<const Loop*, double> entries;
     for (const BasicBlock* block : plan_.order()) {
       const Loop* loop = loops_.getLoopFor(block);
       const Chance chance = chance_of(*block);
-      if (loops_.isLoopHeader(block)) entries[loop] = chance.of_vector;
       const Chance own = chances_[block] = loops_.isLoopHeader(block) ? Chance{1, 1} : chance;
       Estimate price = price_of(*block) * own.of_vector;
       price.diverging = price.cycles * (1 - (own.of_thread / own.of_vector));
@@ -120,7 +111,7 @@ class Estimator {
     const SmallVector<Loop*> outer_first = loops_.getLoopsInPreorder();
     for (Loop* loop : reverse(outer_first)) {
       const Estimate whole = whole_loop(*loop, trips.lookup(loop));
-      trips[loop->getParentLoop()] += whole * entries.lookup(loop);
+      trips[loop->getParentLoop()] += whole * entered_.lookup(loop->getHeader()).of_vector;
     }
     return trips[nullptr] * (1.0 / width_);
   }
@@ -219,7 +210,7 @@ class Estimator {
       const double price = (scalar + 2.5) * width_;
       return Estimate{.cycles = price, .by_lane = price - (scalar * width_)};
     };
-    if (role_of(instruction) != Role::none) return {scalar / 4};
+    if (role_of(instruction) != Role::none) return {};
     if (instruction.isAtomic() || instruction.isVolatile()) return by_lane();
     if (isa<StoreInst>(instruction)) return access_price(instruction);
     if (isa<BranchInst>(instruction)) return {branch_price(*instruction.getParent())};
@@ -316,7 +307,7 @@ class Estimator {
       bits = std::max(bits, bits_of(carried));
     }
     for (BasicBlock* block : loop.blocks()) {
-      if (block != loop.getLoopLatch() && loop.isLoopExiting(block) && !leads_to_failure(*block))
+      if (block != loop.getLoopLatch() && loop.isLoopExiting(block) && !branches_to_failure(*block))
         return 1;
       const bool always = dominators_.dominates(block, loop.getLoopLatch());
       for (Instruction& instruction : *block) {
@@ -362,20 +353,18 @@ class Estimator {
   const LanePlan& plan_;
   unsigned width_;
   bool is_long_;  ///< It has more values than there are registers.
-  DominatorTree dominators_;
-  LoopInfo loops_;
-  TargetLibraryInfoImpl known_;
-  TargetLibraryInfo library_;
-  AssumptionCache assumptions_;
-  ScalarEvolution evolution_;
+  const DominatorTree& dominators_;
+  const LoopInfo& loops_;
+  ScalarEvolution& evolution_;
   DenseMap<const BasicBlock*, Chance> chances_;
   DenseMap<const BasicBlock*, Chance> entered_;
 };
 
 }  // namespace
 
-Estimate estimate(Function& function, const LanePlan& plan, unsigned width) {
-  return Estimator(function, plan, width).run();
+Estimate estimate(const Function& function, Evolution& evolution, const LanePlan& plan,
+                  unsigned width) {
+  return Estimator(function, evolution, plan, width).run();
 }
 
 }  // namespace ingot::compiler

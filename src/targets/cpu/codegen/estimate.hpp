@@ -2,6 +2,7 @@
 
 // What a thread costs on this processor, alone or as one lane of a vector.
 
+#include "compiler/analysis/checks.hpp"
 #include "compiler/analysis/lane_plan.hpp"
 
 namespace ingot::compiler {
@@ -15,7 +16,8 @@ struct Estimate {
 };
 
 /// For `width` threads at once, where 1 stands for a thread at a time. Needs: the function that
-/// `plan` was made of, at any width.
-Estimate estimate(llvm::Function& function, const LanePlan& plan, unsigned width);
+/// `plan` was made of, at any width, and no barrier in it.
+Estimate estimate(const llvm::Function& function, Evolution& evolution, const LanePlan& plan,
+                  unsigned width);
 
 }  // namespace ingot::compiler

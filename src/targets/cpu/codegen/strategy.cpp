@@ -118,7 +118,8 @@ Choice cheapest_width(Function& prepared, const LaneModel& usual) {
   const LanePlan general(prepared, usual);
   const Bets bets(prepared, general, false);
   const LanePlan& plan = bets.plan();
-  const Estimate widest = estimate(prepared, plan, usual.width);
+  Evolution evolution(prepared);
+  const Estimate widest = estimate(prepared, evolution, plan, usual.width);
   if (widest.gathering + widest.diverging + widest.by_lane < 0.15 * widest.cycles)
     return {usual.width, ""};
   unsigned width = usual.width;
@@ -126,7 +127,7 @@ Choice cheapest_width(Function& prepared, const LaneModel& usual) {
   // The simpler code wins a near tie: it compiles sooner, and its estimate is the surer.
   for (const unsigned narrower : {16U, 8U, 4U, 1U}) {
     if (narrower >= usual.width) continue;
-    const double other = estimate(prepared, plan, narrower).cycles;
+    const double other = estimate(prepared, evolution, plan, narrower).cycles;
     if (other > cycles * 1.1) continue;
     width = narrower;
     cycles = other;

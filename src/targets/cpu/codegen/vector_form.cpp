@@ -145,7 +145,7 @@ void VectorForm::go(const BasicBlock& from, BasicBlock& to, Value* lanes) {
 /// Goes on wherever all lanes want to, unless that is a failure. Otherwise the bet is lost.
 void VectorForm::emit_bet(const BasicBlock& from, const BranchInst& branch, Value* mask) {
   MDBuilder weights(builder_.getContext());
-  const bool fails = leads_to_failure(from);
+  const bool fails = branches_to_failure(from);
   const auto go_if = [&](Value* condition, BasicBlock* there, bool last) {
     BasicBlock* other = widener_.new_block();
     builder_.CreateCondBr(condition, there, other,

@@ -81,7 +81,6 @@ inline constexpr int compute_mode_default = 0;
 inline constexpr int compute_mode_prohibited = 2;
 inline constexpr int input_ptx = 1;
 
-// Each row: our name, the driver's symbol, and the parameters.
 /// `CUlaunchAttribute`, for those whose value is an `int`.
 struct LaunchAttribute {
   /// The kernel may start before the one in front of it has ended.
@@ -101,6 +100,7 @@ struct LaunchConfig {
   unsigned attribute_count;
 };
 
+// Each row: our name, the driver's symbol, and the parameters.
 // clang-format off
 #define INGOT_DRIVER_FUNCTIONS(X) \
   X(init, cuInit, (unsigned)) \
