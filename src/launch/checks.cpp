@@ -91,28 +91,31 @@ void check_geometry(const std::string& kernel, const Launch& config, const Compi
   }
 }
 
-Dim3 checked_range(const std::string& kernel, const detail::Call& call, const Launch& config) {
+std::string objection_to_range(const Index* extents, int rank, const Launch& config) {
   if (config.groups != Dim3() || config.threads != Dim3() || config.threadgroup_memory.slots != 0 ||
       config.options.required_threads || config.options.max_threads) {
-    refuse_launch(kernel,
-                  "parallel_for chooses its own groups, threads and threadgroup memory. Leave "
-                  "them out, or use launch.");
+    return "chooses its own groups, threads and threadgroup memory. Leave them out, or use launch.";
   }
-  const auto* extents = static_cast<const Index*>(call.block);
   Index count = 1;
   bool overflows = false;
-  for (int dim = 0; dim < call.rank; ++dim) {
-    if (extents[dim] < 0) {
-      refuse_launch(kernel, "parallel_for has an extent of " + to_string(extents[dim]) +
-                                ", and it must be at least 0.");
-    }
+  for (int dim = 0; dim < rank; ++dim) {
+    if (extents[dim] < 0)
+      return "has an extent of " + to_string(extents[dim]) + ", and it must be at least 0.";
     overflows |= __builtin_mul_overflow(count, extents[dim], &count);
   }
   constexpr Index most = Index{1} << 62U;
-  if ((overflows && std::find(extents, extents + call.rank, 0) == extents + call.rank) ||
-      count > most) {
-    refuse_launch(kernel, "parallel_for over " + describe_shape(extents, call.rank) +
-                              " has more indices than the limit, " + to_string(most) + ".");
+  if ((overflows && std::find(extents, extents + rank, 0) == extents + rank) || count > most) {
+    return "over " + describe_shape(extents, rank) + " has more indices than the limit, " +
+           to_string(most) + ".";
+  }
+  return "";
+}
+
+Dim3 checked_range(const std::string& kernel, const detail::Call& call, const Launch& config) {
+  const auto* extents = static_cast<const Index*>(call.block);
+  if (const std::string objection = objection_to_range(extents, call.rank, config);
+      !objection.empty()) {
+    refuse_launch(kernel, "parallel_for " + objection);
   }
   const auto fastest = [&](int axis) {
     return axis < call.rank ? extents[call.rank - 1 - axis] : 1;

@@ -17,6 +17,9 @@ void check_options(const std::string& kernel, const CompileOptions& options);
 void check_geometry(const std::string& kernel, const Launch& config, const CompileOptions& options,
                     Device device);
 
+/// What is wrong with a launch over these extents, as words to follow its name, or nothing.
+std::string objection_to_range(const Index* extents, int rank, const Launch& config);
+
 /// The extents of a `parallel_for`, fastest first.
 Dim3 checked_range(const std::string& kernel, const detail::Call& call, const Launch& config);
 

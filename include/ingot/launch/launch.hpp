@@ -1,42 +1,10 @@
 #pragma once
 
-#include <concepts>
-#include <cstddef>
-#include <utility>
-
 #include <ingot/detail/launch/block.hpp>
+#include <ingot/detail/launch/ranges.hpp>
 #include <ingot/launch/config.hpp>
 
 namespace ingot {
-namespace detail {
-
-struct Launcher {
-  const Launch& config;
-
-  template <class B>
-  void operator()(const B& block) const {
-    launch_call(call_of(&block), config);
-  }
-};
-
-/// The extents of a `parallel_for`, from braces that hold integers of any type.
-template <int N>
-struct Range {
-  Extents<N> extents;
-
-  template <std::integral... Dims>
-    requires(sizeof...(Dims) == N)
-  Range(Dims... dims) : extents{{launch_size(dims)...}} {}
-  Range(const Shape<N>& shape) : extents{} {
-    for (int d = 0; d < N; ++d) extents.along[d] = shape[static_cast<std::size_t>(d)];
-  }
-};
-
-template <class F>
-concept NotARange = !std::convertible_to<F, Range<1>> && !std::convertible_to<F, Range<2>> &&
-                    !std::convertible_to<F, Range<3>>;
-
-}  // namespace detail
 
 /// Queues the function `f` to run once in every thread, and returns.
 template <auto f, class... Args>
@@ -53,41 +21,24 @@ void launch(const Launch& config, F&& callable, Args&&... args) {
                         args...);
 }
 
-// `parallel_for` picks the groups and threads. A `Launch` in front gives the queue, the options and
-// the resources.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INGOT_PARALLEL_FOR(Given)                                                                \
+  template <detail::NotARange F, class... Args>                                                  \
+  void parallel_for(const Launch& config, detail::Given range, F&& f, Args&&... args) {          \
+    detail::launch_over(config, range, detail::variables_among<F, Args...>, f, args...);         \
+  }                                                                                              \
+  template <detail::NotARange F, class... Args>                                                  \
+  void parallel_for(detail::Given range, F&& f, Args&&... args) {                                \
+    detail::launch_over(detail::default_launch(), range, detail::variables_among<F, Args...>, f, \
+                        args...);                                                                \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
 
-/// Queues `f(i, args...)` for each `i` below `range`, with the queue and options of `config`.
-template <detail::NotARange F, class... Args>
-void parallel_for(const Launch& config, detail::Range<1> range, F&& f, Args&&... args) {
-  detail::with_block<1>(detail::Launcher{config}, range.extents,
-                        detail::variables_among<F, Args...>, f, args...);
-}
-/// Queues `f(row, col, args...)` over `{rows, cols}`, with the queue and options of `config`.
-template <detail::NotARange F, class... Args>
-void parallel_for(const Launch& config, detail::Range<2> range, F&& f, Args&&... args) {
-  detail::with_block<2>(detail::Launcher{config}, range.extents,
-                        detail::variables_among<F, Args...>, f, args...);
-}
-/// Queues `f(i, j, k, args...)` over three extents, with the queue and options of `config`.
-template <detail::NotARange F, class... Args>
-void parallel_for(const Launch& config, detail::Range<3> range, F&& f, Args&&... args) {
-  detail::with_block<3>(detail::Launcher{config}, range.extents,
-                        detail::variables_among<F, Args...>, f, args...);
-}
-/// Queues `f(i, args...)` for each `i` below `range`, in any order, and returns.
-template <detail::NotARange F, class... Args>
-void parallel_for(detail::Range<1> range, F&& f, Args&&... args) {
-  parallel_for(detail::default_launch(), range, std::forward<F>(f), std::forward<Args>(args)...);
-}
-/// Queues `f(row, col, args...)` over `{rows, cols}`, in any order, and returns.
-template <detail::NotARange F, class... Args>
-void parallel_for(detail::Range<2> range, F&& f, Args&&... args) {
-  parallel_for(detail::default_launch(), range, std::forward<F>(f), std::forward<Args>(args)...);
-}
-/// Queues `f(i, j, k, args...)` over three extents in braces, in any order, and returns.
-template <detail::NotARange F, class... Args>
-void parallel_for(detail::Range<3> range, F&& f, Args&&... args) {
-  parallel_for(detail::default_launch(), range, std::forward<F>(f), std::forward<Args>(args)...);
-}
+/// `parallel_for(range, f, args...)` queues `f(i..., args...)` for each index of the range, in any
+/// order, and returns. A range is `n`, up to six extents such as `{rows, cols}`, bounds such as
+/// `{.begin = 1, .end = n}` or `{.begin = {1, 1}, .end = {rows, cols}}`, or a `std::views::iota`.
+/// It picks the groups and threads. A `Launch` in front gives the queue, options and resources.
+INGOT_EACH_RANGE(INGOT_PARALLEL_FOR)
+#undef INGOT_PARALLEL_FOR
 
 }  // namespace ingot

@@ -116,20 +116,22 @@ struct Block {
     }
     return i;
   }
+  static Index index(int dim, const Index* given) { return given[dim]; }
 
-  template <std::size_t... D>
-  void run(std::index_sequence<D...> /*dims*/) const {
+  /// Makes the call with the device's indices, unless others are `given`.
+  template <std::size_t... D, class... Given>
+  void run(std::index_sequence<D...> /*dims*/, Given... given) const {
     if constexpr (sizeof...(Ts) == 0 && accepts<const F, Rank>()) {
-      callable(index(D)...);  // The usual kernel is a function shorter this way.
+      callable(index(D, given...)...);  // The usual kernel is a function shorter this way.
     } else if constexpr (accepts<const F, Rank, Ts...>()) {
-      arguments.pass_to(callable, variables, index(D)...);
+      arguments.pass_to(callable, variables, index(D, given...)...);
     } else if constexpr (is_lambda<F>) {
       // The caller cannot read captures, and so expects no result in them.
       F own = callable;
-      arguments.pass_to(own, variables, index(D)...);
+      arguments.pass_to(own, variables, index(D, given...)...);
     } else {
       OwnCopy<F> own(callable);
-      arguments.pass_to(own.get(), variables, index(D)...);
+      arguments.pass_to(own.get(), variables, index(D, given...)...);
       if (variables.has(0) && own.holds_a_result()) {
         ingot_fail(
             "a thread changed its function object, which is its own copy, so the result is lost. "
