@@ -20,6 +20,7 @@
 #include <ingot/expression/assign.hpp>
 #include <ingot/expression/functions.hpp>
 #include <ingot/expression/operators.hpp>
+#include <ingot/expression/parallel_reduce.hpp>
 #include <ingot/expression/ranges.hpp>
 #include <ingot/expression/reduce.hpp>
 #include <ingot/expression/scan.hpp>

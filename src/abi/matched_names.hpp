@@ -18,6 +18,8 @@ inline constexpr const char* view = "ingot::View";
 inline constexpr const char* function = "ingot::detail::Function<";
 /// How the symbols of `tile::impl::alone` start. What it calls may not use tiles.
 inline constexpr const char* tile_alone = "_ZN5ingot4tile4impl5alone";
+/// What `parallel_reduce` calls its function through. tests/reductions/ holds it to this name.
+inline constexpr const char* reduced_function = "call_reduced_function";
 
 // Code in this namespace or folder is Ingot's own.
 inline constexpr const char* own_namespace = "ingot::";

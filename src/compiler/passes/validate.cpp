@@ -2,9 +2,11 @@
 // primitives, libm, and LLVM's portable intrinsics.
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "abi/matched_names.hpp"
 #include "compiler/analysis/origins.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
@@ -55,13 +57,23 @@ std::string objection_to_symbol(StringRef name) {
          "Ingot's plugin too. Otherwise call it before the launch and pass in the result.";
 }
 
-std::string objection_in_range(Role role) {
+std::string objection_in_range(Role role, const char* action) {
   if (role != Role::geometry && role != Role::group && role != Role::barrier &&
       role != Role::simd) {
     return "";
   }
-  return "it uses thread positions, threadgroup memory, a barrier or a SIMD-group function, but "
-         "parallel_for chooses its own groups\nUse the index that it passes, or use launch.";
+  return "it uses thread positions, threadgroup memory, a barrier or a SIMD-group function, but " +
+         std::string(action) +
+         " chooses its own groups\nUse the index that it passes, or use launch.";
+}
+
+/// Whether it belongs to the function of a `parallel_reduce`, and not to the kernel around that.
+bool is_reduced(const Instruction& instruction) {
+  for (const DILocation* at = instruction.getDebugLoc(); at != nullptr; at = at->getInlinedAt()) {
+    if (at->getScope()->getSubprogram()->getName().contains(abi::matched::reduced_function))
+      return true;
+  }
+  return false;
 }
 
 std::string objection_to_primitive(const CallInst& call, int rank) {
@@ -71,7 +83,8 @@ std::string objection_to_primitive(const CallInst& call, int rank) {
     return literal_of(call.getArgOperand(1)).value_or("an argument must be a constant") +
            "\nUse a literal, a template argument or specialize().";
   }
-  if (rank > 0) return objection_in_range(role_of(name));
+  if (rank > 0) return objection_in_range(role_of(name), "parallel_for");
+  if (is_reduced(call)) return objection_in_range(role_of(name), "parallel_reduce");
   if (role_of(name) != Role::group) return "";
   return "it asks for threadgroup memory that cannot be placed\nA dynamic slot is a constant from "
          "0 "

@@ -17,9 +17,10 @@
 
 namespace ingot::fused {
 
+/// A matrix of Eigen's has these members too, but they give matrices.
 template <class T>
 concept Complex = std::floating_point<typename T::value_type> && requires(T z) {
-  z.real();
+  requires std::floating_point<std::remove_cvref_t<decltype(z.real())>>;
   z.imag();
 };
 

@@ -57,6 +57,9 @@ template <class Monoid>
 concept Inexact = Monoid::inexact;
 
 template <class Monoid>
+concept NeverWraps = Monoid::exact;
+
+template <class Monoid>
 concept Checked = requires(const Monoid& monoid, typename Monoid::State state) {
   monoid.overflows(state, state);
 };
@@ -130,6 +133,7 @@ struct ExactSum {
     std::int64_t high;
   };
   static constexpr bool commutes = true;
+  static constexpr bool exact = true;
 
   static State identity() { return {0, 0}; }
   template <detail::Whole Element>

@@ -1,0 +1,2 @@
+ingot_add_suite(reductions)
+ingot_add_misuse_test(reductions)
