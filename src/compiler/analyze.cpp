@@ -196,6 +196,7 @@ void run(Job& job, const Observer& observer) {
   job.drop_unused();
   validate(job);
 
+  want_initializers(job);
   append_globals(job);
   if (job.request.options.fastmath) relax_floating_point(*job.module);
   settle(job);

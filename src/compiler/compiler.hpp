@@ -100,6 +100,9 @@ struct CopiedGlobal {
   Place from;
   Span to;
   std::string name;
+
+  /// Whether `from` is instead a host function that initialises a static local, to be called first.
+  [[nodiscard]] bool is_initializer() const { return to.size == 0; }
 };
 
 /// A pointer in the block that the kernel uses.

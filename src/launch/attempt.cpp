@@ -1,5 +1,7 @@
 #include "launch/attempt.hpp"
 
+#include <bit>
+
 #include "launch/checks.hpp"
 #include "launch/facts.hpp"
 #include "launch/launch.hpp"
@@ -23,6 +25,17 @@ void check_variant(const Program& program, const Variant& variant, Dim3 threads)
   }
 }
 
+void initialize_static_locals(const Program& program) {
+  for (const compiler::CopiedGlobal& global : program.analysis().globals) {
+    if (!global.is_initializer()) continue;
+    try {
+      std::bit_cast<void (*)()>(program.host_address(global.from, nullptr))();
+    } catch (...) {
+      continue;  // It matters only to a thread that reaches the variable, and that one fails.
+    }
+  }
+}
+
 }  // namespace
 
 // Every launch passes through both.
@@ -34,6 +47,7 @@ void check_variant(const Program& program, const Variant& variant, Dim3 threads)
   } else {
     observe_groups(facts, dispatch.groups, dispatch.threads);
   }
+  initialize_static_locals(program);
   binding.bind(program, call, device, config.resources);
   observe_arguments(facts, program.analysis(), binding, coalesces);
   return true;

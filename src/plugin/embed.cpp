@@ -15,8 +15,10 @@
 
 #include "abi/matched_names.hpp"
 #include "abi/primitives.hpp"
+#include "abi/static_locals.hpp"
 #include "abi/unit_format.hpp"
 #include "plugin/fields.hpp"
+#include "plugin/static_locals.hpp"
 
 namespace ingot::plugin {
 namespace {
@@ -132,6 +134,17 @@ void refer_to_host(GlobalVariable& host, GlobalVariable& copy, Embedding& result
                    describe_fields(host.getValueType(), *host.getParent()));
   copy.setName(embedded::global_prefix + Twine(result.globals.size()));
   result.globals.push_back(&host);
+  if (is_settled(host)) copy.setMetadata(embedded::settled_metadata, MDNode::get(context, {}));
+}
+
+void offer_initializer(GlobalVariable& guard, GlobalVariable& copy, Embedding& result) {
+  Function* initializer = outline_initializer(guard);
+  if (initializer == nullptr) return;
+  LLVMContext& context = guard.getContext();
+  Constant* place = ConstantInt::get(Type::getInt32Ty(context), result.globals.size());
+  copy.setMetadata(embedded::initializer_metadata,
+                   MDNode::get(context, ConstantAsMetadata::get(place)));
+  result.globals.push_back(initializer);
 }
 
 void describe_entry(Function& entry, std::size_t index, const Module& host) {
@@ -255,6 +268,12 @@ Embedding embed(Module& module, ArrayRef<Function*> entries) {
   for (GlobalVariable& variable : module.globals()) {
     if (reach.contains(&variable) && lives_on_host(variable)) {
       refer_to_host(variable, *cast<GlobalVariable>(copies[&variable]), result);
+    }
+  }
+  // Afterwards, since these functions write the variables too.
+  for (GlobalVariable& variable : module.globals()) {
+    if (reach.contains(&variable)) {
+      offer_initializer(variable, *cast<GlobalVariable>(copies[&variable]), result);
     }
   }
   // Only a relocation shows what the dynamic linker makes of these, and the host may need none.

@@ -157,12 +157,6 @@ TEST(Refusals, CoverWhatAGpuCannotDo) {
   EXPECT_TRUE(refused([] { asm volatile("pause"); }, {"inline assembly"}));
   EXPECT_TRUE(refused(
       [=] {
-        static const int first = out[0];
-        out[0] = first;
-      },
-      {"static local"}));
-  EXPECT_TRUE(refused(
-      [=] {
         std::array<int, 200'000> huge{};
         huge[out[0]] = 1;
         out[0] = huge[out[0] + 1];

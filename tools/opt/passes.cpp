@@ -107,6 +107,8 @@ constexpr Pass table[] = {
     {"define_arithmetic", "compiler/passes/define_behaviour.cpp", on_entry<define_arithmetic>},
     {"check_divisions", "compiler/passes/check_divisions.cpp", on_entry<check_divisions>},
     {"strip_host_matter", "compiler/passes/strip_host_matter.cpp", on_entry<strip_host_matter>},
+    {"take_static_locals", "compiler/passes/take_static_locals.cpp", on_job<take_static_locals>},
+    {"want_initializers", "compiler/passes/take_static_locals.cpp", on_job<want_initializers>},
     {"cut_failures", "compiler/passes/cut_failures.cpp",
      [](Subject& s) { cut_failures(s.entry(), s.request.options.bounds_checks); }},
     {"define_behaviour", "compiler/passes/define_behaviour.cpp", on_entry<define_behaviour>},

@@ -89,7 +89,11 @@ void print_results(const Analysis& result, raw_ostream& out) {
     out.write_escaped(print.format) << '\n';
   }
   for (const CopiedGlobal& global : result.globals) {
-    out << "; copy of " << global.name << " at " << global.to.offset << '\n';
+    if (global.is_initializer()) {
+      out << "; initialise " << global.name << '\n';
+    } else {
+      out << "; copy of " << global.name << " at " << global.to.offset << '\n';
+    }
   }
   for (const PointerSlot& slot : result.pointers) {
     out << "; pointer at " << slot.offset << (slot.writes ? ": written\n" : ": read\n");

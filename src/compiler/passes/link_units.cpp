@@ -231,6 +231,7 @@ void link_units(Job& job) {
   prepare_new_code(job, false);
   while (any_of(job.module->global_objects(), is_missing)) {
     const bool own = link_other_files(job);
+    if (!own && take_static_locals(job)) continue;
     if (!own && !link_library(*job.module, support_library())) break;
     prepare_new_code(job, !own);
   }

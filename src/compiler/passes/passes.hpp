@@ -24,6 +24,11 @@ void link_units(Job& job);
 /// overridden: by a declaration, which then links to the override, or by a refusal.
 void follow_overrides(llvm::Module& module, llvm::ArrayRef<OverriddenSymbol> symbols);
 void strip_host_matter(llvm::Function& function);
+/// Replaces the initialisers of static locals by failures. Returns whether there were any. Needs:
+/// other files linked, and the support library not yet.
+bool take_static_locals(Job& job);
+/// Lists those that a launch is to run on the host. Needs: callees inlined.
+void want_initializers(Job& job);
 void cut_failures(llvm::Function& function, bool bounds_checks);
 void define_arithmetic(llvm::Function& function);
 /// Leaves the optimiser no undefined behaviour to draw conclusions from. It marks the function, and

@@ -42,8 +42,8 @@ std::string objection_to_symbol(StringRef name) {
            "Array. Take containers by reference, not by value.";
   }
   if (name.starts_with("__cxa_guard") || name == "__cxa_atexit") {
-    return "it initialises a static local variable\nMake that constexpr, or compute it on the host "
-           "and pass it in.";
+    return "it initialises a static local variable, which takes a host\nMake that constexpr, or "
+           "pass its value in.";
   }
   if (name == "__dynamic_cast") {
     return "it uses dynamic_cast, but a kernel has no type information\nUse a virtual function, or "
