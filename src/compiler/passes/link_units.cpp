@@ -153,6 +153,8 @@ void prepare_new_code(Job& job, bool is_support) {
     ensure_locations(function);
     if (checked && !is_support) define_arithmetic(function);
     if (checked) check_divisions(function);
+    lower_x86(function);
+    lower_assembly(function, job.request.options.fastmath);
     strip_host_matter(function);
     if (function.hasWeakAnyLinkage()) {
       refuse_if_reached(*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(),

@@ -29,6 +29,9 @@ void strip_host_matter(llvm::Function& function);
 bool take_static_locals(Job& job);
 /// Lists those that a launch is to run on the host. Needs: callees inlined.
 void want_initializers(Job& job);
+void lower_x86(llvm::Function& function);
+/// Needs: the host's attributes, which say whether its file has fast math.
+void lower_assembly(llvm::Function& function, bool fast_math);
 void cut_failures(llvm::Function& function, bool bounds_checks);
 void define_arithmetic(llvm::Function& function);
 /// Leaves the optimiser no undefined behaviour to draw conclusions from. It marks the function, and
