@@ -1,9 +1,9 @@
 #include "compiler/job.hpp"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Constants.h>
 
 #include "compiler/ir.hpp"
+#include "compiler/refusal.hpp"
 #include "compiler/source_place.hpp"
 
 namespace ingot::compiler {
@@ -13,14 +13,6 @@ using namespace llvm;
 namespace {
 
 constexpr const char* host_prefix = "ingot.host.";
-
-std::string indented(StringRef lines, StringRef margin) {
-  std::string text;
-  for (const StringRef line : split(lines, '\n')) {
-    if (!line.empty()) text += ("\n" + margin + line).str();
-  }
-  return text;
-}
 
 }  // namespace
 
@@ -50,22 +42,11 @@ void BlockLayout::record_on(GlobalObject& symbol) const {
 }
 
 void Job::refuse(const Instruction& at, const std::string& message) {
-  const auto [what, fix] = StringRef(message).split('\n');
-  std::string offence = what.str() + indented(call_chain(at), "    ") + indented(fix, "  ");
-  if (!is_contained(offences, offence)) offences.push_back(std::move(offence));
+  offences.push_back(offence_of(message, own_calls(at)));
 }
 
 void Job::stop_if_refused() const {
-  if (offences.empty()) return;
-  constexpr std::size_t most_shown = 50;
-  std::string message = "cannot compile kernel '" + request.name + "':";
-  for (const std::string& offence : ArrayRef(offences).take_front(most_shown)) {
-    message += (offences.size() == 1 ? " " : "\n- ") + offence;
-  }
-  if (offences.size() > most_shown) {
-    message += "\n- and " + std::to_string(offences.size() - most_shown) + " more";
-  }
-  throw CompileError(message);
+  if (!offences.empty()) throw CompileError(describe_refusal(request.name, offences));
 }
 
 void Job::drop_unused() const {

@@ -1,5 +1,6 @@
 #include "compiler/source_place.hpp"
 
+#include <llvm/ADT/SmallString.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -33,10 +34,22 @@ std::string short_name(StringRef symbol) {
 struct Frame {
   std::string text;
   bool standard;
+  bool foreign;  ///< In the standard library, or another that the user did not write.
 };
 
 bool is_standard(const DISubprogram& function) {
   return function.getFilename().contains("include/c++/") || function.getName().starts_with("std::");
+}
+
+/// Clang does not record which headers are the system's, so this goes by their paths.
+bool is_foreign(const DISubprogram& function) {
+  SmallString<128> path = function.getFilename();
+  if (path.empty() || is_standard(function)) return true;
+  sys::path::make_absolute(function.getDirectory(), path);
+  constexpr std::array folders{
+      "/usr/include/", "/usr/local/include/", "/lib/clang/", "/Eigen/src/", "/glm/", "/boost/",
+      "/_deps/",       "/third_party/"};
+  return any_of(folders, [&](const char* folder) { return path.str().contains(folder); });
 }
 
 bool is_library(const DISubprogram& function) {
@@ -48,14 +61,16 @@ bool is_library(const DISubprogram& function) {
 std::vector<Frame> frames_of(const Instruction& instruction) {
   std::vector<Frame> frames;
   for (const DILocation* at = instruction.getDebugLoc(); at != nullptr; at = at->getInlinedAt()) {
-    const StringRef name = at->getScope()->getSubprogram()->getName();
+    const DISubprogram& function = *at->getScope()->getSubprogram();
+    const StringRef name = function.getName();
     const StringRef file = at->getFilename();
-    if (is_library(*at->getScope()->getSubprogram())) continue;
-    std::string text = name.starts_with("operator()") ? "a lambda or function object" : name.str();
+    if (is_library(function)) continue;
+    std::string text =
+        name.starts_with("operator()") ? "a lambda or function object" : shortened(name);
     if (!file.empty()) text += " (" + sys::path::filename(file).str();
     if (at->getLine() != 0) text += ":" + std::to_string(at->getLine());
     if (!file.empty()) text += ")";
-    frames.push_back({text, is_standard(*at->getScope()->getSubprogram())});
+    frames.push_back({text, is_standard(function), is_foreign(function)});
   }
   return frames;
 }
@@ -83,11 +98,24 @@ std::string call_chain(const Instruction& instruction) {
   return chain;
 }
 
-std::string source_place(const Instruction& instruction) {
-  for (const Frame& frame : frames_of(instruction)) {
-    if (!frame.standard) return frame.text;
+std::string own_calls(const Instruction& instruction) {
+  const std::vector<Frame> frames = frames_of(instruction);
+  std::string chain;
+  for (const auto [i, frame] : enumerate(frames)) {
+    if (frame.foreign) continue;
+    const bool first = chain.empty();
+    chain += (first ? "in " : "\ncalled from ") + frame.text;
+    if (first && i > 0) chain += ", through " + frames[i - 1].text;
   }
-  return "one of Ingot's own kernels";
+  return chain.empty() ? call_chain(instruction) : chain;
+}
+
+std::string source_place(const Instruction& instruction) {
+  const std::vector<Frame> frames = frames_of(instruction);
+  auto own = find_if(frames, [](const Frame& frame) { return !frame.foreign; });
+  if (own == frames.end())
+    own = find_if(frames, [](const Frame& frame) { return !frame.standard; });
+  return own == frames.end() ? "one of Ingot's own kernels" : own->text;
 }
 
 bool is_library_code(const Instruction& instruction) {
@@ -126,6 +154,26 @@ unsigned inline_depth(const Instruction& instruction) {
   return depth;
 }
 
-std::string readable(StringRef symbol) { return demangle(symbol); }
+std::string shortened(StringRef name) {
+  constexpr std::size_t plain = 60;
+  constexpr std::size_t longest = 120;
+  if (name.size() <= plain) return name.str();
+  std::string text;
+  int depth = 0;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    const char c = name[i];
+    const StringRef before = name.take_front(i);
+    const bool is_operator = before.rtrim("<=>-").ends_with("operator") || before.ends_with("-");
+    if (depth == 0) text += c;
+    if (c == '<' && !is_operator) ++depth;
+    if (c == '>' && !is_operator && depth > 0) {
+      --depth;
+      if (depth == 0) text += "...>";
+    }
+  }
+  return text.size() <= longest ? text : text.substr(0, longest) + "...";
+}
+
+std::string readable(StringRef symbol) { return shortened(demangle(symbol)); }
 
 }  // namespace ingot::compiler

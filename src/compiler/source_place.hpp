@@ -17,7 +17,10 @@ void ensure_locations(llvm::Function& function);
 /// The calls that lead to `instruction`, one to a line, innermost first, without Ingot's own.
 std::string call_chain(const llvm::Instruction& instruction);
 
-/// The innermost call of that chain that is not the standard library's, on one line.
+/// Those of them that are in the user's own files. The first says where it leads in a library.
+std::string own_calls(const llvm::Instruction& instruction);
+
+/// The innermost of the user's own calls, on one line.
 std::string source_place(const llvm::Instruction& instruction);
 
 /// Whether it was written in one of Ingot's headers.
@@ -33,7 +36,10 @@ bool follows_a_guess(const llvm::Instruction& instruction);
 
 unsigned inline_depth(const llvm::Instruction& instruction);
 
-/// A symbol as C++ spells it.
+/// A name of C++, without its template arguments if it is long.
+std::string shortened(llvm::StringRef name);
+
+/// A symbol as C++ spells it, shortened.
 std::string readable(llvm::StringRef symbol);
 
 }  // namespace ingot::compiler
