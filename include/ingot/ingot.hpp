@@ -14,6 +14,7 @@
 #include <ingot/array/create.hpp>
 #include <ingot/array/output.hpp>
 #include <ingot/array/view.hpp>
+#include <ingot/core/bytes.hpp>
 #include <ingot/core/errors.hpp>
 #include <ingot/core/index.hpp>
 #include <ingot/exchange/npy.hpp>

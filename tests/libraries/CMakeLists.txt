@@ -1,1 +1,11 @@
 ingot_add_suite(libraries)
+ingot_add_misuse_test(libraries)
+
+find_path(INGOT_EIGEN_HEADERS Eigen/Core PATH_SUFFIXES eigen3)
+find_path(INGOT_GLM_HEADERS glm/glm.hpp)
+if(INGOT_EIGEN_HEADERS AND INGOT_GLM_HEADERS)
+  target_include_directories(test_libraries SYSTEM PRIVATE ${INGOT_EIGEN_HEADERS} ${INGOT_GLM_HEADERS})
+else()
+  message(STATUS "Eigen or GLM was not found, so their tests are left out. Run: scripts/setup test")
+  set_source_files_properties(linear_algebra.cpp PROPERTIES HEADER_FILE_ONLY ON)
+endif()

@@ -9,6 +9,7 @@
 
 #include <ingot/array/storage.hpp>
 #include <ingot/array/view.hpp>
+#include <ingot/core/bytes.hpp>
 #include <ingot/detail/array/rearrange.hpp>
 #include <ingot/detail/core/floating_point.hpp>
 #include <ingot/launch/convert.hpp>
@@ -60,8 +61,10 @@ struct Request {
 /// `const Array<T>` has writable elements and `Array<const T>` has not. Kernels may capture one.
 template <class T, int N = 1>
 class Array {
-  static_assert(std::is_trivially_copyable_v<T>,
-                "Array: elements move as bytes, so they must be trivially copyable");
+  static_assert(
+      moves_as_bytes<std::remove_cv_t<T>>,
+      "Array: elements move as bytes, so they cannot own memory or point into themselves. "
+      "If this type does neither, specialise ingot::moves_as_bytes for it");
 
  public:
   using element_type = T;

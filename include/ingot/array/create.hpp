@@ -25,16 +25,27 @@ Array<T, detail::rank_of<Args...>> full(U value, const Args&... arguments) {
   return ingot::full(detail::converted_by_default<T>(value), arguments...);
 }
 
-/// Elements that are `T{}`.
+/// Elements that are `T{}`, with zeros wherever that leaves them unset, as Eigen's types do.
 template <class T, detail::ArrayArgument... Args>
 Array<T, detail::rank_of<Args...>> zeros(const Args&... arguments) {
-  return full(T{}, arguments...);
+  if constexpr (std::is_trivially_default_constructible_v<T>) {
+    return ingot::full(T{}, arguments...);
+  } else if constexpr (requires { T::Zero(); }) {
+    return ingot::full<T>(T::Zero(), arguments...);
+  } else {
+    alignas(T) unsigned char bytes[sizeof(T)]{};
+    return ingot::full(*::new (bytes) T{}, arguments...);
+  }
 }
 
 /// Elements that are 1, converted to `T`.
 template <class T, detail::ArrayArgument... Args>
 Array<T, detail::rank_of<Args...>> ones(const Args&... arguments) {
-  return full(static_cast<T>(1), arguments...);
+  if constexpr (requires { T::Ones(); }) {
+    return ingot::full<T>(T::Ones(), arguments...);  // To Eigen, T(1) is a size.
+  } else {
+    return ingot::full(static_cast<T>(1), arguments...);
+  }
 }
 
 /// Uninitialised elements, of type `U` if given, with `array`'s extents, device, storage and
