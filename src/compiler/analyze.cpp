@@ -81,6 +81,17 @@ bool fold_long_logarithms(Module& module) {
   return folded;
 }
 
+/// Eigen's code for a small matrix is a hundred times what it needs, behind sizes that it keeps in
+/// memory. These passes remove that in a quarter of the time that those on loops would take.
+void shed_dead_code(Function& entry) {
+  constexpr unsigned longest_left_alone = 10'000;
+  for (unsigned size = entry.getInstructionCount(); size > longest_left_alone;) {
+    run_passes(*entry.getParent(), "sroa,early-cse,sccp,simplifycfg");
+    const unsigned before = std::exchange(size, entry.getInstructionCount());
+    if (size > before / 4 * 3) return;
+  }
+}
+
 /// Inlines and simplifies until only recursion is left, or a function pointer must be pinned.
 void flatten_kernel(Job& job) {
   for (int round = 0; round < most_rounds; ++round) {
@@ -95,6 +106,7 @@ void flatten_kernel(Job& job) {
     if (round == 0 && Traits(job.request.traits)[detail::TargetTrait::vector_bytes] != 0) {
       limit_unrolling(*job.entry, longest_in_vectors);
     }
+    if (job.result.chosen_threads == 0) shed_dead_code(*job.entry);  // Tiles shrink as they inline.
     do {
       simplify(*job.module);
     } while (fold_pins(job) || answer_constant_queries(*job.module) ||
