@@ -1,7 +1,5 @@
 #include "launch/attempt.hpp"
 
-#include <bit>
-
 #include "launch/checks.hpp"
 #include "launch/facts.hpp"
 #include "launch/launch.hpp"
@@ -29,7 +27,8 @@ void initialize_static_locals(const Program& program) {
   for (const compiler::CopiedGlobal& global : program.analysis().globals) {
     if (!global.is_initializer()) continue;
     try {
-      std::bit_cast<void (*)()>(program.host_address(global.from, nullptr))();
+      reinterpret_cast<void (*)()>(
+          const_cast<std::byte*>(program.host_address(global.from, nullptr)))();
     } catch (...) {
       continue;  // It matters only to a thread that reaches the variable, and that one fails.
     }

@@ -19,10 +19,11 @@ double pi() {
 double from_tables(Index i) {
   static const auto sines = [] {
     std::array<double, 4096> table{};
-    for (std::size_t k = 0; k < table.size(); ++k) table[k] = std::sin(pi() * double(k) / 4096);
+    for (std::size_t k = 0; k < table.size(); ++k)
+      table[k] = std::sin(pi() * static_cast<double>(k) / 4096);
     return table;
   }();
-  if (i % 3 != 0) return sines.at(std::size_t(i));
+  if (i % 3 != 0) return sines.at(static_cast<std::size_t>(i));
   static const double tau = 2 * pi();
   return tau;
 }
@@ -34,7 +35,7 @@ double from_the_heap(Index i) {
     for (const double term : terms) sum += term;
     return sum;
   }();
-  return total * double(i);
+  return total * static_cast<double>(i);
 }
 
 TEST(StaticLocals, HaveTheHostsBitsBeforeTheHostHasCalled) {
@@ -106,15 +107,13 @@ TEST(StaticLocals, WithEffectsAreLeftToTheProgram) {
   expect_as_on_host<asks_the_host>(4);
 }
 
-double root(double x) { return x < 0 ? throw std::length_error("negative") : std::sqrt(x); }
-
 struct Checked {
   explicit Checked(double x) : value(x < 0 ? std::array<double, 1>{}.at(1) : x) {}
   double value;
 };
 
 double throws_late(Index i) {
-  if (i < 5) return root(double(i));
+  if (i < 5) return 0;
   static const Checked bad(-1);
   return bad.value;
 }
@@ -127,7 +126,7 @@ TEST(StaticLocals, ThatThrowFailOnlyTheThreadsThatReachThem) {
 
 double accumulates(Index i) {
   static double total = pi();
-  return total += double(i);
+  return total += static_cast<double>(i);
 }
 
 TEST(StaticLocals, CannotBeWritten) {

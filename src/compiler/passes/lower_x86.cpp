@@ -164,9 +164,8 @@ Value* to_halves(Emitter& e) {
     Value* half = e.CreateFPTrunc(x, e.getHalfTy());
     Value* bits = e.CreateBitCast(half, e.getInt16Ty());
     if (mode == 0) return bits;
-    Value* outwards = mode == 3   ? e.getFalse()
-                      : mode == 1 ? e.CreateIsNeg(bits)
-                                  : e.CreateIsNotNeg(bits);
+    Value* outwards = e.getFalse();
+    if (mode != 3) outwards = mode == 1 ? e.CreateIsNeg(bits) : e.CreateIsNotNeg(bits);
     Value* got = e.CreateUnaryIntrinsic(Intrinsic::fabs, e.CreateFPExt(half, x->getType()));
     Value* wanted = e.CreateUnaryIntrinsic(Intrinsic::fabs, x);
     return e.CreateAdd(

@@ -50,8 +50,8 @@ Parsed parse(const char* text, const char** end, int base, bool c23) {
   if (base == 0) base = *at == '0' ? 8 : 10;
   const char* first = at;
   for (; digit_of(*at) < base; ++at) {
-    number.overflows |= __builtin_mul_overflow(number.size, Unsigned(base), &number.size);
-    number.overflows |= __builtin_add_overflow(number.size, Unsigned(digit_of(*at)), &number.size);
+    number.overflows |= __builtin_mul_overflow(number.size, base, &number.size);
+    number.overflows |= __builtin_add_overflow(number.size, digit_of(*at), &number.size);
   }
   if (end != nullptr) *end = at == first ? text : at;
   return number;
@@ -101,8 +101,8 @@ INGOT_PARSER(strtoull, as_unsigned)
 INGOT_PARSER(strtoumax, as_unsigned)
 
 long atol(const char* text) { return strtol(text, nullptr, 10); }
-long atoll(const char* text) { return atol(text); }
-int atoi(const char* text) { return static_cast<int>(atol(text)); }
+long atoll(const char* text) { return strtol(text, nullptr, 10); }
+int atoi(const char* text) { return static_cast<int>(strtol(text, nullptr, 10)); }
 
 int ffs(int x) { return __builtin_ffs(x); }
 int ffsl(long x) { return __builtin_ffsl(x); }
