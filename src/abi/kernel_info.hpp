@@ -30,10 +30,13 @@ struct Print {
 struct KernelInfo {
   std::string name;
   int debug_level = 1;
+  std::uint32_t heap_slot = 0;  ///< Where in the block it wants an `abi::Heap`, or 0.
   std::vector<Site> sites;
   std::vector<Print> prints;
   bool uses_seed = false;
-  bool may_fault = true;  ///< Even though the memory of its views is there.
+  bool may_fault = true;          ///< Even though the memory of its views is there.
+  std::uint16_t stack_kib = 0;    ///< The size of each of the `abi::Stacks` that it wants,
+  std::uint32_t stacks_slot = 0;  ///< and where in the block.
 };
 
 /// One variant of a kernel, ready to load.

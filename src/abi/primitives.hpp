@@ -38,6 +38,15 @@ enum class Role : std::uint8_t {
   X(threadgroup_taken, constant)                                                           \
   X(in_device_memory, constant)                                                            \
   X(reaches, constant) /* (Reach*, start, bytes) */                                        \
+  X(heap, constant)    /* The `Heap` in the block */                                       \
+  X(heap_shard, constant)                                                                  \
+  X(heap_bytes, constant)                                                                  \
+  X(in_heap, constant)                                                                     \
+  X(heap_allocate, other)                                                                  \
+  X(heap_free, other)                                                                      \
+  X(heap_room, other)                                                                      \
+  X(heap_chain, other)                                                                     \
+  X(heap_unwind, other)                                                                    \
   X(range_index, range)                                                                    \
   X(thread_position, geometry)                                                             \
   X(thread_index, geometry)                                                                \

@@ -20,6 +20,8 @@ const char* name_of(FailureKind kind) {
       return "recursion too deep";
     case FailureKind::barrier:
       return "barrier mismatch";
+    case FailureKind::memory:
+      return "heap error";
   }
   return "error";
 }

@@ -128,6 +128,10 @@ Settings read_settings() {
   if (s.print_bytes < 64 || s.print_bytes > (std::size_t{1} << 30U)) {
     refuse("INGOT_PRINT_BUFFER_SIZE", "from 64 bytes to 1G");
   }
+  s.heap_bytes = bytes("INGOT_HEAP_SIZE");
+  if (s.heap_bytes && (*s.heap_bytes < 1024 || *s.heap_bytes > (std::size_t{32} << 30U))) {
+    refuse("INGOT_HEAP_SIZE", "from 1K to 32G");
+  }
   return s;
 }
 

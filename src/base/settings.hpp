@@ -51,6 +51,7 @@ struct Settings {
   std::optional<std::size_t> pool_bytes;
   std::optional<std::size_t> memory_limit;
   std::size_t print_bytes = std::size_t{1} << 20U;
+  std::optional<std::size_t> heap_bytes;
 };
 
 /// Read at the first call. Throws an `Error` for a bad value, at every call.

@@ -200,6 +200,7 @@ void run(Job& job, const Observer& observer) {
   want_used_bits(job);
   if (!job.result.complete()) return;
   number_functions(job);
+  allocate_variable_arrays(*job.module);
   unroll_recursion(job);
   allocate_thread_state(*job.entry);
   name_memory(job);  // For dynamic slots that only simplification made constant.
@@ -217,6 +218,7 @@ void run(Job& job, const Observer& observer) {
   if (guard_pointers(job)) settle(job);
   thaw_values(*job.entry);
   validate_private_memory(job);
+  place_heap(job);
   poll_in_spin_loops(job);
   number_sites(job);
   job.drop_unused();

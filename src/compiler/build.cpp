@@ -20,17 +20,32 @@ namespace {
 
 using namespace llvm;
 
-void link_launch_support(Function& entry) {
+/// Only the device's own threads use a launch's heap.
+void bind_heap(Function& entry, std::uint32_t slot) {
+  for (CallInst* call : calls_to(*entry.getParent(), primitive::heap)) {
+    IRBuilder<> builder(call);
+    replace(*call, builder.CreateInBoundsPtrAdd(entry.getArg(0), builder.getInt64(slot)));
+  }
+  const SyncScope::ID device = entry.getContext().getOrInsertSyncScopeID(device_scope);
+  for (Function& function : *entry.getParent()) {
+    for (Instruction& instruction : instructions(function)) {
+      if (instruction.isAtomic() && &function != &entry) setAtomicSyncScopeID(&instruction, device);
+    }
+  }
+}
+
+void link_launch_support(Function& entry, const KernelInfo& info) {
   Module& module = *entry.getParent();
   const bool needed = any_of(module, [](const Function& function) {
     return is_contained({primitive::launch_seed, primitive::launch_failed, primitive::print_reserve,
                          primitive::dynamic_memory_size, primitive::reaches},
                         function.getName());
   });
-  if (!needed) return;
-  link_library(module, support_library());
+  if (!needed && info.heap_slot == 0) return;
+  link_library(module, primitive_library());
   flatten(entry);
   keep_only(module, {&entry});
+  if (info.heap_slot != 0) bind_heap(entry, info.heap_slot);
   describe_primitives(module);
 }
 
@@ -72,7 +87,7 @@ Binary run(Module& module, const Variant& variant, const Generator& generator,
         return emit_call(builder, primitive::threadgroup_base, builder.getPtrTy());
       }));
   describe_primitives(module);
-  link_launch_support(entry);
+  link_launch_support(entry, variant.analysis.info);
   call_libm(module);
 
   binary.symbol = symbol_for(request.name);

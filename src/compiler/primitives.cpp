@@ -52,8 +52,14 @@ void describe_primitives(Module& module) {
         (role == Role::simd && name != primitive::simd_barrier)) {
       function.setOnlyAccessesInaccessibleMemory();
     }
+    if (name == primitive::heap_allocate) {
+      function.setOnlyAccessesInaccessibleMemory();
+      function.setReturnDoesNotAlias();
+    }
+    const bool frees = name == primitive::heap_free || name == primitive::heap_room;
+    if (frees) function.setOnlyAccessesInaccessibleMemOrArgMem();
     for (Argument& argument : function.args()) {
-      const bool borrows = role == Role::matrix || name == primitive::check_span;
+      const bool borrows = role == Role::matrix || name == primitive::check_span || frees;
       if (!borrows || !argument.getType()->isPointerTy()) continue;
       argument.addAttr(Attribute::getWithCaptureInfo(module.getContext(), CaptureInfo::none()));
     }

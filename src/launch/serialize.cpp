@@ -23,8 +23,8 @@ void members(auto& io, Is<Print> auto& print) {
   io(braces, format, kinds, strings);
 }
 void members(auto& io, Is<KernelInfo> auto& info) {
-  auto& [name, debug_level, sites, prints, uses_seed, may_fault] = info;
-  io(name, debug_level, sites, prints, uses_seed, may_fault);
+  auto& [name, debug_level, heap, sites, prints, uses_seed, may_fault, stack, stacks] = info;
+  io(name, debug_level, heap, sites, prints, uses_seed, may_fault, stack, stacks);
 }
 void members(auto& io, Is<Link> auto& link) { io(link.symbol, link.hash); }
 void members(auto& io, Is<CopiedGlobal> auto& global) { io(global.from, global.to, global.name); }

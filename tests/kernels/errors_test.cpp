@@ -142,8 +142,6 @@ TEST(Refusals, CoverWhatAGpuCannotDo) {
   const auto refused = [&](auto kernel, std::initializer_list<std::string_view> phrases) {
     return throws<CompileError>([&] { launch({}, kernel); }, phrases);
   };
-  EXPECT_TRUE(
-      refused([=] { out[0] = std::vector<int>(out[0] + 2, 1).back(); }, {"no heap", "std::array"}));
   EXPECT_TRUE(refused(
       [=] {
         try {

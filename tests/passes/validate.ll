@@ -16,13 +16,11 @@ define void @kernel(ptr %block, float %x) {
 }
 
 ; REFUSED_ALL: error: cannot compile kernel 'offends'
-; REFUSED_ALL: it calls malloc, but a kernel has no heap
 ; REFUSED_ALL: it calls fopen, which exists only on the host
 ; REFUSED_ALL: it computes with long double
 ; REFUSED_ALL: it has inline assembly
 ; REFUSED_ALL: it writes to an argument or capture
 define void @offends(ptr %block, x86_fp80 %x) {
-  %memory = call ptr @malloc(i64 8)
   call void @fopen()
   %twice = fadd x86_fp80 %x, %x
   call void asm "pause", ""()
@@ -33,5 +31,4 @@ define void @offends(ptr %block, x86_fp80 %x) {
 declare void @ingot_require_constant(i64, ptr)
 declare float @sinf(float)
 declare void @ingot_barrier()
-declare ptr @malloc(i64)
 declare void @fopen()

@@ -40,6 +40,7 @@ enum class FailureKind : std::uint8_t {
   arithmetic,  ///< An integer division by zero, or one that overflows.
   recursion,   ///< Calls nested deeper than a thread's stack holds.
   barrier,     ///< Threads of one group waited at different barriers.
+  memory,      ///< A full heap, or freeing what is not allocated.
 };
 
 /// What a `KernelException` knows.

@@ -46,10 +46,10 @@ class Roots {
 };
 
 /// `condition`, unless the access is a copy or a fill of no bytes.
-Value* if_any_bytes(Value* condition, Instruction& access) {
+Value* if_any_bytes(Value* condition, Instruction& access, Instruction* at = nullptr) {
   const auto* operation = dyn_cast<MemIntrinsic>(&access);
   if (operation == nullptr) return condition;
-  IRBuilder<> builder(&access);
+  IRBuilder<> builder(at != nullptr ? at : &access);
   return builder.CreateAnd(condition, builder.CreateIsNotNull(operation->getLength()));
 }
 
@@ -68,11 +68,14 @@ class Guard {
       }
       if (job_.is_export()) continue;
       if (origins_.may_be(access.pointer, Kind::unknown)) {
+        Value* root = root_of(access);
+        Instruction& test = unless_in_heap(root, at);
         fail(
-            builder_.CreateNot(is_known(access.pointer, root_of(access), builder_.getInt64(0))), at,
+            builder_.CreateNot(is_known(access.pointer, root, builder_.getInt64(0))), at, test,
             "it uses a pointer that it read from memory, and that leads to host memory, to a freed "
             "array, or to an array that the launch was not told of. Keep the data in an Array, "
             "and name that in Launch::resources");
+        builder_.SetInsertPoint(&at);
       }
       if (access.writes && origins_.may_be(access.pointer, Kind::holder)) {
         fail(is_inside(job_.entry->getArg(0), number(access.pointer), builder_.getInt64(1)), at,
@@ -111,9 +114,20 @@ class Guard {
   }
 
   void fail(Value* condition, Instruction& at, const char* message) {
-    fail_if(if_any_bytes(condition, at), at, FailureKind::assertion, message);
+    fail(condition, at, at, message);
+  }
+  void fail(Value* condition, Instruction& access, Instruction& at, const char* message) {
+    fail_if(if_any_bytes(condition, access, &at), at, FailureKind::assertion, message);
     builder_.SetInsertPoint(&at);
     changed = true;
+  }
+
+  /// Moves on to a place before `at` that a pointer into the heap skips.
+  Instruction& unless_in_heap(Value* root, Instruction& at) {
+    if (!allocates_) return at;
+    builder_.SetInsertPoint(
+        SplitBlockAndInsertIfElse(is_in_heap(root, builder_.getInt64(0)), &at, false));
+    return *builder_.GetInsertPoint();
   }
 
   Value* number(const Value* pointer) {
@@ -151,8 +165,13 @@ class Guard {
     return emit_call(builder_, primitive::reaches, builder_.getInt1Ty(), {table, start, bytes});
   }
 
+  Value* is_in_heap(Value* start, Value* bytes) {
+    return emit_call(builder_, primitive::in_heap, builder_.getInt1Ty(), {start, bytes});
+  }
+
   /// Whether the bytes all lie in one of the things that `pointer` may point into.
   Value* is_known(const Value* pointer, Value* start, Value* bytes) {
+    const bool blind = origins_.may_be(pointer, Kind::unknown);
     SetVector<const Value*> variables;
     bool arrays = false;
     for (const Origins::Object& object : origins_.of(pointer)) {
@@ -161,6 +180,8 @@ class Guard {
       if (object.kind != Kind::slot && object.value != nullptr) variables.insert(object.value);
     }
     Value* known = arrays ? is_in_an_array(start, bytes) : builder_.getFalse();
+    if (variables.remove_if(IsaPred<CallInst>) || (blind && allocates_))
+      known = builder_.CreateOr(known, is_in_heap(start, bytes));
     for (const Value* variable : variables) {
       if (!isa<Function>(variable))
         known = builder_.CreateOr(known, is_inside(variable, start, bytes));
@@ -169,6 +190,7 @@ class Guard {
   }
 
   Job& job_;
+  bool allocates_ = !calls_to(*job_.module, primitive::heap_allocate).empty();
   const Origins origins_;
   Roots roots_;
   IRBuilder<> builder_;

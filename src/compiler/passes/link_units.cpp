@@ -239,6 +239,7 @@ void link_units(Job& job) {
   }
 
   define_type_information(*job.module);
+  define_library_data(*job.module);
   // Virtual tables lead to the C++ runtime's type information, which only the host can use.
   for (GlobalVariable& variable : job.module->globals()) {
     if (variable.isDeclaration() && original_name(variable).starts_with("_ZT")) {

@@ -63,6 +63,9 @@ bool cut_doomed_calls(Job& job);
 bool resolve_indirect_calls(Job& job);
 void number_functions(Job& job);
 
+void define_library_data(llvm::Module& module);
+void allocate_variable_arrays(llvm::Module& module);
+void place_heap(Job& job);
 void unroll_recursion(Job& job);
 void allocate_thread_state(llvm::Function& entry);
 void lower_prints(Job& job);

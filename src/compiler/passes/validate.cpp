@@ -35,12 +35,6 @@ bool is_portable(const Function& intrinsic) {
 
 std::string objection_to_symbol(StringRef name) {
   const std::string call = "it calls " + readable(name);
-  if (name.starts_with("_Zn") || name.starts_with("_Zd") ||
-      is_contained({"malloc", "calloc", "realloc", "free", "aligned_alloc"}, name)) {
-    return call +
-           ", but a kernel has no heap\nUse std::array or a threadgroup array, or pass in an "
-           "Array. Take containers by reference, not by value.";
-  }
   if (name.starts_with("__cxa_guard") || name == "__cxa_atexit") {
     return "it initialises a static local variable, which takes a host\nMake that constexpr, or "
            "pass its value in.";
@@ -98,11 +92,6 @@ std::string objection_to_instruction(const Instruction& instruction) {
       any_of(instruction.operands(),
              [](const Use& use) { return is_extended_float(use->getType()); })) {
     return "it computes with long double or __float128, which a GPU does not have\nUse double.";
-  }
-  const auto* variable = dyn_cast<AllocaInst>(&instruction);
-  if (variable != nullptr && !variable->isStaticAlloca()) {
-    return "it has a local array whose size is not a constant\nUse std::array, or a dynamic "
-           "threadgroup array.";
   }
   if (isa<CallBrInst, VAArgInst>(instruction)) {
     return "it uses asm goto or C varargs\nUse a plain goto, or a variadic template.";
@@ -231,6 +220,11 @@ void validate(Job& job) {
           call != nullptr && objection.empty()) {
         objection = role_of(*call) == Role::none ? objection_to(*call)
                                                  : objection_to_primitive(*call, job.request.rank);
+      }
+      if (job.is_export() && callee_name(instruction) == primitive::heap_allocate) {
+        objection =
+            "it allocates, but an exported kernel has no heap\nUse std::array or a threadgroup "
+            "array, or pass in an Array.";
       }
       if (!objection.empty()) offences.add(instruction, objection);
       for (const Value* operand : instruction.operands()) {

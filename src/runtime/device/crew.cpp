@@ -20,6 +20,8 @@ using namespace std::chrono_literals;
 /// Bridges the gap between the kernels of a loop, which is far cheaper than waking up.
 constexpr auto helper_patience = 500us;
 
+constinit thread_local int helper_seat = 0;
+
 /// One loop in progress. Each thread starts on a share of its own, the same one in every loop so
 /// that its cache stays useful, and then takes from the others'.
 class Job {
@@ -138,6 +140,7 @@ class Crew {
   };
 
   [[noreturn]] void serve(int seat) {
+    helper_seat = seat;
     std::atomic<bool>& busy = seats_[static_cast<std::size_t>(seat - 1)].busy;
     for (std::uint64_t seen = 0;;) {
       const auto posted = [&] { return jobs_ != seen; };
@@ -173,6 +176,8 @@ void share_loop(Loop& loop, Index tasks, Index grain, Claims claims) {
   job.work(0, [&] { hired = hired || crew.try_hire(job); });
   if (hired) crew.dismiss();
 }
+
+int own_seat() { return helper_seat; }
 
 void host_copy(void* to, const void* from, std::size_t bytes) {
   const auto a = reinterpret_cast<std::uintptr_t>(to);

@@ -34,6 +34,9 @@ enum class Claims : std::uint8_t {
 /// Runs all of `tasks`, at least `grain` at a time.
 void share_loop(Loop& loop, Index tasks, Index grain, Claims claims = Claims::by_count);
 
+/// Differs among the threads that run one loop, and is below `host_cores()`.
+int own_seat();
+
 template <class Body>
 void share(Index tasks, Index grain, Body body) {
   class Adapter final : public Loop {

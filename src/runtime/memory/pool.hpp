@@ -34,6 +34,8 @@ class Pool {
   /// Frees every cached block, waiting for those that are in use.
   void trim();
   [[nodiscard]] MemoryUse use();
+  /// That its blocks may hold together.
+  [[nodiscard]] std::size_t most_bytes() { return bounds().held; }
 
  private:
   /// Cached blocks of one capacity, oldest first.

@@ -17,15 +17,8 @@ static_assert(Pool::alignment % workspace_alignment == 0);
 /// A workspace is at most this fraction of the device's memory, unless one group needs more.
 constexpr std::size_t share_of_memory = 16;
 
-/// The launches of a command buffer run one after another, so they share a workspace.
 detail::Owner take(Backend& backend, std::size_t bytes) {
-  Recording* recording = current_recording();
-  if (recording == nullptr) return detail::Owner(&backend.pool().take(bytes, Storage::device));
-  const auto* held = static_cast<const Allocation*>(recording->workspace.get());
-  if (held == nullptr || held->backend != &backend || held->bytes < bytes) {
-    recording->workspace = detail::Owner(&backend.pool().take(bytes, Storage::device));
-  }
-  return recording->workspace;
+  return take_for_launch(backend, bytes, Purpose::workspace);
 }
 
 OwnedWorkspace holding(detail::Owner owner, Index groups) {
@@ -34,6 +27,16 @@ OwnedWorkspace holding(detail::Owner owner, Index groups) {
 }
 
 }  // namespace
+
+detail::Owner take_for_launch(Backend& backend, std::size_t bytes, Purpose purpose) {
+  Recording* recording = current_recording();
+  if (recording == nullptr) return detail::Owner(&backend.pool().take(bytes, Storage::device));
+  detail::Owner& latest = recording->launch_blocks[static_cast<std::size_t>(purpose)];
+  const auto* held = static_cast<const Allocation*>(latest.get());
+  if (held == nullptr || held->backend != &backend || held->bytes < bytes)
+    latest = detail::Owner(&backend.pool().take(bytes, Storage::device));
+  return latest;
+}
 
 OwnedWorkspace take_workspace(Backend& backend, const Command& command) {
   const auto [group_bytes, all_groups] = command.executable->workspace_need(command);

@@ -5,6 +5,7 @@
 // as many groups as run in one turn. The launch then takes as many turns as it needs.
 
 #include <cstddef>
+#include <cstdint>
 
 #include <ingot/array/storage.hpp>
 
@@ -32,6 +33,12 @@ struct OwnedWorkspace {
   detail::Owner owner;
   Workspace workspace;
 };
+
+enum class Purpose : std::uint8_t { workspace, heap, stacks };
+
+/// Memory that only one launch uses. Those of a command buffer run one after another, so they share
+/// a block for each purpose. Throws `OutOfMemory`.
+detail::Owner take_for_launch(Backend& backend, std::size_t bytes, Purpose purpose);
 
 /// For a kernel's command that still has its own block. Throws `OutOfMemory`.
 OwnedWorkspace take_workspace(Backend& backend, const Command& command);

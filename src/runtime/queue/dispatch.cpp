@@ -1,9 +1,11 @@
 #include "runtime/queue/dispatch.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "runtime/device/backend.hpp"
+#include "runtime/memory/heap.hpp"
 #include "runtime/memory/staging.hpp"
 #include "runtime/memory/workspace.hpp"
 #include "runtime/queue/queue_state.hpp"
@@ -50,6 +52,42 @@ void post_with_block_in_memory(QueueState& queue, Dispatch& dispatch, bool submi
   post(queue, std::move(command), uses, submit);
 }
 
+void post_launch(QueueState& queue, Dispatch& dispatch, bool submit) {
+  if (dispatch.executable->block_in_memory()) {
+    post_with_block_in_memory(queue, dispatch, submit);
+  } else {
+    post(queue, command_for(dispatch), dispatch.uses, submit);
+  }
+}
+
+/// Gives a launch the memory that its threads take as they run, and tells it in the block.
+[[gnu::noinline]] void post_with_own_memory(QueueState& queue, Dispatch dispatch, bool submit) {
+  const abi::KernelInfo& info = dispatch.executable->info();
+  constexpr Index many = Index{1} << 40U;
+  const Index threads = dispatch.is_range
+                            ? dispatch.range.count()
+                            : std::min(dispatch.groups.count(), many) * dispatch.threads.count();
+  std::vector<std::byte> block(dispatch.block.begin(), dispatch.block.end());
+  std::vector<Use> uses(dispatch.uses.begin(), dispatch.uses.end());
+  std::vector<detail::Owner> owners;
+  const auto provide = [&](std::uint32_t slot, const auto& memory) {
+    block.resize(std::max(block.size(), slot + sizeof(memory.description)));
+    std::memcpy(&block[slot], &memory.description, sizeof(memory.description));
+    auto* allocation = static_cast<Allocation*>(owners.emplace_back(memory.owner).get());
+    uses.push_back({allocation, true});
+    post(queue,
+         {.kind = Command::Kind::fill,
+          .to = allocation->data,
+          .bytes = memory.cleared_bytes,
+          .period = 4},
+         std::span(&uses.back(), 1));
+  };
+  if (info.heap_slot != 0) provide(info.heap_slot, take_heap(queue.backend(), info.name, threads));
+  dispatch.block = block;
+  dispatch.uses = uses;
+  post_launch(queue, dispatch, submit);
+}
+
 QueueState& queue_for(Device device, const Launch& config) {
   return config.queue ? QueueState::of(*config.queue) : thread_queue(Backend::of(device));
 }
@@ -69,10 +107,11 @@ Device launch_device(const Launch& config) {
 
 void enqueue(Device device, Dispatch&& dispatch, const Launch& config) {
   QueueState& queue = queue_for(device, config);
-  if (dispatch.executable->block_in_memory()) {
-    post_with_block_in_memory(queue, dispatch, config.submit);
+  if (const abi::KernelInfo& info = dispatch.executable->info();
+      (info.heap_slot | info.stacks_slot) != 0) [[unlikely]] {
+    post_with_own_memory(queue, std::move(dispatch), config.submit);
   } else {
-    post(queue, command_for(dispatch), dispatch.uses, config.submit);
+    post_launch(queue, dispatch, config.submit);
   }
 }
 

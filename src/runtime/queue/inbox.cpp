@@ -8,6 +8,7 @@
 
 #include "abi/print_format.hpp"
 #include "base/settings.hpp"
+#include "base/text.hpp"
 #include "runtime/device/executables.hpp"
 
 namespace ingot::runtime {
@@ -41,6 +42,10 @@ Failure decode(const abi::FailureRecord& record, Device device) {
   if (site.kind == FailureKind::assertion && record.index != 0) {
     show_shape(failure.message, record.index);
     show_shape(failure.message, record.extent);
+  }
+  if (site.kind == FailureKind::memory && record.extent != 0) {
+    failure.message += ". It asked for " + describe_bytes(static_cast<std::size_t>(record.index)) +
+                       " of a heap of " + describe_bytes(static_cast<std::size_t>(record.extent));
   }
   if (const auto other = static_cast<std::size_t>(record.index);
       site.kind == FailureKind::barrier && other < info->sites.size()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -33,7 +34,8 @@ class Recording {
   void commit();
   void wait();
 
-  detail::Owner workspace;  ///< The latest that `take_workspace` gave its launches.
+  /// The latest block that `take_for_launch` gave its launches, for each `Purpose`.
+  std::array<detail::Owner, 3> launch_blocks;
 
  private:
   struct Held {

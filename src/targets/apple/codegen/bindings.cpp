@@ -195,8 +195,8 @@ std::string write_threads(std::optional<Dim3> size, const CompileOptions& option
 }
 
 std::string write_site(const Analysis& analysis, std::uint32_t site) {
-  constexpr const char* kinds[] = {"bounds",     "assertion", "exception",
-                                   "arithmetic", "recursion", "barrier"};
+  constexpr const char* kinds[] = {"bounds",    "assertion", "exception", "arithmetic",
+                                   "recursion", "barrier",   "memory"};
   const Site& described = analysis.info.sites[site];
   return object({{"site", number(site)},
                  {"kind", json_string(kinds[static_cast<int>(described.kind)])},

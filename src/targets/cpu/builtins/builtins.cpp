@@ -194,6 +194,7 @@ const ingot::abi::LaunchHeader* cpu_header(Vector* v) { return v->group.header; 
 std::byte* cpu_threadgroup_base(Vector* v) { return v->group.threadgroup; }
 std::byte* cpu_frame(Vector* v) { return v->frame; }
 uint32_t cpu_first_lanes(Vector* v) { return v->lanes; }
+uint32_t cpu_heap_shard(Vector* v) { return v->group.seat; }
 int64_t cpu_lane(Vector* /*v*/) { return 0; }
 
 uint32_t cpu_thread_position(Vector* v, int axis) { return v->thread[axis]; }

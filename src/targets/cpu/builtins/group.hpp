@@ -44,6 +44,7 @@ struct Group {
   abi::FailureRecord failure;  ///< The first, with a `kernel` that is not 0.
   std::int64_t failed_group;   ///< The latest in which a thread failed, counted from 1.
   bool busy;                   ///< It counts among `QueueStatus::busy_groups`.
+  std::uint16_t seat;          ///< Of the core, if the kernel has a heap.
   abi::Watch watch;            ///< Of that group.
 };
 

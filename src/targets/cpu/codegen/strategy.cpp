@@ -69,6 +69,7 @@ std::string objection_to_lanes(Function& entry, const Variant& variant, const Bi
   if (settings().resumable) return "INGOT_CPU_PATH is resumable";
   if (variant.request.options.opt_level == 0) return "opt_level is 0";
   if (binary.spins) return "a loop waits on an atomic or volatile read, perhaps for another thread";
+  if (variant.analysis.info.heap_slot != 0) return "it uses the heap";
   if (!LanePlan::is_reducible(entry)) return "it has recursion, or a goto into a loop";
   if (!variant.request.pins_data && !has(entry, Role::simd) && !has(entry, Role::barrier))
     return "it is a general variant, which must compile quickly";

@@ -158,6 +158,7 @@ std::size_t Kernel::slot_count(const Work& work) const {
   Group group{};
   group.header = &work.header;
   group.threadgroup = scratch.reserve(margin + shared + frames + (slots * sizeof(Slot))) + margin;
+  if (info().heap_slot != 0) group.seat = static_cast<std::uint16_t>(runtime::own_seat());
   group.frames = group.threadgroup + shared;
   group.slots = reinterpret_cast<Slot*>(group.frames + frames);
   for (int axis = 0; axis < 3; ++axis) {

@@ -154,6 +154,8 @@ int64_t cuda_thread_in_turn(Thread* thread) {
   return (group * size(0) * size(1) * size(2)) + cuda_thread_index(thread);
 }
 
+uint32_t cuda_heap_shard(Thread* thread) { return cuda_thread_in_turn(thread); }
+
 /// One thread of the launch wins the right to write to the host, where writes are slow.
 [[gnu::noinline, gnu::cold, clang::nomerge]] void cuda_write_failure(const LaunchHeader* header,
                                                                      uint32_t site, int64_t index,
