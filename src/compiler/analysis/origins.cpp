@@ -251,6 +251,10 @@ Origins::Set Origins::result_of(const Instruction& instruction) {
     return moved(*address);
   } else if (callee_name(instruction) == primitive::print_reserve) {
     result.push_back({constant});
+  } else if (callee_name(instruction) == primitive::heap_allocate) {
+    result = {{heap, false, &instruction}, {null}};
+  } else if (callee_name(instruction).starts_with(primitive::heap)) {
+    return result;  // The others give no address, and keep none.
   } else if (followed && only_moves_values(instruction)) {
     for (const Value* operand : ingredients(instruction)) add_value(result, operand);
     if (isa<PtrToIntInst>(instruction)) expose(result);

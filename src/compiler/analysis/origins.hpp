@@ -17,8 +17,8 @@
 namespace ingot::compiler {
 
 /// Which memory each pointer of a function may point into. It follows pointers through private
-/// memory and through integers. Where it cannot, as through device or threadgroup memory, or where
-/// an address is computed or put together from parts, it says `unknown`.
+/// memory, the heap and integers. Where it cannot, as through device or threadgroup memory, or
+/// where an address is computed or put together from parts, it says `unknown`.
 class Origins {
  public:
   enum class Kind : std::uint8_t {
@@ -29,6 +29,7 @@ class Origins {
     holder,  ///< The argument block or a host variable.
     slot,    ///< What a pointer inside a holder points into.
     null,    ///< Only `may_be_null` tells of it.
+    heap,    ///< All that one call of the allocator returns.
   };
   struct Object {
     Kind kind;
@@ -69,13 +70,15 @@ class Origins {
     const llvm::Value* value = nullptr;
     Bytes bytes{};
 
+    /// The kernel made it, so all that it holds was stored there by the kernel.
+    [[nodiscard]] bool has_contents() const { return kind == Kind::local || kind == Kind::heap; }
     [[nodiscard]] bool has_offsets() const {
-      return kind == Kind::local || kind == Kind::holder || kind == Kind::constant;
+      return has_contents() || kind == Kind::holder || kind == Kind::constant;
     }
   };
   using Set = llvm::SmallVector<Place, 1>;
 
-  /// What has been written to a local variable, at any time.
+  /// What has been written to a local variable or to the heap, at any time.
   struct Contents {
     std::vector<std::pair<Bytes, Set>> stored;
     std::vector<std::pair<Bytes, const llvm::Value*>> copied;  ///< From these pointers.

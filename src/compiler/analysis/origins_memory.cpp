@@ -45,7 +45,7 @@ Origins::Set Origins::read(const Value* address, std::int64_t size, bool whole_w
   Set result;
   for (Place from : set_of(address)) {
     from.bytes.size = size;
-    if (from.kind != local || from.bytes.at.exact()) {
+    if (!from.has_contents() || from.bytes.at.exact()) {
       join_all(result, read(from, whole_words));
       continue;
     }
@@ -65,7 +65,7 @@ Origins::Set Origins::read(const Place& start, bool whole_words) {
     const Place from = pending[i];
     if (from.kind == holder) {
       join(result, {slot, from.doubtful, from.value, from.bytes});
-    } else if (from.kind == local) {
+    } else if (from.has_contents()) {
       const auto contents = contents_.find(from.value);
       if (whole_words || (contents != contents_.end() && contents->second.has_addresses)) {
         read_local(result, from, pending);
@@ -104,7 +104,7 @@ void Origins::read_local(Set& into, const Place& from, Set& pending) {
   const auto in_doubt = [&](const Bytes& written) {
     if (from.doubtful || from.bytes.size < word_bytes) return true;
     if (written.at.exact() && from.bytes.at.exact()) return false;
-    return written.at.blurred() || from.bytes.at.blurred() ||
+    return written.at.blurred() || from.bytes.at.blurred() || from.kind == heap ||
            !in_one_array(cast<AllocaInst>(from.value)->getAllocatedType(), written.at.first,
                          from.bytes.at.first, layout_);
   };
@@ -134,7 +134,7 @@ void Origins::write(const Value* address, std::int64_t size, const Set& value) {
   expose(value);
   for (const Place& to : set_of(address)) {
     if (to.kind == unknown) changed_ |= !std::exchange(blind_writes_, true);
-    if (to.kind != local || value.empty()) continue;
+    if (!to.has_contents() || value.empty()) continue;
     Contents& contents = contents_[to.value];
     const Bytes bytes{to.bytes.at, size};
     auto cell = find_if(contents.stored, [&](const auto& old) { return covers(old.first, bytes); });
@@ -149,7 +149,7 @@ void Origins::copy(const MemTransferInst& transfer) {
   const Value* source = transfer.getRawSource();
   write(transfer.getRawDest(), 0, {});
   for (const Place& to : set_of(transfer.getRawDest())) {
-    if (to.kind != local) continue;
+    if (!to.has_contents()) continue;
     Contents& contents = contents_[to.value];
     const std::pair copied(Bytes{to.bytes.at, length_of(transfer)}, source);
     if (any_of(contents.copied, [&](const auto& old) {
@@ -212,7 +212,11 @@ void Origins::list_accesses(Instruction& instruction) {
   const auto add_stored = [&](const Value* address, Value* value) {
     const bool copied = isa<LoadInst, MemTransferInst>(value) ||
                         (is_followed(value) && !isa<PtrToIntOperator>(value));
-    if (copied && sets_.contains(value) && !only(address, local) && !of(value).empty()) {
+    const auto objects = of(address);
+    const bool stays = !objects.empty() && all_of(objects, [](const Object& object) {
+      return object.kind == local || object.kind == heap;
+    });
+    if (copied && sets_.contains(value) && !stays && !of(value).empty()) {
       accesses_.push_back({&instruction, value, true, true});
     }
   };
