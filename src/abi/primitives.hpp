@@ -47,6 +47,7 @@ enum class Role : std::uint8_t {
   X(heap_room, other)                                                                      \
   X(heap_chain, other)                                                                     \
   X(heap_unwind, other)                                                                    \
+  X(host_code, constant) /* (index): its address on the host, until `place_host_code` */   \
   X(range_index, range)                                                                    \
   X(thread_position, geometry)                                                             \
   X(thread_index, geometry)                                                                \
@@ -99,6 +100,7 @@ enum class Role : std::uint8_t {
   X(check_span, other)                                                                     \
   X(yield, other) /* Lets the other threads of the group run */                            \
   X(choose_threads, other)                                                                 \
+  X(own_table, none) /* (pointer): the same, if it leads into a table of the kernel's */   \
   X(kernel_source, none)                                                                   \
   X(block_type, none)                                                                      \
   X(register_unit, none)                                                                   \

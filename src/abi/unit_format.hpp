@@ -12,6 +12,11 @@ inline constexpr const char* kernel_prefix = "ingot.kernel.";
 /// `Unit::globals`.
 inline constexpr const char* global_prefix = "ingot.global.";
 
+/// How the symbols of virtual tables start. `Unit::functions` lists each table that a file defines,
+/// and then its end, under the second name.
+inline constexpr const char* table_prefix = "_ZTV";
+inline constexpr const char* table_end = "ingot.end";
+
 /// On entry points and host variables: a node with the size, then offset, size and kind per field.
 inline constexpr const char* fields_metadata = "ingot.fields";
 /// On host variables: a node with the symbol's own name.

@@ -109,7 +109,7 @@ void flatten_kernel(Job& job) {
     if (job.result.chosen_threads == 0) shed_dead_code(*job.entry);  // Tiles shrink as they inline.
     do {
       simplify(*job.module);
-    } while (fold_pins(job) || answer_constant_queries(*job.module) ||
+    } while (fold_pins(job) || fold_own_code(*job.module) || answer_constant_queries(*job.module) ||
              fold_long_logarithms(*job.module) || cut_doomed_calls(job));
     job.drop_unused();
     if (has_calls_to_inline(job, staying)) continue;
@@ -194,14 +194,17 @@ void run(Job& job, const Observer& observer) {
   if (observer) observer(Stage::extracted, to_text(*job.module));
 
   link_units(job);
+  route_host_code(job);
   choose_threads(job);
   mark_block(*job.entry);
   flatten_kernel(job);
   want_used_bits(job);
   if (!job.result.complete()) return;
+  check_own_code(job);
   number_functions(job);
   allocate_variable_arrays(*job.module);
   unroll_recursion(job);
+  place_host_code(job);
   allocate_thread_state(*job.entry);
   name_memory(job);  // For dynamic slots that only simplification made constant.
   name_scratch(job);

@@ -53,6 +53,14 @@ struct PinnedFunction {
   Symbol function;  ///< With no unit for a null pointer.
 };
 
+/// A function, or a place in a virtual table, whose address on the host a kernel may find in
+/// memory.
+struct HostCode {
+  Symbol symbol;
+  std::uint32_t offset;
+  const void* address;  ///< In this process. It is neither compiled in nor part of a key.
+};
+
 /// What analysis knows of a target. `values` are the answers of `ingot_target_trait`.
 struct Traits {
   std::array<int, detail::target_trait_count> values{};
@@ -78,6 +86,7 @@ struct Request {
   Traits traits{};
   std::vector<Span> parts{};  ///< Where the callable and each argument lie in the block.
   bool pins_data = true;      ///< Otherwise specialised values are read from the block.
+  std::vector<HostCode> host_code{};
 };
 
 /// Somewhere in the argument block or in a host variable.
@@ -88,8 +97,8 @@ struct Place {
   std::uint32_t offset;
 };
 
-/// A symbol that another file supplied. A kernel's units are its own, those of its pinned
-/// functions, and then those of its links, each listed once.
+/// A symbol that another file supplied. A kernel's units are its own, those of its host code and of
+/// its pinned functions, and then those of its links, each listed once.
 struct Link {
   std::string symbol;
   std::uint64_t hash[2];
@@ -157,6 +166,12 @@ struct Analysis {
   bool variants_agree = false;  ///< In all else too, so that one may serve in place of another.
   bool uses_simd_groups = false;
   bool loops = false;
+  /// It calls or compares a function pointer, or reads a virtual table, whose address may come from
+  /// memory. A thread fails there if the address is the host's, and not in `Request::host_code`.
+  bool wants_host_code = false;
+  std::vector<Place> code_places;  ///< The words of the block and of globals that may be such.
+  /// Where in the block the kernel wants the addresses of `Request::host_code`.
+  std::optional<std::uint32_t> host_code;
 
   [[nodiscard]] bool complete() const { return wanted_data.empty() && wanted_functions.empty(); }
 };

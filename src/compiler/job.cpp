@@ -52,6 +52,7 @@ void Job::stop_if_refused() const {
 void Job::drop_unused() const {
   SmallVector<GlobalValue*> roots{entry};
   copy_if(pinned, std::back_inserter(roots), [](const Function* pin) { return pin != nullptr; });
+  append_range(roots, host_code);
   keep_only(*module, roots);
 }
 

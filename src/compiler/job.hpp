@@ -50,6 +50,8 @@ struct Job {
   std::vector<NumberedPin> numbered{};
   Analysis result{};
   std::vector<std::string> offences{};
+  /// Until `route_host_code`, one per `Request::host_code`: a constant that holds its symbol.
+  std::vector<llvm::GlobalVariable*> host_code{};
 
   /// Notes a reason to refuse the kernel: what is wrong, then after a newline the way out.
   void refuse(const llvm::Instruction& at, const std::string& message);

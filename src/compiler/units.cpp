@@ -4,12 +4,14 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
 
 #include <ingot/core/errors.hpp>
 
+#include "abi/unit_format.hpp"
 #include "base/exit.hpp"
 #include "compiler/libm.hpp"
 #include "compiler/overrides.hpp"
@@ -22,6 +24,12 @@ void for_each_name(const char* names, Visit visit) {
   for (std::string_view name = names; !name.empty(); name = name.end() + 1) visit(name);
 }
 
+struct Table {
+  const Unit* unit;
+  std::string_view name;
+  const void* start;
+};
+
 struct Registry {
   std::mutex mutex;
   std::vector<const Unit*> units;
@@ -29,6 +37,7 @@ struct Registry {
   std::size_t indexed = 0;
   std::unordered_multimap<std::string_view, const Unit*> definitions;
   std::unordered_multimap<const void*, std::pair<const Unit*, std::string_view>> functions;
+  std::map<const void*, Table> tables;  ///< By their ends.
   std::unordered_map<const Unit*, std::unique_ptr<char[]>> unpacked;
   std::vector<Override> overrides;
   bool knows_overrides = false;
@@ -40,7 +49,12 @@ struct Registry {
       for_each_name(unit->exports, [&](std::string_view name) { definitions.emplace(name, unit); });
       const void* const* address = unit->functions;
       for_each_name(unit->function_names, [&](std::string_view name) {
-        functions.emplace(*address++, std::pair(unit, name));
+        if (name.starts_with(embedded::table_prefix)) {
+          tables.emplace(address[1], Table{unit, name, address[0]});
+        } else if (name != embedded::table_end) {
+          functions.emplace(*address, std::pair(unit, name));
+        }
+        ++address;
       });
     }
   }
@@ -149,6 +163,18 @@ std::optional<Symbol> find_function(const void* address) {
   return found;
 }
 
+std::optional<HostCode> find_virtual_table(const void* pointer) {
+  const std::scoped_lock lock(registry().mutex);
+  registry().index();
+  // No object points at a table's start. One with no virtual function points at its end.
+  const auto found = registry().tables.lower_bound(pointer);
+  if (found == registry().tables.end() || !std::less()(found->second.start, pointer))
+    return std::nullopt;
+  const auto& [unit, name, start] = found->second;
+  const auto offset = static_cast<const char*>(pointer) - static_cast<const char*>(start);
+  return HostCode{{unit, std::string(name)}, static_cast<std::uint32_t>(offset), pointer};
+}
+
 std::vector<OverriddenSymbol> overridden_in(const Unit& unit) {
   const auto lock = consult();
   std::vector<OverriddenSymbol> symbols;
@@ -187,6 +213,7 @@ std::optional<std::vector<const Unit*>> units_of(const Request& request,
     if (unit != nullptr && std::ranges::find(units, unit) == units.end()) units.push_back(unit);
   };
   add(request.unit);
+  for (const HostCode& code : request.host_code) add(code.symbol.unit);
   for (const PinnedFunction& pin : request.functions) add(pin.function.unit);
   for (const Link& link : links) {
     const Unit* unit = find_definition(link.symbol, *request.unit);
@@ -216,5 +243,6 @@ void ingot_unregister_unit(const ingot::detail::Unit* unit) noexcept {
   registry.knows_overrides = false;
   registry.definitions.clear();
   registry.functions.clear();
+  registry.tables.clear();
   ++ingot::compiler::unloads;
 }

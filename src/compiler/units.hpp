@@ -23,6 +23,9 @@ const Unit* find_definition(std::string_view symbol, const Unit& near);
 /// The function that the host has at `address`, in a unit that defines or declares it.
 std::optional<Symbol> find_function(const void* address);
 
+/// The table that `pointer` leads into, as an object's pointer to its virtual table does.
+std::optional<HostCode> find_virtual_table(const void* pointer);
+
 struct OverriddenSymbol {
   std::string name;
   const Unit* replacement;  ///< Null if the override has no embedded code.

@@ -89,6 +89,7 @@ Facts general_facts_of(const Program& program, const Facts& facts) {
 
 bool stands_alone(const Program& program) {
   return program.analysis().links.empty() && program.request().functions.empty() &&
+         !program.analysis().wants_host_code && program.request().host_code.empty() &&
          compiler::identity_of_overrides().empty();
 }
 

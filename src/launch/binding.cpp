@@ -93,7 +93,8 @@ void Binding::bind(const Program& program, const detail::Call& call, Device devi
   block_ = {static_cast<const std::byte*>(call.block), call.size};
   targets_.clear();
   const compiler::Analysis& analysis = program.analysis();
-  if (!analysis.globals.empty() || !analysis.patches.empty() || analysis.reach) {
+  if (!analysis.globals.empty() || !analysis.patches.empty() || analysis.reach ||
+      analysis.host_code) {
     copy_.assign(analysis.block_size, {});
     std::memcpy(copy_.data(), call.block, call.size);
     for (const compiler::CopiedGlobal& global : analysis.globals) {
@@ -103,6 +104,12 @@ void Binding::bind(const Program& program, const detail::Call& call, Device devi
     }
     for (const compiler::Patch& patch : analysis.patches) {
       std::memcpy(copy_.data() + patch.offset, &patch.value, sizeof(patch.value));
+    }
+    if (std::optional<std::uint32_t> slot = analysis.host_code) {
+      for (const compiler::HostCode& code : program.request().host_code) {
+        std::memcpy(&copy_[*slot], static_cast<const void*>(&code.address), sizeof(code.address));
+        *slot += sizeof(code.address);
+      }
     }
     block_ = copy_;
   }

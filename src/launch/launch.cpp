@@ -57,7 +57,8 @@ struct Memo {
     std::shared_ptr<Program> program = find_program(call, options, device, 0, effort);
     if (!program) return nullptr;
     // A pinned function may lie in a global variable.
-    const bool pinned = !program->request().functions.empty();
+    const bool pinned =
+        !program->request().functions.empty() || !program->analysis().code_places.empty();
     if (program != recent.program) recent.variant = nullptr;
     recent = {pinned ? nullptr : call.source,
               unloads,

@@ -117,6 +117,13 @@ std::shared_ptr<Program> first_of(detail::KernelSource& source, const CompileOpt
   return first->program.get(make);
 }
 
+std::optional<compiler::HostCode> host_code_at(const void* address) {
+  if (std::optional<compiler::HostCode> table = compiler::find_virtual_table(address)) return table;
+  std::optional<compiler::Symbol> function = compiler::find_function(address);
+  if (!function) return std::nullopt;
+  return compiler::HostCode{std::move(*function), 0, address};
+}
+
 bool is_under_way(const Order& order) { return order.placed && !order.ended; }
 
 }  // namespace
@@ -157,9 +164,14 @@ const std::byte* Program::host_address(const compiler::Place& place, const void*
   return static_cast<const std::byte*>(start) + place.offset;
 }
 
+const void* Program::word_at(const compiler::Place& place, const void* block) const {
+  const void* word = nullptr;
+  std::memcpy(static_cast<void*>(&word), host_address(place, block), sizeof(word));
+  return word;
+}
+
 const void* Program::function_at(const compiler::Place& place, const void* block) const {
-  const void* address = nullptr;
-  std::memcpy(static_cast<void*>(&address), host_address(place, block), sizeof(address));
+  const void* address = word_at(place, block);
   // Among several candidates, some may be pointers to data, which must not make new variants.
   if (analysis_.wanted_functions.size() == 1 || compiler::find_function(address)) return address;
   return nullptr;
@@ -224,6 +236,47 @@ std::shared_ptr<Program> Program::without_pins(Effort effort) {
     request.pins_data = false;
     return make(std::move(request), effort);
   });
+}
+
+std::shared_ptr<Program> Program::with_host_code(std::span<const void* const> addresses,
+                                                 Effort effort) {
+  std::vector<const void*> fresh;
+  std::vector<compiler::HostCode> added;
+  for (const void* address : addresses) {
+    if (std::ranges::count(request_.host_code, address, &compiler::HostCode::address) > 0 ||
+        std::ranges::count(fresh, address) > 0) {
+      continue;
+    }
+    if (std::optional<compiler::HostCode> code = host_code_at(address)) {
+      fresh.push_back(address);
+      added.push_back(std::move(*code));
+    }
+  }
+  if (fresh.empty()) return shared_from_this();
+
+  std::ranges::sort(fresh);
+  std::unique_lock lock(mutex_);
+  const auto* found = find_recent(with_code_, [&](const auto& p) { return p.first == fresh; });
+  if (found == nullptr)
+    found = &add_recent(with_code_, {std::move(fresh), std::make_shared<Lazy<Program>>()});
+  const std::shared_ptr<Lazy<Program>> program = found->second;
+  lock.unlock();
+  return program->get([&] {
+    Request request = request_;
+    request.host_code.insert(request.host_code.end(), added.begin(), added.end());
+    // Not by address, since libraries lie elsewhere in each run.
+    std::ranges::sort(request.host_code, {}, [](const compiler::HostCode& code) {
+      return std::tie(code.symbol.name, code.offset, code.symbol.unit->hash[0]);
+    });
+    return on_own_stack([&] { return make(std::move(request), effort); });
+  });
+}
+
+std::shared_ptr<Program> Program::next(const void* block, Effort effort) {
+  if (!analysis_.complete()) return with_pins(block, effort);
+  std::vector<const void*> words;
+  for (const compiler::Place& place : analysis_.code_places) words.push_back(word_at(place, block));
+  return with_host_code(words, effort);
 }
 
 const std::shared_ptr<Program::Slot>* Program::slot_in(Slots& slots, Device device,
@@ -404,8 +457,9 @@ std::shared_ptr<Program> first_program(const detail::Call& call, const CompileOp
 
 std::shared_ptr<Program> completed(std::shared_ptr<Program> program, const void* block,
                                    Effort effort) {
-  while (program && !program->analysis().complete()) {
-    program = program->with_pins(block, effort);
+  for (const Program* last = nullptr; program && program.get() != last;) {
+    last = program.get();
+    program = program->next(block, effort);
   }
   return program;
 }

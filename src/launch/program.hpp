@@ -8,6 +8,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -41,7 +42,7 @@ struct Order {
   std::atomic<Index> threads = 0;  ///< That other variants have run in its place.
 };
 
-class Program {
+class Program : public std::enable_shared_from_this<Program> {
  public:
   /// Reads the kernel's analysis from the cache, or makes it.
   static std::shared_ptr<Program> make(compiler::Request request, Effort effort);
@@ -59,6 +60,12 @@ class Program {
   std::shared_ptr<Program> with_pins(const void* block, Effort effort);
   /// For one that wants data: the one that reads it from the block instead. It may be incomplete.
   std::shared_ptr<Program> without_pins(Effort effort);
+  /// For one that wants host code: the one that knows these functions and pointers to virtual
+  /// tables too, which is this one if none is new. Addresses with no embedded code are left out. It
+  /// may be incomplete.
+  std::shared_ptr<Program> with_host_code(std::span<const void* const> addresses, Effort effort);
+  /// The one that has what this one wants of the block and of globals; this one if that is nothing.
+  std::shared_ptr<Program> next(const void* block, Effort effort);
 
   /// The variant for launches like this one.
   std::shared_ptr<const Variant> variant(Device device, const abi::Facts& facts,
@@ -90,6 +97,7 @@ class Program {
   };
   using Slots = std::vector<std::shared_ptr<Slot>>;
 
+  [[nodiscard]] const void* word_at(const compiler::Place& place, const void* block) const;
   [[nodiscard]] const void* function_at(const compiler::Place& place, const void* block) const;
   [[nodiscard]] compiler::Request pinned_request(const void* block) const;
   // Under the mutex.
@@ -117,6 +125,7 @@ class Program {
 
   std::mutex mutex_;  ///< Guards what follows. Each list has the most recently used first.
   std::vector<std::pair<std::string, std::shared_ptr<Lazy<Program>>>> pinned_;
+  std::vector<std::pair<std::vector<const void*>, std::shared_ptr<Lazy<Program>>>> with_code_;
   Slots variants_;
   Slots generals_;
   Slots shipped_;  ///< These stay empty.
@@ -134,7 +143,7 @@ std::shared_ptr<Program> first_program(const detail::Call& call, const CompileOp
                                        Device device, Index dynamic_bytes = 0,
                                        const targets::Target* target = nullptr);
 
-/// `program` with all that it wants of `block` pinned.
+/// `program` with all that it wants of `block` pinned, and with the host code that lies there.
 std::shared_ptr<Program> completed(std::shared_ptr<Program> program, const void* block,
                                    Effort effort);
 

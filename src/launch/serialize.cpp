@@ -38,10 +38,10 @@ void members(auto& io, Is<PointerSlot> auto& slot) {
 void members(auto& io, Is<Analysis> auto& analysis) {
   auto& [links, data, functions, info, bitcode, size, globals, patches, pointers, blind,
          synchronizes, reach, extents, strides, counts, threadgroup, slots, chosen, places, notes,
-         rounds, agree, simd, loops] = analysis;
+         rounds, agree, simd, loops, wants_code, code_places, host_code] = analysis;
   io(links, data, functions, info, bitcode, size, globals, patches, pointers, blind, synchronizes,
      reach, extents, strides, counts, threadgroup, slots, chosen, places, notes, rounds, agree,
-     simd, loops);
+     simd, loops, wants_code, code_places, host_code);
 }
 void members(auto& io, Is<Binary> auto& binary) {
   auto& [code, symbol, threadgroup, private_bytes, in_memory, as_text, early, threads, tile, lanes,
@@ -64,15 +64,19 @@ void members(auto& io, const PinnedData& pin) { io(pin.offset, pin.bytes, pin.bi
 void members(auto& io, const PinnedFunction& pin) {
   io(pin.unit, pin.global, pin.offset, pin.function.unit, pin.function.name);
 }
+void members(auto& io, const HostCode& code) {
+  io(code.symbol.unit, code.symbol.name, code.offset);
+}
 /// The target enters a variant's key by its identity.
 void members(auto& io, const CompileOptions& options) {
   const auto& [name, fastmath, debug, level, inlined, checks, required, most, target] = options;
   io(name, fastmath, debug, level, inlined, checks, required.value_or(Dim3(0)), most.value_or(0));
 }
 void members(auto& io, const Request& request) {
-  const auto& [unit, index, rank, name, options, data, functions, traits, parts, pins] = request;
+  const auto& [unit, index, rank, name, options, data, functions, traits, parts, pins, code] =
+      request;
   io(unit, index, rank, name, options, data, functions, traits.values, traits.is_export, parts,
-     pins);
+     pins, code);
 }
 
 void members(auto& io, Is<metal::Type> auto& type) {

@@ -19,8 +19,10 @@ const targets::Target* shipped_target(Device device, const CompileOptions& optio
 
 /// A launch reads each analysis on the way to the complete one.
 std::shared_ptr<Program> ship_analyses(std::shared_ptr<Program> program, const void* block) {
-  for (program->ship_analysis(); !program->analysis().complete(); program->ship_analysis()) {
-    program = program->with_pins(block, Effort::compile);
+  for (const Program* last = nullptr; program.get() != last;) {
+    program->ship_analysis();
+    last = program.get();
+    program = program->next(block, Effort::compile);
   }
   return program;
 }

@@ -58,6 +58,11 @@ class Reach {
     }
   }
 
+  /// From now on `function` is only declared, unless it has been reached.
+  void pass_over(const Function& function) {
+    if (!contains(&function)) passed_over_.insert(&function);
+  }
+
   [[nodiscard]] bool contains(const GlobalValue* symbol) const { return seen_.contains(symbol); }
 
  private:
@@ -79,8 +84,10 @@ class Reach {
 
   void visit(const Value* value) {
     const auto* constant = dyn_cast<Constant>(value);
-    if (constant == nullptr || isa<ConstantData>(constant) || !seen_.insert(constant).second)
+    if (constant == nullptr || isa<ConstantData>(constant) || passed_over_.contains(constant) ||
+        !seen_.insert(constant).second) {
       return;
+    }
     if (const auto* symbol = dyn_cast<GlobalValue>(constant)) {
       pending_.push_back(symbol);
     } else {
@@ -89,6 +96,7 @@ class Reach {
   }
 
   DenseSet<const Constant*> seen_;
+  DenseSet<const Constant*> passed_over_;
   SmallVector<const GlobalValue*> pending_;
 };
 
@@ -122,6 +130,41 @@ bool is_exported(const GlobalValue& symbol) {
 bool has_address(const Function& function) {
   return !function.isIntrinsic() && !function.hasAvailableExternallyLinkage() &&
          !function.getName().starts_with(abi::primitive::prefix);
+}
+
+/// Whether a kernel may be given an object that points into `variable`. The standard library's own
+/// classes are for streams, threads and the last owner of a `shared_ptr`.
+bool is_users_table(const GlobalVariable& variable) {
+  StringRef name = variable.getName();
+  return name.consume_front(embedded::table_prefix) && !variable.isDeclarationForLinker() &&
+         !lives_on_host(variable) && !name.starts_with("St") && !name.starts_with("NSt");
+}
+
+/// The functions that launch a kernel, directly or not, which no kernel can do.
+SetVector<const Function*> launchers(const Module& module) {
+  SetVector<const Function*> found;
+  if (const Function* source = module.getFunction(abi::primitive::kernel_source))
+    found.insert(source);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    for (const User* user : found[i]->users()) {
+      if (const auto* step = dyn_cast<Instruction>(user)) found.insert(step->getFunction());
+    }
+  }
+  return found;
+}
+
+/// Lists the virtual tables, and reaches those of their functions that a kernel could call.
+void add_tables(Module& module, Reach& reach, Embedding& result) {
+  if (none_of(module.globals(), is_users_table)) return;
+  for (const Function* function : launchers(module)) reach.pass_over(*function);
+  for (GlobalVariable& table : module.globals()) {
+    if (!is_users_table(table)) continue;
+    reach.add(table);
+    Constant* one = ConstantInt::get(Type::getInt64Ty(module.getContext()), 1);
+    append_values(result.functions, &table,
+                  ConstantExpr::getGetElementPtr(table.getValueType(), &table, one));
+    append_values(result.function_names, table.getName().str(), embedded::table_end);
+  }
 }
 
 /// Leaves in `copy` a declaration that names the host's variable by its place in the table.
@@ -258,6 +301,7 @@ Embedding embed(Module& module, ArrayRef<Function*> entries) {
     reach.add(symbol);
     result.exports.push_back(symbol.getName().str());
   }
+  add_tables(module, reach, result);
   if (entries.empty() && result.exports.empty() && result.functions.empty()) return result;
 
   ValueToValueMapTy copies;

@@ -13,7 +13,7 @@ struct Embedding {
   std::string bitcode;
   std::vector<std::string> exports;
   std::vector<llvm::Constant*> globals;
-  std::vector<llvm::Constant*> functions;
+  std::vector<llvm::Constant*> functions;  ///< And virtual tables, each followed by its end.
   std::vector<std::string> function_names;
 };
 

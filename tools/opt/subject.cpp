@@ -45,6 +45,8 @@ const auto equal_extents = option("equal-extents", false, "All extents equal the
 const auto null_pointers = list<unsigned>("null", "offset", "A pointer of the block that is null");
 const auto pinned_data = list<std::string>("pin", "offset=hex", "Bytes of the block to compile in");
 const auto overrides = list<std::string>("overridden", "symbol", "The program overrides it");
+const auto host_code =
+    list<std::string>("host-code", "symbol[+offset]", "The host's data may hold its address");
 const auto function_constants =
     list<std::string>("constant", "symbol[=hex]", "A function constant of Metal, and its bytes");
 
@@ -104,6 +106,8 @@ void print_results(const Analysis& result, raw_ostream& out) {
   for (const WantedData& data : result.wanted_data) {
     (out << "; wants bits 0x").write_hex(data.bits) << " of the byte at " << data.offset << '\n';
   }
+  if (result.wants_host_code) out << "; wants host code\n";
+  for (const Place& place : result.code_places) out << "; perhaps code at " << place.offset << '\n';
   for (const Place& place : result.wanted_functions) {
     out << "; wants the function at " << place.offset << '\n';
   }
@@ -134,6 +138,15 @@ Subject::Subject(std::unique_ptr<Module> module)
     if (!function.isDeclaration()) ensure_locations(function);
   }
 
+  for (const StringRef code : host_code) {
+    const auto [name, offset] = code.split('+');
+    GlobalValue* symbol = job.module->getNamedValue(name);
+    HostCode& added = request.host_code.emplace_back(HostCode{{&unit_, name.str()}, 0, nullptr});
+    if (symbol == nullptr || (!offset.empty() && offset.getAsInteger(10, added.offset)))
+      throw CompileError("write --host-code=symbol+offset, with a symbol of the file");
+    job.host_code.push_back(new GlobalVariable(*job.module, symbol->getType(), true,
+                                               GlobalValue::ExternalLinkage, symbol, "handle"));
+  }
   for (const std::string& name : overrides) overridden.push_back({name, nullptr, ""});
   for (const StringRef constant : function_constants) {
     const auto [symbol, hex] = constant.split('=');

@@ -26,7 +26,7 @@ bool only_moves_values(const Instruction& instruction) {
   return isa<PHINode, SelectInst, FreezeInst, BitCastInst, PtrToIntInst, IntToPtrInst,
              InsertValueInst, ExtractValueInst, InsertElementInst, ExtractElementInst,
              ShuffleVectorInst>(instruction) ||
-         callee_name(instruction) == primitive::read_only;
+         is_contained({primitive::read_only, primitive::own_table}, callee_name(instruction));
 }
 
 /// The operands that a value is made of, as opposed to chosen by.

@@ -60,7 +60,8 @@ bool cut_one(Function& function, bool has_heap) {
       const auto* call = dyn_cast<CallInst>(&instruction);
       const bool allocates = callee_name(instruction) == primitive::heap_allocate;
       if (allocates ? has_heap && !is_for_a_string(*call)
-                    : call == nullptr || objection_to(*call).empty()) {
+                    : call == nullptr || callee_name(*call).starts_with(primitive::prefix) ||
+                          objection_to(*call).empty()) {
         continue;
       }
       const CallInst* failure = failure_after(*block);

@@ -106,6 +106,8 @@ void cut(CallInst& call, bool bounds_checks) {
     fail_instead(call, FailureKind::assertion, call.getArgOperand(0));
   } else if (name == "__cxa_allocate_exception") {
     fail_instead(call, FailureKind::exception, describe_throw(call));
+  } else if (name == "__cxa_bad_cast" || name == "__cxa_bad_typeid") {
+    fail_instead(call, FailureKind::exception, "std::" + name.split("__cxa_").second.str());
   } else if (name == "__assert_fail") {
     fail_instead(call, FailureKind::assertion, describe_assertion(call, 0, 1));
   } else if (name.contains("__glibcxx_assert_fail") && call.arg_size() == 4) {

@@ -1,12 +1,13 @@
 // No target calls through a pointer. A pointer that comes from the host is pinned, and the kernel
 // is analysed again for that function. Any other call becomes a choice among the functions that it
-// can reach, and their addresses become numbers.
+// can reach, and their addresses become numbers. See host_code.hpp for pointers in the host's data.
 
 #include <llvm/Support/xxhash.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
 
 #include "compiler/analysis/origins.hpp"
+#include "compiler/host_code.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
 #include "compiler/passes/passes.hpp"
@@ -31,6 +32,7 @@ std::optional<std::uint64_t> virtual_offset(const CallInst& call) {
   APInt offset(64, 0);
   const Value* table = entry->getPointerOperand()->stripAndAccumulateConstantOffsets(
       call.getDataLayout(), offset, true);
+  if (callee_name(*table) == primitive::own_table) table = cast<CallInst>(table)->getArgOperand(0);
   if (isa<FreezeInst>(table)) table = cast<FreezeInst>(table)->getOperand(0);
   return isa<LoadInst>(table) ? std::optional(offset.getZExtValue()) : std::nullopt;
 }
@@ -92,7 +94,8 @@ MapVector<Function*, bool> targets_of(const CallInst& call, const Origins& origi
     if (function.getFunctionType() == call.getFunctionType() &&
         function.getName() != "__cxa_pure_virtual" &&
         (found.contains(&function) || (unknown && may_call(call, function, job)))) {
-      targets[&function] = !found.contains(&function);
+      targets[&function] =
+          !found.contains(&function) || (unknown && function.hasFnAttribute(in_host_table));
     }
   }
   return targets;
@@ -103,15 +106,13 @@ void choose_among(CallInst& call, const MapVector<Function*, bool>& targets, con
     CallBase& direct = promoteCallWithIfThenElse(call, function);
     if (guess) mark_as_guess(direct);
   }
-  if (targets.empty() && job.pinned.empty()) {
+  if (targets.empty() && job.pinned.empty() && job.is_export()) {
     refuse_if_reached(call,
                       "it calls a virtual function of an object made on the host, or a function "
                       "pointer that it reads from an array\nPass a function or lambda as an "
                       "argument, construct the object in the kernel, or use std::variant.");
   }
-  fail_instead(call, FailureKind::assertion,
-               "call through a pointer to a function that is not embedded in this kernel; pass the "
-               "pointer as an argument, from a file that is compiled with Ingot's plugin");
+  fail_for_unknown_function(call);
 }
 
 void want(Job& job, const Origins::Object& slot) {
@@ -145,7 +146,8 @@ SmallVector<Use*> compared_with_functions(const Origins& origins, const Job& job
   SmallVector<Use*> operands;
   for (ICmpInst* test : all_of_kind<ICmpInst>(*job.entry)) {
     for (const unsigned side : {0U, 1U}) {
-      if (any_of(origins.of(test->getOperand(1 - side)), is_function)) {
+      if (callee_name(*test->getOperand(side)) != primitive::host_code &&
+          any_of(origins.of(test->getOperand(1 - side)), is_function)) {
         operands.push_back(&test->getOperandUse(side));
       }
     }
@@ -153,22 +155,66 @@ SmallVector<Use*> compared_with_functions(const Origins& origins, const Job& job
   return operands;
 }
 
+/// Whether an integer may be a pointer to a member function, and not something computed from one.
+bool is_only_moved(const Value& value) {
+  return value.getType()->isIntegerTy(64) &&
+         isa<LoadInst, PHINode, SelectInst, FreezeInst, PtrToIntOperator>(value);
+}
+
+bool may_be_from_memory(const Value& value, const Origins& origins) {
+  if (value.getType()->isPointerTy()) return origins.may_be(&value, Origins::Kind::unknown);
+  if (const auto* bits = dyn_cast<PtrToIntOperator>(&value))
+    return may_be_from_memory(*bits->getPointerOperand(), origins);
+  return !isa<Constant>(value);
+}
+
 /// The host's address of a function would differ from its number, though the function is the same.
-void refuse_addresses_from_memory(Job& job) {
+void translate_addresses_from_memory(Job& job) {
   const Origins origins(*job.entry);
-  for (const Use* operand : compared_with_functions(origins, job)) {
-    const bool from_memory = any_of(origins.of(operand->get()), [](const Origins::Object& object) {
+  for (Use* operand : compared_with_functions(origins, job)) {
+    auto* test = cast<ICmpInst>(operand->getUser());
+    Value* value = operand->get();
+    const bool is_pointer = value->getType()->isPointerTy();
+    if (!may_be_from_memory(*value, origins) ||
+        (!is_pointer && !(test->isEquality() && is_only_moved(*test->getOperand(0)) &&
+                          is_only_moved(*test->getOperand(1))))) {
+      continue;
+    }
+    IRBuilder<> builder(test);
+    const bool surely = any_of(origins.of(value), [](const Origins::Object& object) {
       return object.kind == Origins::Kind::unknown && !object.doubtful;
     });
-    if (!from_memory || !operand->get()->getType()->isPointerTy()) continue;
-    auto* test = cast<Instruction>(operand->getUser());
-    IRBuilder<> builder(test);
-    Value* bits = builder.CreatePtrToInt(operand->get(), builder.getInt64Ty());
-    fail_if(builder.CreateICmpSGT(bits, builder.getInt64(0)), *test, FailureKind::assertion,
-            "it calls or compares a function pointer that the host stored in an array, and that is "
-            "not embedded in this kernel; pass the pointer as an argument");
+    Value* own =
+        emit_own_function(builder, builder.CreateBitOrPointerCast(value, builder.getPtrTy()));
+    operand->set(builder.CreateBitOrPointerCast(own, value->getType()));
+    job.result.wants_host_code |= surely || isa<LoadInst>(value);
+    if (!surely && (is_pointer || !isa<LoadInst>(value))) continue;
+    // An odd number stands for a virtual function.
+    Value* bits = builder.CreatePtrToInt(own, builder.getInt64Ty());
+    Value* is_hosts = builder.CreateICmpSGT(bits, builder.getInt64(0));
+    if (!is_pointer)
+      is_hosts = builder.CreateAnd(is_hosts, builder.CreateIsNull(builder.CreateAnd(bits, 1)));
+    fail_if(is_hosts, *test, FailureKind::assertion, unknown_function_message);
   }
   describe_primitives(*job.module);
+}
+
+/// A recursive function is not inlined, and so does not learn from its callers that it is a guess.
+void mark_guessed_functions(const Job& job) {
+  SetVector<Function*> sure;
+  sure.insert(job.entry);
+  for (std::size_t i = 0; i < sure.size(); ++i) {
+    for (const CallInst* call : all_of_kind<CallInst>(*sure[i])) {
+      if (call->getCalledFunction() != nullptr && !follows_a_guess(*call))
+        sure.insert(call->getCalledFunction());
+    }
+  }
+  for (Function& function : *job.module) {
+    if (sure.contains(&function)) continue;
+    for (Instruction& instruction : instructions(function)) {
+      if (instruction.getDebugLoc()) mark_as_guess(instruction);
+    }
+  }
 }
 
 }  // namespace
@@ -203,8 +249,9 @@ bool resolve_indirect_calls(Job& job) {
 }
 
 void number_functions(Job& job) {
+  mark_guessed_functions(job);
   if (!takes_an_address(job)) return;
-  refuse_addresses_from_memory(job);
+  translate_addresses_from_memory(job);
   for (Function& function : *job.module) {
     const bool pinned = is_contained(job.pinned, &function);
     if (!pinned && !function.hasAddressTaken()) continue;

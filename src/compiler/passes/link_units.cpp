@@ -47,16 +47,45 @@ std::unique_ptr<Module> open_unit(Job& job, const Unit* unit, LLVMContext& conte
   return module;
 }
 
-/// A pinned function may be static, so it is reached through a variable of our own.
-Function* link_pinned(Job& job, const Symbol& symbol) {
-  std::unique_ptr<Module> from = open_unit(job, symbol.unit, job.module->getContext());
-  GlobalValue* function = from->getNamedValue(symbol.name);
-  if (function == nullptr) {
+/// A symbol may be static, so it is reached through a variable of our own.
+GlobalVariable* add_handle(const Job& job, Module& from, const Symbol& symbol, const Twine& name) {
+  GlobalValue* value = from.getNamedValue(symbol.name);
+  if (value == nullptr) {
     throw CompileError("cannot compile kernel '" + job.request.name + "': no code for " +
                        symbol.name + " is embedded in this program");
   }
-  auto* handle = new GlobalVariable(*from, function->getType(), true, GlobalValue::ExternalLinkage,
-                                    function, "ingot.pinned");
+  return new GlobalVariable(from, value->getType(), true, GlobalValue::ExternalLinkage, value,
+                            name);
+}
+
+/// An export has no host to share objects with.
+ArrayRef<HostCode> host_code_of(const Job& job) {
+  return job.is_export() ? ArrayRef<HostCode>() : ArrayRef(job.request.host_code);
+}
+
+std::string host_code_name(std::size_t index) { return "ingot.code." + std::to_string(index); }
+
+/// Links `roots` and the unit's host code in one go, so that they share what is static.
+void link_with_host_code(Job& job, const Unit* unit, std::unique_ptr<Module> from,
+                         SmallVector<GlobalValue*> roots) {
+  for (const auto [index, code] : enumerate(host_code_of(job))) {
+    if (code.symbol.unit == unit)
+      roots.push_back(add_handle(job, *from, code.symbol, host_code_name(index)));
+  }
+  link_symbols(*job.module, std::move(from), roots);
+}
+
+void link_host_code(Job& job) {
+  for (const auto [index, code] : enumerate(host_code_of(job))) {
+    if (const Unit* unit = code.symbol.unit; !is_contained(job.units, unit))
+      link_with_host_code(job, unit, open_unit(job, unit, job.module->getContext()), {});
+    job.host_code.push_back(job.module->getGlobalVariable(host_code_name(index)));
+  }
+}
+
+Function* link_pinned(Job& job, const Symbol& symbol) {
+  std::unique_ptr<Module> from = open_unit(job, symbol.unit, job.module->getContext());
+  GlobalVariable* handle = add_handle(job, *from, symbol, "ingot.pinned");
   link_symbols(*job.module, std::move(from), {handle});
   handle = job.module->getGlobalVariable("ingot.pinned");
   auto* linked = cast<Function>(handle->getInitializer()->stripPointerCastsAndAliases());
@@ -92,6 +121,10 @@ void link_pins(Job& job) {
   for (const PinnedFunction& pin : job.request.functions) {
     if (pin.function.unit != job.request.unit) continue;
     linked[{pin.function.unit, pin.function.name}] = job.module->getFunction(pin.function.name);
+  }
+  for (const auto [code, handle] : zip(job.request.host_code, job.host_code)) {
+    linked[{code.symbol.unit, code.symbol.name}] =
+        handle->getInitializer()->stripPointerCastsAndAliases();
   }
   for (const PinnedFunction& pin : job.request.functions) {
     if (pin.function.unit == nullptr) {
@@ -151,6 +184,8 @@ void prepare_new_code(Job& job, bool is_support) {
     const bool checked = job.request.options.bounds_checks;
     // Before anything is folded.
     ensure_locations(function);
+    if (!is_support) mark_table_reads(function);
+    if (checked && !is_support) check_subscripts(function);
     if (checked && !is_support) define_arithmetic(function);
     if (checked) check_divisions(function);
     lower_x86(function);
@@ -184,7 +219,7 @@ void define_type_information(Module& module) {
 bool is_missing(const GlobalObject& symbol) {
   const StringRef name = symbol.getName();
   return symbol.isDeclaration() && !name.starts_with("llvm.") && !is_libm(name) &&
-         role_of(name) == Role::none;
+         role_of(name) == Role::none && name != primitive::own_table;
 }
 
 bool link_other_files(Job& job) {
@@ -223,12 +258,13 @@ void load_entry(Job& job) {
   job.module->setTargetTriple(from->getTargetTriple());
   job.module->setDataLayout(from->getDataLayout());
   GlobalValue* entry = from->getFunction(name);
-  link_symbols(*job.module, std::move(from), {entry});
+  link_with_host_code(job, job.request.unit, std::move(from), {entry});
   job.entry = job.module->getFunction(name);
   job.block = BlockLayout::of(*job.entry);
 }
 
 void link_units(Job& job) {
+  link_host_code(job);
   link_pins(job);
   prepare_new_code(job, false);
   while (any_of(job.module->global_objects(), is_missing)) {

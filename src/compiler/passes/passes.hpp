@@ -23,6 +23,24 @@ void link_units(Job& job);
 /// In the newly opened code of a unit, replaces each definition that the dynamic linker has
 /// overridden: by a declaration, which then links to the override, or by a refusal.
 void follow_overrides(llvm::Module& module, llvm::ArrayRef<OverriddenSymbol> symbols);
+/// Passes through `ingot_own_table` each pointer to a virtual table that the function reads
+/// through. Needs: the code as Clang wrote it.
+void mark_table_reads(llvm::Function& function);
+/// Gives each use of a virtual table, and each call through a pointer, a branch for each piece of
+/// host code that may be meant. Needs: units linked.
+void route_host_code(Job& job);
+/// Drops the marks and the branches of those two where the pointer is the kernel's own. Returns
+/// whether it changed anything.
+bool fold_own_code(llvm::Module& module);
+/// Turns the other marks into checks, and notes whether the kernel wants host code.
+void check_own_code(Job& job);
+/// Reads the host's addresses from the end of the block. Needs: recursion unrolled.
+void place_host_code(Job& job);
+/// Needs: units linked, and `Job::host_code`.
+void lower_dynamic_casts(Job& job);
+/// Makes the subscripts of standard containers, and of Eigen's, fail as those of a `View` do.
+/// Needs: the code as Clang wrote it.
+void check_subscripts(llvm::Function& function);
 void strip_host_matter(llvm::Function& function);
 /// Replaces the initialisers of static locals by failures. Returns whether there were any. Needs:
 /// other files linked, and the support library not yet.

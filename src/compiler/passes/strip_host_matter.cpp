@@ -83,6 +83,9 @@ void strip_host_matter(Function& function) {
     call->setAttributes(call->getAttributes().removeFnAttributes(function.getContext()));
     if (name == primitive::in_kernel) {
       replace(*call, ConstantInt::getTrue(function.getContext()));
+    } else if (name == "_ZN9__gnu_cxx20__is_single_threadedEv" && isa<CallInst>(call)) {
+      // Or a `shared_ptr` would count its owners without atomics.
+      replace(*call, ConstantInt::getFalse(function.getContext()));
     } else if (name.starts_with("llvm.expect.") || name.starts_with("llvm.threadlocal.address")) {
       replace(*call, call->getArgOperand(0));
     } else if (is_contained({"printf", "__printf_chk", "puts", "putchar"}, name)) {

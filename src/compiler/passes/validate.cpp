@@ -39,10 +39,6 @@ std::string objection_to_symbol(StringRef name) {
     return "it initialises a static local variable, which takes a host\nMake that constexpr, or "
            "pass its value in.";
   }
-  if (name == "__dynamic_cast") {
-    return "it uses dynamic_cast, but a kernel has no type information\nUse a virtual function, or "
-           "static_cast.";
-  }
   if (name.starts_with("_ZNSo") || name.starts_with("_ZStls") || name.contains("ostream")) {
     return call + ", but streams exist only on the host\nUse ingot::println or std::printf.";
   }
