@@ -45,6 +45,7 @@
 #include <ingot/launch/kernel.hpp>
 #include <ingot/launch/launch.hpp>
 #include <ingot/launch/library.hpp>
+#include <ingot/launch/resident.hpp>
 #include <ingot/matrix/matmul.hpp>
 #include <ingot/matrix/matmul2d.hpp>
 #include <ingot/matrix/simdgroup.hpp>

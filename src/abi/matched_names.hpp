@@ -13,6 +13,11 @@ inline constexpr const char* extents = "ingot::detail::Extents";
 inline constexpr const char* strides = "ingot::detail::Strides";
 inline constexpr const char* specialized = "ingot::Specialized";
 inline constexpr const char* view = "ingot::View";
+inline constexpr const char* lent = "ingot::detail::Lent";
+inline constexpr const char* argument = "ingot::detail::Argument";
+// It looks these up in that namespace.
+inline constexpr const char* entry = "kernel_entry";
+inline constexpr const char* lister = "Lister";
 
 /// A kernel of this type is named after the template's argument.
 inline constexpr const char* function = "ingot::detail::Function<";

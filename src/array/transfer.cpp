@@ -1,7 +1,6 @@
 #include "array/transfer.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "array/strided_kernels.hpp"
 #include "runtime/device/crew.hpp"
@@ -9,37 +8,11 @@
 namespace ingot::runtime {
 namespace {
 
-/// A GPU copies pinned memory several times faster than pageable. So large transfers pass through
-/// two pinned buffers of this size: the cores work on one while the GPU works on the other.
-constexpr std::size_t chunk_bytes = std::size_t{16} << 20U;
 /// Up to this, an upload is worth a second copy on the host to spare it a wait.
 constexpr std::size_t small_bytes = std::size_t{1} << 20U;
 
 std::uint64_t push(QueueState& queue, Command&& command, const Use& use) {
   return queue.push(std::move(command), std::span(&use, 1));
-}
-
-Place advanced(const Place& place, std::size_t bytes) {
-  return {place.allocation, place.data + bytes};
-}
-
-/// Smaller for mid-sized transfers, whose first and last chunk overlap with nothing.
-std::size_t chunk_for(std::size_t bytes) {
-  return bytes >= 8 * chunk_bytes ? chunk_bytes : chunk_bytes / 4;
-}
-
-void upload_in_chunks(QueueState& queue, const std::byte* from, const Place& to,
-                      std::size_t bytes) {
-  const std::size_t chunk = chunk_for(bytes);
-  const std::array buffers{Staging(queue, chunk), Staging(queue, chunk)};
-  for (std::size_t at = 0; at < bytes; at += chunk) {
-    const Place buffer = buffers[at / chunk % 2].place();
-    const std::size_t size = std::min(chunk, bytes - at);
-    host_copy(buffer.data, from + at, size);
-    if (at > 0) queue.finish(queue.last_queued());
-    post_copy(queue, buffer, advanced(to, at), size);
-    queue.hurry();
-  }
 }
 
 /// Takes as many buffers as it gets ahead of the GPU.
@@ -50,22 +23,6 @@ void upload_without_waiting(QueueState& queue, const std::byte* from, const Plac
     const Staging buffer(queue, size);
     host_copy(buffer.place().data, from + at, size);
     post_copy(queue, buffer.place(), advanced(to, at), size);
-  }
-}
-
-void download_in_chunks(QueueState& queue, const Place& from, std::byte* to, std::size_t bytes) {
-  const std::size_t chunk = std::min(bytes, chunk_for(bytes));
-  const std::array buffers{Staging(queue, chunk), Staging(queue, bytes > chunk ? chunk : 0)};
-  const auto fetch = [&](std::size_t at) {
-    post_copy(queue, advanced(from, at), buffers[at / chunk % 2].place(),
-              std::min(chunk, bytes - at));
-    queue.hurry();
-  };
-  fetch(0);
-  for (std::size_t at = 0; at < bytes; at += chunk) {
-    queue.synchronize();
-    if (at + chunk < bytes) fetch(at + chunk);
-    host_copy(to + at, buffers[at / chunk % 2].place().data, std::min(chunk, bytes - at));
   }
 }
 
@@ -134,7 +91,11 @@ void download(QueueState& queue, const Place& from, void* to, std::size_t bytes)
     queue.wait(push(queue, {}, {from.allocation, false}));
     host_copy(to, from.data, bytes);
   } else {
-    download_in_chunks(queue, from, static_cast<std::byte*>(to), bytes);
+    fetch_in_chunks(
+        queue, std::span(&from, 1), bytes, [&] { queue.synchronize(); },
+        [&](const std::byte* chunk, std::size_t at, std::size_t size) {
+          host_copy(static_cast<std::byte*>(to) + at, chunk, size);
+        });
   }
 }
 

@@ -210,6 +210,7 @@ void run(Job& job, const Observer& observer) {
   name_scratch(job);
   lower_prints(job);
   job.drop_unused();
+  borrow_globals(job);
   validate(job);
 
   want_initializers(job);
@@ -218,6 +219,10 @@ void run(Job& job, const Observer& observer) {
   settle(job);
   want_used_bits(job);
   if (!job.result.complete()) return;
+  if (attach_host_types(job)) {
+    guard_borrowed(job);
+    if (copy_referents(job)) settle(job);
+  }
   if (guard_pointers(job)) settle(job);
   thaw_values(*job.entry);
   validate_private_memory(job);
@@ -226,6 +231,7 @@ void run(Job& job, const Observer& observer) {
   number_sites(job);
   job.drop_unused();
   describe_block(job);
+  plan_loan(job);
   mark_checked_loads(job);
   mark_common_maths(*job.entry);
   summarize(job);

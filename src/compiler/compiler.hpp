@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,10 @@
 
 #include "abi/facts.hpp"
 #include "abi/kernel_info.hpp"
+
+namespace ingot::abi::loan {
+struct Plan;
+}
 
 namespace ingot::compiler {
 
@@ -75,6 +80,14 @@ struct Span {
   std::uint32_t size;
 };
 
+/// How a kernel treats the host's memory that its block leads to.
+enum class Borrowing : std::uint8_t {
+  with_copies,  ///< What it only reads of single objects is copied into the block.
+  in_place,     ///< Nothing is copied into the block, since a copy could go stale.
+  none,         ///< Its pointers must lead into arrays.
+  everything,   ///< It counts as reading and writing all that it can reach.
+};
+
 struct Request {
   const Unit* unit;
   std::uint64_t index;
@@ -87,6 +100,7 @@ struct Request {
   std::vector<Span> parts{};  ///< Where the callable and each argument lie in the block.
   bool pins_data = true;      ///< Otherwise specialised values are read from the block.
   std::vector<HostCode> host_code{};
+  Borrowing borrowing = Borrowing::with_copies;
 };
 
 /// Somewhere in the argument block or in a host variable.
@@ -172,6 +186,7 @@ struct Analysis {
   std::vector<Place> code_places;  ///< The words of the block and of globals that may be such.
   /// Where in the block the kernel wants the addresses of `Request::host_code`.
   std::optional<std::uint32_t> host_code;
+  std::shared_ptr<const abi::loan::Plan> loan;  ///< Null if the block's type has no pointer.
 
   [[nodiscard]] bool complete() const { return wanted_data.empty() && wanted_functions.empty(); }
 };

@@ -11,6 +11,7 @@
 
 #include <ingot/core/errors.hpp>
 
+#include "abi/host_type.hpp"
 #include "abi/unit_format.hpp"
 #include "base/exit.hpp"
 #include "compiler/libm.hpp"
@@ -38,6 +39,7 @@ struct Registry {
   std::unordered_multimap<std::string_view, const Unit*> definitions;
   std::unordered_multimap<const void*, std::pair<const Unit*, std::string_view>> functions;
   std::map<const void*, Table> tables;  ///< By their ends.
+  std::unordered_map<std::string_view, const void*> listers;
   std::unordered_map<const Unit*, std::unique_ptr<char[]>> unpacked;
   std::vector<Override> overrides;
   bool knows_overrides = false;
@@ -51,6 +53,8 @@ struct Registry {
       for_each_name(unit->function_names, [&](std::string_view name) {
         if (name.starts_with(embedded::table_prefix)) {
           tables.emplace(address[1], Table{unit, name, address[0]});
+        } else if (name.starts_with(abi::loan::lister_prefix)) {
+          listers.emplace(name, *address);
         } else if (name != embedded::table_end) {
           functions.emplace(*address, std::pair(unit, name));
         }
@@ -175,6 +179,12 @@ std::optional<HostCode> find_virtual_table(const void* pointer) {
   return HostCode{{unit, std::string(name)}, static_cast<std::uint32_t>(offset), pointer};
 }
 
+const void* find_lister(std::string_view name) {
+  const auto lock = consult();
+  registry().index();
+  return registry().listers.at(name);
+}
+
 std::vector<OverriddenSymbol> overridden_in(const Unit& unit) {
   const auto lock = consult();
   std::vector<OverriddenSymbol> symbols;
@@ -244,5 +254,6 @@ void ingot_unregister_unit(const ingot::detail::Unit* unit) noexcept {
   registry.definitions.clear();
   registry.functions.clear();
   registry.tables.clear();
+  registry.listers.clear();
   ++ingot::compiler::unloads;
 }

@@ -26,6 +26,9 @@ std::optional<Symbol> find_function(const void* address);
 /// The table that `pointer` leads into, as an object's pointer to its virtual table does.
 std::optional<HostCode> find_virtual_table(const void* pointer);
 
+/// The host's address of the function that lists the memory of a `BorrowedMemory` type.
+const void* find_lister(std::string_view name);
+
 struct OverriddenSymbol {
   std::string name;
   const Unit* replacement;  ///< Null if the override has no embedded code.

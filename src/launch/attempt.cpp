@@ -4,6 +4,7 @@
 #include "launch/facts.hpp"
 #include "launch/launch.hpp"
 #include "launch/listing.hpp"
+#include "launch/loan/loan.hpp"
 #include "runtime/device/backend.hpp"
 
 namespace ingot::launcher {
@@ -58,7 +59,23 @@ void initialize_static_locals(const Program& program) {
   dispatch.executable = variant.executable;
   dispatch.block = binding.block();
   dispatch.uses = binding.uses();
-  runtime::enqueue(device, std::move(dispatch), config);
+  const auto enqueue = [&] { runtime::enqueue(device, std::move(dispatch), config); };
+  if (program.borrows()) [[unlikely]] {
+    binding.loan().run(program, config, dispatch, enqueue);
+  } else {
+    enqueue();
+  }
+}
+
+std::shared_ptr<Program> Attempt::settle(const std::shared_ptr<Program>& first, bool coalesces,
+                                         const std::function<void(Program&)>& visit) {
+  bool runs = true;
+  const auto program = settled(first, call.block, [&](Program& next) -> const Findings* {
+    if (visit) visit(next);
+    runs = observe(next, coalesces);
+    return runs && next.borrows() ? &binding.loan().findings() : nullptr;
+  });
+  return runs ? program : nullptr;
 }
 
 }  // namespace ingot::launcher

@@ -16,6 +16,10 @@ struct Attempt {
 
   /// Checks and binds it, and finds its facts. Returns whether there is anything to run.
   bool observe(const Program& program, bool coalesces);
+  /// Observes the program that suits what it borrows, and returns that; or null if there is nothing
+  /// to run. `visit` sees each one on the way.
+  std::shared_ptr<Program> settle(const std::shared_ptr<Program>& first, bool coalesces,
+                                  const std::function<void(Program&)>& visit = {});
   /// After `observe` with the same program.
   void submit(const Program& program, const Variant& variant);
 };

@@ -5,6 +5,7 @@
 
 #include "abi/launch.hpp"
 #include "launch/checks.hpp"
+#include "launch/loan/loan.hpp"
 #include "runtime/device/backend.hpp"
 #include "runtime/memory/allocation.hpp"
 #include "runtime/memory/view_extents.hpp"
@@ -20,8 +21,7 @@ namespace {
       program.name(),
       "it uses a pointer (" + std::string(address.data()) + ", in " + holder +
           ") to host memory or to a freed array, which a kernel cannot reach.\n"
-          "  Capture by value: [=] in place of [&], and [*this] in a member function.\n"
-          "  Keep data in an Array: to_device(vector) copies it, and wrap(span) shares it.");
+          "  Hold host memory by a std::span, and keep an Array for as long as its views.");
 }
 
 [[noreturn]] void refuse_device(const std::string& kernel, Device device, std::size_t argument,
@@ -41,9 +41,27 @@ std::string holder_of(const compiler::Analysis& analysis, std::uint32_t offset) 
   return "an argument or capture";
 }
 
-/// The arrays' memory, with the narrowest gaps closed until the ranges fit.
-abi::Reach reach_of(std::span<const runtime::Use> uses) {
+[[noreturn]] void refuse_slot(const Program& program, const compiler::PointerSlot& slot,
+                              const void* pointer) {
+  const compiler::Analysis& analysis = program.analysis();
+  if (analysis.loan) {
+    const auto found =
+        std::ranges::find(analysis.loan->names, slot.offset, &abi::loan::Name::offset);
+    if (found != analysis.loan->names.end() && !found->name.empty()) {
+      if (found->is_bare) refuse_bare_pointer(program.name(), found->name, found->container);
+      refuse_pointer(program, "'" + found->name + "'", pointer);
+    }
+  }
+  refuse_pointer(program, holder_of(analysis, slot.offset), pointer);
+}
+
+/// The launch's memory, with the narrowest gaps closed until the ranges fit.
+abi::Reach reach_of(std::span<const runtime::Use> uses, std::span<const Piece> borrowed) {
   std::vector<std::pair<std::uint64_t, std::uint64_t>> spans;
+  for (const Piece& piece : borrowed) {
+    const auto start = reinterpret_cast<std::uintptr_t>(piece.host);
+    spans.emplace_back(start, start + piece.bytes);
+  }
   for (const runtime::Use& use : uses) {
     const auto start = reinterpret_cast<std::uintptr_t>(use.allocation->data);
     spans.emplace_back(start, start + use.allocation->bytes);
@@ -86,6 +104,14 @@ const runtime::Allocation* Reached::add(const void* pointer, bool writes, bool d
   return found->allocation;
 }
 
+Binding::Binding() = default;
+Binding::~Binding() = default;
+
+void Binding::release() {
+  Reached::release();
+  if (loan_) loan_->release();
+}
+
 void Binding::bind(const Program& program, const detail::Call& call, Device device,
                    std::span<const Resource> resources) {
   program_ = &program;
@@ -94,7 +120,7 @@ void Binding::bind(const Program& program, const detail::Call& call, Device devi
   targets_.clear();
   const compiler::Analysis& analysis = program.analysis();
   if (!analysis.globals.empty() || !analysis.patches.empty() || analysis.reach ||
-      analysis.host_code) {
+      analysis.host_code || program.borrows()) {
     copy_.assign(analysis.block_size, {});
     std::memcpy(copy_.data(), call.block, call.size);
     for (const compiler::CopiedGlobal& global : analysis.globals) {
@@ -114,13 +140,26 @@ void Binding::bind(const Program& program, const detail::Call& call, Device devi
     block_ = copy_;
   }
 
+  if (program.borrows()) [[unlikely]] {
+    if (!loan_) loan_ = std::make_unique<Loan>();
+    loan_->take(program, device, copy_.data(), *this);
+    if (loan_->findings().instead) {
+      targets_.resize(analysis.pointers.size());
+      return;
+    }
+  }
+
   for (const compiler::PointerSlot& slot : analysis.pointers) {
+    if (const runtime::Allocation* lent =
+            program.borrows() ? loan_->target_at(slot.offset) : nullptr) {
+      targets_.push_back(lent);
+      continue;
+    }
     const auto* pointer = read<const void*>(slot.offset);
     const runtime::Allocation* target = add(pointer, slot.writes, slot.doubtful);
     if (target != nullptr && target->foreign) check_wrapped(slot, *target);
-    if (target == nullptr && pointer != nullptr && !slot.doubtful) {
-      refuse_pointer(program, holder_of(analysis, slot.offset), pointer);
-    }
+    if (target == nullptr && pointer != nullptr && !slot.doubtful)
+      refuse_slot(program, slot, pointer);
     targets_.push_back(target);
   }
   for (const Resource& resource : resources) {
@@ -145,7 +184,8 @@ void Binding::bind_the_unseen() {
         refuse_launch(program_->name(), runtime::describe_overrun(used.allocation->bytes));
       }
     }
-    const abi::Reach reach = reach_of(uses());
+    const abi::Reach reach =
+        reach_of(uses(), program_->borrows() ? loan_->in_place() : std::span<const Piece>());
     std::memcpy(&copy_[*analysis.reach], &reach, sizeof(reach));
   }
 }

@@ -12,6 +12,8 @@
 
 namespace ingot::launcher {
 
+class Loan;
+
 /// The allocations that a launch points into, which stay alive until `release`.
 class Reached {
  public:
@@ -38,10 +40,20 @@ class Reached {
 /// Using it again for the next launch spares that the heap.
 class Binding : public Reached {
  public:
-  /// Throws a `LaunchError` for a pointer into no allocation.
+  Binding();
+  Binding(const Binding&) = delete;
+  Binding& operator=(const Binding&) = delete;
+  ~Binding();
+
+  /// Throws a `LaunchError` for a pointer that leads into no allocation, and cannot be borrowed. If
+  /// the program borrows, the loan's findings may ask for another program.
   void bind(const Program& program, const detail::Call& call, Device device,
             std::span<const Resource> resources);
 
+  void release();
+
+  /// Only if the program borrows.
+  [[nodiscard]] Loan& loan() const { return *loan_; }
   [[nodiscard]] std::span<const std::byte> block() const { return block_; }
   /// One for each of `Analysis::pointers`; null where that holds no pointer.
   [[nodiscard]] std::span<const runtime::Allocation* const> targets() const { return targets_; }
@@ -59,6 +71,7 @@ class Binding : public Reached {
   void check_wrapped(const compiler::PointerSlot& slot, const runtime::Allocation& wrap);
 
   const Program* program_ = nullptr;
+  std::unique_ptr<Loan> loan_;
   std::vector<std::byte> copy_;
   std::vector<const runtime::Allocation*> targets_;
   std::vector<Index> numbers_;  ///< The extents and strides of the view being checked.

@@ -13,6 +13,7 @@
 #include "launch/facts.hpp"
 #include "launch/launch.hpp"
 #include "launch/listing.hpp"
+#include "launch/loan/loan.hpp"
 #include "launch/shipping.hpp"
 #include "runtime/device/backend.hpp"
 
@@ -83,7 +84,14 @@ CompiledKernel::CompiledKernel(const detail::Call& call, const CompileOptions& o
   };
   if (!settings().ship.empty())
     on_own_stack([&] { launcher::ship_kernel(whole, options, on, facts_of); });
-  const std::shared_ptr<launcher::Program> program = launcher::find_program(whole, options, on);
+  std::shared_ptr<launcher::Program> program = launcher::find_program(whole, options, on);
+  if (program->borrows() && !known_bytes) {
+    launcher::Binding binding;
+    program = settled(program, call.block, [&](const launcher::Program& next) {
+      binding.bind(next, call, on, {});
+      return next.borrows() ? &binding.loan().findings() : nullptr;
+    });
+  }
   const abi::Facts facts = facts_of(*program, launcher::running_target(on, options).coalesces);
   compiled_ =
       std::make_shared<Compiled>(Compiled{options, program, program->variant(on, facts), unloads});

@@ -120,6 +120,13 @@ Dim3 threads_for(const Program& program, const Launch& config, const CompileOpti
   return chosen;
 }
 
+/// No other variant may serve in its place, since what it borrows decides which program it is.
+[[gnu::noinline]] void run_borrowing(Attempt& attempt, const std::shared_ptr<Program>& first,
+                                     bool coalesces) {
+  if (const std::shared_ptr<Program> program = attempt.settle(first, coalesces))
+    attempt.submit(*program, *program->variant(attempt.device, attempt.facts));
+}
+
 [[gnu::always_inline]] inline void run(Attempt& attempt, Memo& memo, const Compiled* compiled) {
   const auto& [call, config, options, device, binding, facts, dispatch] = attempt;
   Memo::Recent* found = memo.find(call, options, device, Effort::look);
@@ -134,6 +141,10 @@ Dim3 threads_for(const Program& program, const Launch& config, const CompileOpti
         nullptr};
   }
   const std::shared_ptr<Program>& program = recent.program;
+  if (program->borrows()) [[unlikely]] {
+    run_borrowing(attempt, program, recent.coalesces);
+    return;
+  }
   if (memo.wants_general && substitute(attempt, program)) return;
   if (!attempt.observe(*program, recent.coalesces)) return;
   if (compiled != nullptr && compiled->program == program && compiled->variant->device == device &&

@@ -7,6 +7,7 @@
 
 #include <ingot/launch/cache.hpp>
 
+#include "abi/loan.hpp"
 #include "base/own_stack.hpp"
 #include "base/round_up.hpp"
 #include "base/settings.hpp"
@@ -153,6 +154,7 @@ std::shared_ptr<Program> Program::make(Request request, Effort effort) {
   if (!units) throw CompileError("a library that kernel '" + request.name + "' needs was unloaded");
   program->request_ = std::move(request);
   program->units_ = std::move(*units);
+  program->borrows_ = analysis.loan && analysis.loan->borrows();
   program->analysis_key_ = key;
   program->key_ = key + to_bytes(analysis.links);
   return program;
@@ -270,6 +272,29 @@ std::shared_ptr<Program> Program::with_host_code(std::span<const void* const> ad
     });
     return on_own_stack([&] { return make(std::move(request), effort); });
   });
+}
+
+std::shared_ptr<Program> Program::with_borrowing(compiler::Borrowing borrowing) {
+  return by_borrowing_[static_cast<std::size_t>(borrowing)].get([&] {
+    Request request = request_;
+    request.borrowing = borrowing;
+    return make(std::move(request), Effort::compile);
+  });
+}
+
+std::shared_ptr<Program> Program::with_most_code() {
+  const std::scoped_lock lock(mutex_);
+  return most_code_ ? most_code_ : shared_from_this();
+}
+
+void Program::note_most_code(std::shared_ptr<Program> program) {
+  // What is pinned holds only for one launch.
+  if (program->request_.data.size() != request_.data.size() ||
+      program->request_.functions.size() != request_.functions.size()) {
+    return;
+  }
+  const std::scoped_lock lock(mutex_);
+  most_code_ = std::move(program);
 }
 
 std::shared_ptr<Program> Program::next(const void* block, Effort effort) {

@@ -66,6 +66,12 @@ class Program : public std::enable_shared_from_this<Program> {
   std::shared_ptr<Program> with_host_code(std::span<const void* const> addresses, Effort effort);
   /// The one that has what this one wants of the block and of globals; this one if that is nothing.
   std::shared_ptr<Program> next(const void* block, Effort effort);
+  /// The one that borrows in another way. It may be incomplete.
+  std::shared_ptr<Program> with_borrowing(compiler::Borrowing borrowing);
+  /// The one last noted, whose host code is likely to be what the next launch needs; or this one.
+  std::shared_ptr<Program> with_most_code();
+  void note_most_code(std::shared_ptr<Program> program);
+  [[nodiscard]] bool borrows() const { return borrows_; }
 
   /// The variant for launches like this one.
   std::shared_ptr<const Variant> variant(Device device, const abi::Facts& facts,
@@ -122,10 +128,13 @@ class Program : public std::enable_shared_from_this<Program> {
   std::atomic<bool> is_shipped_ = false;
   std::atomic<int> waits_ = 0;
   Lazy<Program> unpinned_;
+  std::array<Lazy<Program>, 4> by_borrowing_;
+  bool borrows_ = false;
 
   std::mutex mutex_;  ///< Guards what follows. Each list has the most recently used first.
   std::vector<std::pair<std::string, std::shared_ptr<Lazy<Program>>>> pinned_;
   std::vector<std::pair<std::vector<const void*>, std::shared_ptr<Lazy<Program>>>> with_code_;
+  std::shared_ptr<Program> most_code_;
   Slots variants_;
   Slots generals_;
   Slots shipped_;  ///< These stay empty.

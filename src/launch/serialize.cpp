@@ -1,7 +1,9 @@
 #include "launch/serialize.hpp"
 
-#include <cstring>
 #include <type_traits>
+
+#include "abi/loan.hpp"
+#include "base/pack.hpp"
 
 namespace ingot::launcher {
 namespace {
@@ -14,6 +16,11 @@ concept Is = std::is_same_v<std::remove_const_t<T>, U>;
 // Each of these hands a struct's members to `io`, for writing or for reading. Binding them by
 // position makes a member that is added later a compile error here.
 
+void members(auto& io, auto& value)
+  requires requires { OwnRules::apply(io, value); }
+{
+  OwnRules::apply(io, value);
+}
 void members(auto& io, Is<Site> auto& site) {
   auto& [kind, message, backtrace] = site;
   io(kind, message, backtrace);
@@ -38,10 +45,10 @@ void members(auto& io, Is<PointerSlot> auto& slot) {
 void members(auto& io, Is<Analysis> auto& analysis) {
   auto& [links, data, functions, info, bitcode, size, globals, patches, pointers, blind,
          synchronizes, reach, extents, strides, counts, threadgroup, slots, chosen, places, notes,
-         rounds, agree, simd, loops, wants_code, code_places, host_code] = analysis;
+         rounds, agree, simd, loops, wants_code, code_places, host_code, loan] = analysis;
   io(links, data, functions, info, bitcode, size, globals, patches, pointers, blind, synchronizes,
      reach, extents, strides, counts, threadgroup, slots, chosen, places, notes, rounds, agree,
-     simd, loops, wants_code, code_places, host_code);
+     simd, loops, wants_code, code_places, host_code, loan);
 }
 void members(auto& io, Is<Binary> auto& binary) {
   auto& [code, symbol, threadgroup, private_bytes, in_memory, as_text, early, threads, tile, lanes,
@@ -73,10 +80,10 @@ void members(auto& io, const CompileOptions& options) {
   io(name, fastmath, debug, level, inlined, checks, required.value_or(Dim3(0)), most.value_or(0));
 }
 void members(auto& io, const Request& request) {
-  const auto& [unit, index, rank, name, options, data, functions, traits, parts, pins, code] =
-      request;
+  const auto& [unit, index, rank, name, options, data, functions, traits, parts, pins, code,
+               borrowing] = request;
   io(unit, index, rank, name, options, data, functions, traits.values, traits.is_export, parts,
-     pins, code);
+     pins, code, borrowing);
 }
 
 void members(auto& io, Is<metal::Type> auto& type) {
@@ -104,82 +111,15 @@ void members(auto& io, const metal::Source& source) {
   io(source.text, source.path, source.only, source.preprocessed, defines, include_paths, fastmath);
 }
 
-template <class T>
-concept Optional = requires(T optional) { optional.has_value(); };
-
-template <class T>
-concept Plain = std::has_unique_object_representations_v<T> && !std::is_pointer_v<T>;
-
-template <class T>
-concept Sequence = requires(T sequence) { sequence.resize(0); };
-
-struct Writer {
-  std::string bytes;
-
-  void operator()(const auto&... values) { (put(values), ...); }
-
-  template <class T>
-  void put(const T& value) {
-    if constexpr (Plain<T>) {
-      bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
-    } else if constexpr (std::is_same_v<T, std::string>) {
-      put(value.size());
-      bytes += value;
-    } else if constexpr (Sequence<T>) {
-      put(value.size());
-      for (const auto& element : value) put(element);
-    } else if constexpr (Optional<T>) {
-      put(value.has_value());
-      if (value) put(*value);
-    } else {
-      members(*this, value);
-    }
-  }
+struct Rules {
+  static void apply(auto& io, auto& value) { members(io, value); }
 };
 
-struct Reader {
-  std::string_view bytes;
-
-  void operator()(auto&... values) { (get(values), ...); }
-
-  void take(void* into, std::size_t size) {
-    bytes.remove_prefix(bytes.copy(static_cast<char*>(into), size));
-  }
-
-  template <class T>
-  void get(T& value) {
-    if constexpr (Plain<T>) {
-      take(&value, sizeof(T));
-    } else if constexpr (Sequence<T>) {
-      std::size_t size = 0;
-      get(size);
-      value.resize(size);
-      if constexpr (std::is_same_v<T, std::string>) {
-        take(value.data(), size);
-      } else {
-        for (auto& element : value) get(element);
-      }
-    } else if constexpr (Optional<T>) {
-      bool present = false;
-      get(present);
-      if (present) get(value.emplace());
-    } else {
-      members(*this, value);
-    }
-  }
-};
-
-std::string written(const auto& value) {
-  Writer writer;
-  writer(value);
-  return std::move(writer.bytes);
-}
+std::string written(const auto& value) { return pack<Rules>(value); }
 
 template <class T>
 T read(std::string_view bytes) {
-  T value;
-  Reader{bytes}(value);
-  return value;
+  return unpack<T, Rules>(bytes);
 }
 
 }  // namespace

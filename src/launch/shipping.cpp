@@ -29,7 +29,9 @@ std::shared_ptr<Program> ship_analyses(std::shared_ptr<Program> program, const v
 
 void ship_general(Program& first, std::shared_ptr<Program> program, const targets::Target& target,
                   Device device, Dim3 threads) {
-  if (!program->analysis().variants_agree || program->request().options.opt_level == 0) return;
+  if (!program->analysis().variants_agree || program->borrows() ||
+      program->request().options.opt_level == 0)
+    return;
   if (std::shared_ptr<Program> general = general_program(first, Effort::compile)) {
     general->ship_analysis();
     program = std::move(general);
@@ -75,7 +77,8 @@ void ship_and_run(Attempt& attempt, const std::function<void()>& run) {
   if (const Index bytes = room_to_make(program->analysis(), config.threadgroup_memory, device)) {
     program = ship_analyses(first_program(call, options, device, bytes, target), call.block);
   }
-  if (!attempt.observe(*program, target->coalesces)) return;
+  program = attempt.settle(program, target->coalesces, &Program::ship_analysis);
+  if (!program) return;
   program->ship_variant(*target, device, facts);
   ship_general(*first, program, *target, device, facts.threads);
 

@@ -21,7 +21,7 @@ bool may_substitute(const Attempt& attempt) {
 
 std::shared_ptr<const Variant> find_other(Attempt& attempt, const std::shared_ptr<Program>& program,
                                           Effort effort) {
-  if (!program) return nullptr;
+  if (!program || program->borrows()) return nullptr;
   const Device device = attempt.device;
   try {
     if (!attempt.observe(*program, targets::choose(device).coalesces) ||

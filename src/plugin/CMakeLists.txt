@@ -4,7 +4,8 @@ add_compile_options(-fno-sanitize=all -Wno-return-type-c-linkage)
 add_link_options(-fno-sanitize=all)
 
 ingot_layer(plugin USES abi)
-add_library(ingot_pass MODULE embed.cpp fields.cpp pass.cpp static_locals.cpp unit.cpp)
+add_library(ingot_pass MODULE embed.cpp fields.cpp front_end.cpp known_types.cpp pass.cpp
+  source_types.cpp static_locals.cpp type_nodes.cpp unit.cpp)
 target_link_libraries(ingot_pass PRIVATE ingot_plugin_headers ingot_llvm_headers)
 
 add_library(ingot_plugin MODULE loader.cpp)
@@ -13,8 +14,8 @@ add_dependencies(ingot_plugin ingot_pass)
 
 # Asking for remarks, though the pattern matches no pass, makes Clang track source lines without
 # emitting debug information. The hash in the pattern tells build caches that the plugin changed.
-file(GLOB plugin_sources *.cpp *.hpp ../abi/matched_names.hpp ../abi/primitives.hpp
-  ../abi/static_locals.hpp ../abi/unit_format.hpp
+file(GLOB plugin_sources *.cpp *.hpp ../abi/host_type.hpp ../abi/matched_names.hpp
+  ../abi/primitives.hpp ../abi/static_locals.hpp ../abi/unit_format.hpp
   ${PROJECT_SOURCE_DIR}/include/ingot/detail/launch/source.hpp)
 set(stamp ${PROJECT_VERSION})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plugin_sources})

@@ -275,9 +275,24 @@ void strip_host_matter(Module& copy, ArrayRef<std::string> addressed) {
   for (Function& function : copy) drop_needless_detail(function);
 }
 
+/// Comes after debug information is stripped, which rewrites every named node.
+void add_types(Module& module, Module& copy, ValueToValueMapTy& copies, TypeNodes& types,
+               Embedding& result) {
+  for (const GlobalObject& symbol : module.global_objects()) {
+    auto* twin = dyn_cast_or_null<GlobalObject>(copies.lookup(&symbol));
+    if (twin != nullptr && twin->hasMetadata(embedded::fields_metadata))
+      twin->setMetadata(abi::loan::type_metadata, types.of(symbol));
+  }
+  types.list_classes(copy);
+  for (Function* lister : types.listers()) {
+    result.functions.push_back(lister);
+    result.function_names.push_back(lister->getName().str());
+  }
+}
+
 }  // namespace
 
-Embedding embed(Module& module, ArrayRef<Function*> entries) {
+Embedding embed(Module& module, ArrayRef<Function*> entries, TypeNodes& types) {
   Reach reach;
   for (const Function* entry : entries) reach.add(*entry);
 
@@ -326,6 +341,7 @@ Embedding embed(Module& module, ArrayRef<Function*> entries) {
     describe_entry(*cast<Function>(copies[entry]), index, module);
   }
   strip_host_matter(*copy, result.function_names);
+  add_types(module, *copy, copies, types, result);
   raw_string_ostream stream(result.bitcode);
   BitcodeWriter writer(stream);
   writer.writeModule(*copy);

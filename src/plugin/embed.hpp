@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "plugin/type_nodes.hpp"
+
 namespace ingot::plugin {
 
 /// The device's copy of a file, and the host's symbols that it refers to.
@@ -18,6 +20,6 @@ struct Embedding {
 };
 
 /// Copies what `entries` reach, and what a kernel in another file could reach. Empty if nothing.
-Embedding embed(llvm::Module& module, llvm::ArrayRef<llvm::Function*> entries);
+Embedding embed(llvm::Module& module, llvm::ArrayRef<llvm::Function*> entries, TypeNodes& types);
 
 }  // namespace ingot::plugin

@@ -177,6 +177,8 @@ class Walker {
       }
     } else if (is_named(record, abi::matched::specialized)) {
       pin_data(&record, offset, FieldKind::specialized);
+    } else if (is_named(record, abi::matched::lent)) {
+      walk(record.getElementType(0)->getStructElementType(0), offset);
     } else if (is_union(record)) {
       // LLVM's type has only one of the members.
       if (size >= sizeof(void*)) fields.push_back({offset, size, FieldKind::variant});

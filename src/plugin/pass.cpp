@@ -57,7 +57,8 @@ struct EmbedKernels : PassInfoMixin<EmbedKernels> {
     SetVector<Function*> entries;
     for (const CallBase* call : requests) entries.insert(cast<Function>(call->getArgOperand(0)));
 
-    const Embedding embedding = embed(module, entries.getArrayRef());
+    TypeNodes types(module);
+    const Embedding embedding = embed(module, entries.getArrayRef(), types);
     if (embedding.bitcode.empty()) return PreservedAnalyses::all();
     module.getOrInsertNamedMetadata(done_marker);
 

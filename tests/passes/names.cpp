@@ -78,6 +78,10 @@ TEST(MatchedNames, AreThoseOfTheClasses) {
   EXPECT_EQ(name_of<ingot::detail::Strides<1>>(), matched::strides);
   EXPECT_EQ(name_of<ingot::Specialized<int>>(), matched::specialized);
   EXPECT_EQ(name_of<ingot::View<int>>(), matched::view);
+  EXPECT_EQ(name_of<ingot::detail::Lent<int>>(), matched::lent);
+  EXPECT_EQ((name_of<ingot::detail::Argument<0, int>>()), matched::argument);
+  EXPECT_EQ(name_of<ingot::detail::Lister<int>>(),
+            std::string("ingot::detail::") + matched::lister);
   EXPECT_EQ(name_of<ingot::detail::Function<0>>() + '<', matched::function);
   EXPECT_TRUE(name_of<ingot::View<int>>().starts_with(matched::own_namespace));
 }

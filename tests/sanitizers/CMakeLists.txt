@@ -15,7 +15,8 @@ list(FILTER runtime_sources EXCLUDE REGEX "_kernels\\.cpp$")
 set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/targets/registry.cpp
   PROPERTY COMPILE_DEFINITIONS device_kinds=real_device_kinds)
 get_target_property(fake_sources ingot_fake SOURCES)
-file(GLOB test_sources CONFIGURE_DEPENDS ../arrays/*.cpp ../runtime/*.cpp ../support/main.cpp)
+file(GLOB test_sources CONFIGURE_DEPENDS ../arrays/*.cpp ../borrowing/*.cpp ../runtime/*.cpp
+  ../support/main.cpp)
 list(FILTER test_sources EXCLUDE REGEX "/process\\.cpp$")
 list(APPEND test_sources fake_device.cpp)
 # For the linter, which does not see the programs below.

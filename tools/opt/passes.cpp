@@ -29,6 +29,12 @@ void on_job(Subject& s) {
 }
 
 template <auto pass>
+void borrowing(Subject& s) {
+  attach_host_types(s.job);
+  pass(s.job);
+}
+
+template <auto pass>
 void on_entry(Subject& s) {
   pass(s.entry());
 }
@@ -146,8 +152,13 @@ constexpr Pass table[] = {
      on_entry<allocate_thread_state>},
     {"name_scratch", "compiler/passes/threadgroup_memory.cpp", on_job<name_scratch>},
     {"lower_prints", "compiler/passes/lower_prints.cpp", on_job<lower_prints>},
+    {"borrow_globals", "compiler/passes/borrow_globals.cpp", on_job<borrow_globals>},
     {"validate", "compiler/passes/validate.cpp", on_job<validate>},
     {"append_globals", "compiler/passes/append_globals.cpp", on_job<append_globals>},
+    {"attach_host_types", "compiler/passes/attach_host_types.cpp", on_job<attach_host_types>},
+    {"guard_borrowed", "compiler/passes/guard_borrowed.cpp", borrowing<guard_borrowed>},
+    {"copy_referents", "compiler/passes/copy_referents.cpp", borrowing<copy_referents>},
+    {"plan_loan", "compiler/passes/plan_loan.cpp", borrowing<plan_loan>},
     {"share_block_copies", "compiler/passes/share_block_copies.cpp", on_entry<share_block_copies>},
     {"guard_pointers", "compiler/passes/guard_pointers.cpp", on_job<guard_pointers>},
     {"validate_private_memory", "compiler/passes/validate.cpp", on_job<validate_private_memory>},

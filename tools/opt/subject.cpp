@@ -5,6 +5,7 @@
 #include <llvm/IR/Verifier.h>
 
 #include "abi/stray_pointers.hpp"
+#include "compiler/analysis/host_types.hpp"
 #include "compiler/bitcode.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/passes/passes.hpp"
@@ -47,6 +48,8 @@ const auto pinned_data = list<std::string>("pin", "offset=hex", "Bytes of the bl
 const auto overrides = list<std::string>("overridden", "symbol", "The program overrides it");
 const auto host_code =
     list<std::string>("host-code", "symbol[+offset]", "The host's data may hold its address");
+const auto references = list<unsigned>(
+    "reference", "offset", "In the block, to a struct of a std::vector<double> and four longs");
 const auto function_constants =
     list<std::string>("constant", "symbol[=hex]", "A function constant of Metal, and its bytes");
 
@@ -70,6 +73,33 @@ Request request_of_options() {
     if (offset.getAsInteger(10, data.offset)) throw CompileError("write --pin=offset=hex");
   }
   return request;
+}
+
+void add_reference(Function& entry, unsigned offset) {
+  using abi::loan::Hold, abi::loan::Kind;
+  const HostMember values{{.kind = Kind::range,
+                           .hold = Hold::alone,
+                           .extent = 8,
+                           .companions = {8, 16},
+                           .header_bytes = 24,
+                           .name = "values"},
+                          HostType{8, 8}.to_node(entry.getContext())};
+  const HostMember reference{{.kind = Kind::object, .hold = Hold::bound},
+                             HostType{56, 8, false, {values}}.to_node(entry.getContext())};
+  add_to_block_type(entry, {.members = {reference}}, offset, "object");
+}
+
+void print_plan(const abi::loan::Plan& plan, raw_ostream& out) {
+  for (const abi::loan::Global& global : plan.globals) out << "; global at " << global.to << '\n';
+  for (const abi::loan::Copy& copy : plan.copies) {
+    out << "; copy of " << copy.size << " bytes from " << copy.from << " to " << copy.to << '\n';
+  }
+  for (const abi::loan::Count& count : plan.counts) out << "; size at " << count.to << '\n';
+  for (const abi::loan::Region& region : plan.regions) {
+    if (region.name.empty()) continue;
+    out << "; borrows " << region.name << (region.writes ? ": written" : ": read")
+        << (region.race.empty() ? "\n" : " in a race\n");
+  }
 }
 
 Function& entry_of(Module& module) {
@@ -106,6 +136,7 @@ void print_results(const Analysis& result, raw_ostream& out) {
   for (const WantedData& data : result.wanted_data) {
     (out << "; wants bits 0x").write_hex(data.bits) << " of the byte at " << data.offset << '\n';
   }
+  if (result.loan) print_plan(*result.loan, out);
   if (result.wants_host_code) out << "; wants host code\n";
   for (const Place& place : result.code_places) out << "; perhaps code at " << place.offset << '\n';
   for (const Place& place : result.wanted_functions) {
@@ -147,6 +178,7 @@ Subject::Subject(std::unique_ptr<Module> module)
     job.host_code.push_back(new GlobalVariable(*job.module, symbol->getType(), true,
                                                GlobalValue::ExternalLinkage, symbol, "handle"));
   }
+  for (const unsigned offset : references) add_reference(entry(), offset);
   for (const std::string& name : overrides) overridden.push_back({name, nullptr, ""});
   for (const StringRef constant : function_constants) {
     const auto [symbol, hex] = constant.split('=');

@@ -28,9 +28,9 @@ void run_as(const Launch& config, const Queue& queue, Index groups, Index thread
 template <class Element, class Space, class Callable, class Monoid>
 Finished<Monoid> fold_indices(const Launch& config, const IndexPlan& plan, const Space& indices,
                               const Callable& f, const Monoid& monoid) {
-  using F = kernel_type<Callable>;
+  using F = detail::Unlent<detail::Stored<Callable>>;
   using State = typename Monoid::State;
-  using Source = IndexValues<Element, Space, F, Monoid>;
+  using Source = IndexValues<Element, Space, detail::Stored<Callable>, Monoid>;
   if (indices.size() == 0) {
     plan.queue.synchronize();
     return detail::by_default([&] { return monoid.finish(Monoid::identity()); });
@@ -39,7 +39,7 @@ Finished<Monoid> fold_indices(const Launch& config, const IndexPlan& plan, const
   const Array<Finished<Monoid>, 0> result(Shape<0>{}, device, Storage::shared);
   if (plan.gpu) {
     run_as<F>(config, plan.queue, plan.groups, scan_teams * Index{detail::simd_width}, [&] {
-      return FoldWhole<Source, Monoid>{{indices, kernel_convert(f), monoid},
+      return FoldWhole<Source, Monoid>{{indices, detail::to_stored(f), monoid},
                                        plan.length / (Index{detail::simd_width} * plan.width),
                                        {plan.width},
                                        {plan.groups, device},
@@ -49,7 +49,7 @@ Finished<Monoid> fold_indices(const Launch& config, const IndexPlan& plan, const
     const Array<State> partials(plan.groups, device);
     run_as<F>(config, plan.queue, plan.groups, 1, [&] {
       return FoldChunks<Source, Monoid>{
-          {indices, kernel_convert(f), monoid}, plan.length, partials.data()};
+          {indices, detail::to_stored(f), monoid}, plan.length, partials.data()};
     });
     run_as<F>(config, plan.queue, 1, 1, [&] {
       return FoldPartials<Monoid>{monoid, partials.data(), plan.groups, result.data()};
@@ -66,7 +66,7 @@ auto result_type(std::index_sequence<D...> /*dims*/)
 template <class Given, class Init, class Callable, class Op>
 auto reduce_indices(const Launch& config, const Given& range, const Init& init, const Callable& f,
                     const Op& op) {
-  using F = kernel_type<Callable>;
+  using F = detail::Unlent<detail::Stored<Callable>>;
   constexpr int rank = Given::rank;
   if constexpr (!detail::accepts<F, rank>()) {
     static_assert(sizeof(F) == 0,

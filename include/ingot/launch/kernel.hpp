@@ -82,17 +82,20 @@ Kernel<F, Types<Ps...>> compile_from_types(const CompileOptions& options, Variab
                 "compile needs the values that are to be specialised");
   const struct {
     Extents<0> range;
-    kernel_type<F> callable;
+    Stored<F> callable;
     Arguments<> arguments;
-  } start{{}, kernel_convert(callable), {}};
-  Call call = call_of(static_cast<const Block<0, kernel_type<F>, Ps...>*>(nullptr));
+  } start{{}, to_stored(callable), {}};
+  Call call =
+      call_of(static_cast<
+              const Block<0, Stored<F>, std::conditional_t<MayOwnMemory<Ps>, Lent<Ps>, Ps>...>*>(
+          nullptr));
   call.block = &start;
   return {callable, variables, call, options, Index{sizeof(start)}};
 }
 
 template <class Parameters, class F, class... Args>
 Kernel<F, Parameters> compile(const CompileOptions& options, Variables variables, const F& callable,
-                              const Args&... args) {
+                              Args&... args) {
   if constexpr (sizeof...(Args) == 0 && !std::is_void_v<Parameters> &&
                 !std::is_same_v<Parameters, Types<>>) {
     return compile_from_types(options, variables, callable, Parameters{});
@@ -110,14 +113,14 @@ Kernel<F, Parameters> compile(const CompileOptions& options, Variables variables
 /// Compiles `f` for the current device, for launches with arguments like these. Without arguments,
 /// compiles it for its parameter types and for separate, contiguous arrays.
 template <auto f, class... Args>
-auto compile(const CompileOptions& options = {}, const Args&... args) {
+auto compile(const CompileOptions& options = {}, Args&&... args) {
   return detail::compile<detail::ParametersOf<decltype(f)>>(options, {}, detail::Function<f>{},
                                                             args...);
 }
 
 /// The same for a lambda, function object or function pointer.
 template <class F, class... Args>
-auto compile(const CompileOptions& options, F&& callable, const Args&... args) {
+auto compile(const CompileOptions& options, F&& callable, Args&&... args) {
   using Callable = std::decay_t<F>;
   return detail::compile<detail::ParametersOf<Callable>, Callable>(
       options, detail::variables_among<F>, callable, args...);

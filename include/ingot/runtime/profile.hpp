@@ -19,6 +19,8 @@ struct INGOT_API Profile {
     int queue = 0;
     double start = 0;  ///< Since the profile began.
     double seconds = 0;
+    Index bytes_to_device = 0;  ///< Of the host's memory, which a kernel borrowed.
+    Index bytes_to_host = 0;    ///< Of that, what it may have written.
   };
 
   /// All events of one name on one device.
@@ -29,6 +31,8 @@ struct INGOT_API Profile {
     double total = 0;
     double shortest = 0;
     double longest = 0;
+    Index bytes_to_device = 0;
+    Index bytes_to_host = 0;
   };
 
   std::vector<Event> events;  ///< By start.

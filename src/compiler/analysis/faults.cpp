@@ -12,6 +12,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include "abi/loan.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/source_place.hpp"
@@ -42,8 +43,9 @@ class Proof {
   }
 
   [[nodiscard]] bool reads_checked_element(LoadInst& load) const {
-    return is_checked_element(load, load.getPointerOperand(),
-                              layout_.getTypeStoreSize(load.getType()));
+    const std::uint64_t bytes = layout_.getTypeStoreSize(load.getType());
+    return is_checked_element(load, load.getPointerOperand(), bytes) ||
+           is_checked_in_container(load, bytes);
   }
 
  private:
@@ -97,11 +99,7 @@ class Proof {
                                         std::uint64_t bytes) const {
     SmallMapVector<Value*, APInt, 4> terms;
     APInt inside(64, 0);
-    while (auto* step = dyn_cast<GEPOperator>(pointer)) {
-      if (!step->collectOffset(layout_, 64, terms, inside)) return false;
-      pointer = step->getPointerOperand();
-    }
-    const std::optional<std::uint64_t> source = source_of(pointer);
+    const std::optional<std::uint64_t> source = start_of(pointer, terms, inside);
     const auto view = find_if(job_.result.pointers,
                               [&](const PointerSlot& slot) { return slot.offset == source; });
     if (view == job_.result.pointers.end() || view->view_rank == 0 || view->doubtful) return false;
@@ -128,6 +126,39 @@ class Proof {
       return is_checked(access, index != nullptr ? index : number(0),
                         view->offset + ((1 + dimension.index()) * sizeof(Index)));
     });
+  }
+
+  /// The same for a vector or a span in the block.
+  [[nodiscard]] bool is_checked_in_container(LoadInst& load, std::uint64_t bytes) const {
+    if (!job_.result.loan || !job_.result.loan->borrows()) return false;
+    const abi::loan::Plan& plan = *job_.result.loan;
+    SmallMapVector<Value*, APInt, 4> terms;
+    APInt inside(64, 0);
+    const std::optional<std::uint64_t> source = start_of(load.getPointerOperand(), terms, inside);
+    const auto& members = plan.regions.front().members;
+    const auto member = find_if(members, [&](const abi::loan::Member& candidate) {
+      return source && std::cmp_equal(candidate.offset, *source) && candidate.conditions.empty() &&
+             is_contained({abi::loan::Kind::range, abi::loan::Kind::counted}, candidate.kind) &&
+             candidate.extent != 0 && candidate.target != abi::loan::no_target;
+    });
+    if (member == members.end() || terms.size() != 1) return false;
+    const auto count = std::ranges::find(plan.counts, source, &abi::loan::Count::begin);
+    const std::uint64_t element = plan.regions[member->target].element_bytes;
+    return terms.front().second == element && inside.ult(element) &&
+           bytes <= element - inside.getZExtValue() &&
+           is_checked(load, terms.front().first,
+                      count != plan.counts.end() ? count->to : member->offset + member->extent);
+  }
+
+  /// Where in the block the pointer that `pointer` is an offset from lies.
+  [[nodiscard]] std::optional<std::uint64_t> start_of(Value* pointer,
+                                                      SmallMapVector<Value*, APInt, 4>& terms,
+                                                      APInt& inside) const {
+    while (auto* step = dyn_cast<GEPOperator>(pointer)) {
+      if (!step->collectOffset(layout_, 64, terms, inside)) return std::nullopt;
+      pointer = step->getPointerOperand();
+    }
+    return source_of(pointer);
   }
 
   [[nodiscard]] Value* number(std::uint64_t value) const {

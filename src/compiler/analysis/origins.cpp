@@ -50,7 +50,7 @@ bool Origins::is_followed(const Value* value) {
                                         only_moves_values(*instruction)));
 }
 
-Origins::Origins(Function& function) : layout_(function.getDataLayout()) {
+Origins::Origins(Function& function) : layout_(function.getDataLayout()), regions_(function) {
   holders_[function.getArg(0)] = BlockLayout::of(function);
   const ReversePostOrderTraversal<Function*> blocks(&function);
   for (const auto [index, block] : enumerate(blocks)) order_[block] = index;
@@ -74,6 +74,12 @@ SmallVector<Origins::Object, 2> Origins::of(const Value* pointer) const {
     for (const Place& place : set->second) {
       if (place.kind == slot) {
         found.append(slots_of(place, as_pointer));
+      } else if (place.kind == borrowed) {
+        const Regions::Region& region = regions_[place.region];
+        const auto offset = static_cast<std::uint32_t>(region.via->offset);
+        found.push_back(region.is_slot ? Object{slot, place.value, offset,
+                                                place.doubtful || !region.via->conditions.empty()}
+                                       : Object{borrowed, nullptr, 0, place.doubtful});
       } else if (place.kind != null && (as_pointer || place.kind != unknown)) {
         found.push_back({place.kind, place.value, 0, place.doubtful});
       }
@@ -91,6 +97,16 @@ SmallVector<Origins::Object, 2> Origins::of(const Value* pointer) const {
     objects[position->second].doubtful &= object.doubtful;
   }
   return objects;
+}
+
+SmallVector<Origins::Borrowed, 2> Origins::borrowed_in(const Value* value) const {
+  SmallVector<Borrowed, 2> found;
+  if (const auto set = sets_.find(value); set != sets_.end()) {
+    for (const Place& place : set->second) {
+      if (place.kind == borrowed) found.push_back({place.region, place.bytes.at, place.doubtful});
+    }
+  }
+  return found;
 }
 
 bool Origins::only(const Value* pointer, Kind kind) const {
@@ -123,7 +139,7 @@ bool Origins::join(Set& into, const Place& place, bool widen) {
   const bool addresses = place.has_offsets();
   SmallVector<Offsets, most_addresses> relatives;
   for (Place& old : into) {
-    if (old.value != place.value || old.kind != place.kind) continue;
+    if (old.value != place.value || old.kind != place.kind || old.region != place.region) continue;
     if (old.bytes == place.bytes) {
       return old.doubtful && !place.doubtful && std::exchange(old.doubtful, false);
     }
@@ -151,7 +167,7 @@ bool Origins::join_all(Set& into, const Set& places, bool widen) {
   for (const Place& wide : Set(into)) {
     if (!wide.has_offsets() || !wide.bytes.at.blurred()) continue;
     erase_if(into, [&](const Place& place) {
-      return place.value == wide.value && place.kind == wide.kind &&
+      return place.value == wide.value && place.kind == wide.kind && place.region == wide.region &&
              place.bytes.at.step != wide.bytes.at.step && wide.bytes.at.includes(place.bytes.at);
     });
   }
@@ -168,7 +184,7 @@ Origins::Set Origins::moved(const GEPOperator& address) {
     }
     if (offsets.empty()) offsets = offsets_of(address, layout_);
     for (const Offsets& by : offsets) {
-      join(result, {base.kind, base.doubtful, base.value, {base.bytes.at.plus(by)}});
+      join(result, {base.kind, base.doubtful, base.value, {base.bytes.at.plus(by)}, base.region});
     }
   }
   return result;
@@ -230,7 +246,11 @@ void Origins::add_traces(Set& into, const Set& places) const {
 
 void Origins::expose(const Set& places) {
   for (const Place& place : places) {
-    if (place.kind == slot || place.value == nullptr || !exposed_.insert(place.value)) continue;
+    if (place.kind == borrowed) exposed_regions_.insert(place.region);
+    if (place.kind == slot || place.kind == borrowed || place.value == nullptr ||
+        !exposed_.insert(place.value)) {
+      continue;
+    }
     changed_ = true;
     const auto* table = dyn_cast<GlobalVariable>(place.value);
     if (table != nullptr && table->hasInitializer()) expose(set_of(table->getInitializer()));

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "compiler/analysis/offsets.hpp"
+#include "compiler/analysis/regions.hpp"
 #include "compiler/job.hpp"
 
 namespace ingot::compiler {
@@ -30,6 +31,8 @@ class Origins {
     slot,    ///< What a pointer inside a holder points into.
     null,    ///< Only `may_be_null` tells of it.
     heap,    ///< All that one call of the allocator returns.
+    /// One of `Regions`. One that a pointer of the block leads to directly is given as that slot.
+    borrowed,
   };
   struct Object {
     Kind kind;
@@ -37,6 +40,13 @@ class Origins {
     std::uint32_t offset = 0;            ///< Of a slot.
     /// Listed because it cannot be ruled out: as a member of a union, or a neighbour of an array.
     bool doubtful = false;
+  };
+
+  /// An address in the host's memory.
+  struct Borrowed {
+    std::uint32_t region;
+    Offsets at;  ///< From the start of one of its objects.
+    bool doubtful;
   };
 
   /// One way in which an instruction uses memory.
@@ -62,6 +72,13 @@ class Origins {
     return exposed_.getArrayRef();
   }
 
+  [[nodiscard]] llvm::SmallVector<Borrowed, 2> borrowed_in(const llvm::Value* value) const;
+  [[nodiscard]] Regions& regions() { return regions_; }
+  /// The regions that an unknown pointer may point into, apart from those that they lead to.
+  [[nodiscard]] llvm::ArrayRef<std::uint32_t> exposed_regions() const {
+    return exposed_regions_.getArrayRef();
+  }
+
  private:
   /// An address in an object. For a slot, the bytes of its holder that were read.
   struct Place {
@@ -69,11 +86,13 @@ class Origins {
     bool doubtful = false;
     const llvm::Value* value = nullptr;
     Bytes bytes{};
+    std::uint32_t region = 0;
 
     /// The kernel made it, so all that it holds was stored there by the kernel.
     [[nodiscard]] bool has_contents() const { return kind == Kind::local || kind == Kind::heap; }
     [[nodiscard]] bool has_offsets() const {
-      return has_contents() || kind == Kind::holder || kind == Kind::constant;
+      return has_contents() || kind == Kind::holder || kind == Kind::constant ||
+             kind == Kind::borrowed;
     }
   };
   using Set = llvm::SmallVector<Place, 1>;
@@ -104,6 +123,8 @@ class Origins {
   Set read(const llvm::Value* address, std::int64_t size, bool whole_words);
   Set read(const Place& start, bool whole_words);
   void read_constant(Set& into, const Place& from);
+  bool read_members(Set& into, const Place& from);
+  void write_members(const Place& to, std::int64_t size);
   void read_local(Set& into, const Place& from, Set& pending);
   void write(const llvm::Value* address, std::int64_t size, const Set& value);
   void copy(const llvm::MemTransferInst& transfer);
@@ -122,6 +143,9 @@ class Origins {
            Set>
       reads_;
   llvm::SetVector<const llvm::Value*> exposed_;
+  Regions regions_;
+  llvm::SetVector<std::uint32_t> exposed_regions_;
+  bool reassigns_ = false;     ///< Something may change a pointer in borrowed memory.
   bool blind_writes_ = false;  ///< Something may write to any exposed variable.
   bool changed_ = false;
   int round_ = 0;

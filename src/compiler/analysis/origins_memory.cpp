@@ -63,6 +63,8 @@ Origins::Set Origins::read(const Place& start, bool whole_words) {
   Set pending{start};
   for (std::size_t i = 0; i < pending.size(); ++i) {
     const Place from = pending[i];
+    if (whole_words && (from.kind == holder || from.kind == borrowed) && read_members(result, from))
+      continue;
     if (from.kind == holder) {
       join(result, {slot, from.doubtful, from.value, from.bytes});
     } else if (from.has_contents()) {
@@ -77,6 +79,37 @@ Origins::Set Origins::read(const Place& start, bool whole_words) {
     }
   }
   return result;
+}
+
+/// Adds where the typed pointers among the bytes lead. Returns whether that is all they can be.
+bool Origins::read_members(Set& into, const Place& from) {
+  if (regions_.size() == 0) return false;
+  const bool in_block = from.kind == holder;
+  bool is_pointer = false;
+  bool is_other = from.bytes.size != word_bytes || from.bytes.at.blurred();
+  for (const Regions::Hit& hit : regions_.pointers_in(from.region, from.bytes)) {
+    const HostMember& member = *hit.member;
+    const bool doubtful = from.doubtful || !hit.certain;
+    const bool is_code = member.kind == abi::loan::Kind::code;
+    // A launch refuses a bare pointer only if it knows that the kernel uses it.
+    is_other |=
+        is_code || (!member.borrows() && (in_block || doubtful || hit.contested)) ||
+        (!in_block && member.hold == abi::loan::Hold::assignable && (reassigns_ || blind_writes_));
+    if (in_block && !is_code && !member.borrows()) continue;
+    const std::uint32_t next = regions_.behind(from.region, member);
+    if (is_code) continue;
+    is_pointer |= hit.certain;
+    join(into, {borrowed, doubtful, from.value, {regions_.start_of(next)}, next});
+    if (member.nullable && !regions_[next].is_slot) join(into, {null});
+  }
+  return is_pointer && !is_other;
+}
+
+void Origins::write_members(const Place& to, std::int64_t size) {
+  for (const Regions::Hit& hit : regions_.pointers_in(to.region, {to.bytes.at, size})) {
+    if (hit.member->hold == abi::loan::Hold::assignable && (hit.certain || to.bytes.at.blurred()))
+      changed_ |= !std::exchange(reassigns_, true);
+  }
 }
 
 void Origins::read_constant(Set& into, const Place& from) {
@@ -134,6 +167,7 @@ void Origins::write(const Value* address, std::int64_t size, const Set& value) {
   expose(value);
   for (const Place& to : set_of(address)) {
     if (to.kind == unknown) changed_ |= !std::exchange(blind_writes_, true);
+    if (to.kind == borrowed) write_members(to, size);
     if (!to.has_contents() || value.empty()) continue;
     Contents& contents = contents_[to.value];
     const Bytes bytes{to.bytes.at, size};
@@ -147,7 +181,7 @@ void Origins::write(const Value* address, std::int64_t size, const Set& value) {
 
 void Origins::copy(const MemTransferInst& transfer) {
   const Value* source = transfer.getRawSource();
-  write(transfer.getRawDest(), 0, {});
+  write(transfer.getRawDest(), length_of(transfer), {});
   for (const Place& to : set_of(transfer.getRawDest())) {
     if (!to.has_contents()) continue;
     Contents& contents = contents_[to.value];

@@ -3,6 +3,7 @@
 // Leaves: a block that LLVM knows to be constant.
 
 #include "abi/launch.hpp"
+#include "compiler/analysis/host_types.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/source_place.hpp"
@@ -44,6 +45,7 @@ void append_globals(Job& job) {
          {static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(layout.size)},
          name});
     patch(&variable, offset);
+    add_to_block_type(*job.entry, HostType::of(variable), static_cast<std::int64_t>(offset), name);
     replace_global(variable, *job.entry, [&](IRBuilderBase& builder) {
       return builder.CreateInBoundsPtrAdd(block, builder.getInt64(offset));
     });

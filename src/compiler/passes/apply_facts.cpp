@@ -184,7 +184,8 @@ class Aliasing {
   static constexpr std::uint16_t private_or_constant = Facts::unknown - 2;
 
   [[nodiscard]] std::uint16_t allocation_of(const Origins::Object& object) const {
-    if (object.kind == Origins::Kind::unknown) return Facts::unknown;
+    if (object.kind == Origins::Kind::unknown || object.kind == Origins::Kind::borrowed)
+      return Facts::unknown;
     if (object.kind == Origins::Kind::threadgroup) return threadgroup;
     if (object.kind != Origins::Kind::slot) return private_or_constant;
     const auto found = allocations_.find(object.offset);

@@ -73,8 +73,8 @@ class Guard {
         fail(
             builder_.CreateNot(is_known(access.pointer, root, builder_.getInt64(0))), at, test,
             "it uses a pointer that it read from memory, and that leads to host memory, to a freed "
-            "array, or to an array that the launch was not told of. Keep the data in an Array, "
-            "and name that in Launch::resources");
+            "array, or to an array that the launch was not told of. Hold host data by a std::span, "
+            "or keep it in an Array and name that in Launch::resources");
         builder_.SetInsertPoint(&at);
       }
       if (access.writes && origins_.may_be(access.pointer, Kind::holder)) {
@@ -175,7 +175,7 @@ class Guard {
     SetVector<const Value*> variables;
     bool arrays = false;
     for (const Origins::Object& object : origins_.of(pointer)) {
-      arrays |= object.kind == Kind::slot || object.kind == Kind::unknown;
+      arrays |= is_contained({Kind::slot, Kind::borrowed, Kind::unknown}, object.kind);
       if (object.kind == Kind::unknown) variables.insert_range(origins_.exposed());
       if (object.kind != Kind::slot && object.value != nullptr) variables.insert(object.value);
     }

@@ -88,7 +88,17 @@ void unroll_recursion(Job& job);
 void allocate_thread_state(llvm::Function& entry);
 void lower_prints(Job& job);
 void validate(Job& job);
+/// Makes each global variable that the kernel writes a reference in the block.
+void borrow_globals(Job& job);
 void append_globals(Job& job);
+/// From here on, `Origins` knows the types of what the block leads to. Needs: globals appended.
+/// Returns whether it leads to anything that can be borrowed.
+bool attach_host_types(Job& job);
+void guard_borrowed(Job& job);
+/// Returns whether it changed anything.
+bool copy_referents(Job& job);
+/// Needs: the block described.
+void plan_loan(Job& job);
 /// Returns whether it changed anything.
 bool share_block_copies(llvm::Function& entry);
 void validate_private_memory(Job& job);

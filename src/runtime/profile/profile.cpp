@@ -32,7 +32,14 @@ std::string duration(double seconds) {
   return seconds >= 1e-3 ? fixed(seconds * 1e3, 2) + " ms" : fixed(seconds * 1e6, 2) + " us";
 }
 
-std::string table_line(const std::array<std::string, 7>& cells, const std::string& name) {
+std::string amount(Index bytes) {
+  const auto value = static_cast<double>(bytes);
+  if (value >= 1e9) return fixed(value / 1e9, 2) + " GB";
+  if (value >= 1e6) return fixed(value / 1e6, 2) + " MB";
+  return value >= 1e3 ? fixed(value / 1e3, 2) + " kB" : std::to_string(bytes) + " B";
+}
+
+std::string table_line(const std::vector<std::string>& cells, const std::string& name) {
   std::string line;
   for (const std::string& cell : cells) {
     line.append(10 - std::min<std::size_t>(cell.size(), 10), ' ').append(cell).push_back(' ');
@@ -61,6 +68,8 @@ std::vector<Profile::Row> Profile::rows() const {
     row.total += event.seconds;
     row.shortest = std::min(row.shortest, event.seconds);
     row.longest = std::max(row.longest, event.seconds);
+    row.bytes_to_device += event.bytes_to_device;
+    row.bytes_to_host += event.bytes_to_host;
   }
   std::sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
     return std::tie(b.total, a.name) < std::tie(a.total, b.name);
@@ -72,15 +81,24 @@ std::string Profile::table() const {
   const detail::DefaultFloatingPoint environment;
   double all = 0;
   for (const Event& event : events) all += event.seconds;
-  std::string text =
-      table_line({"share", "total", "calls", "mean", "shortest", "longest", "device"}, "name");
+  const bool borrows =
+      std::ranges::any_of(events, [](const Event& event) { return event.bytes_to_device > 0; });
+  std::vector<std::string> cells{"share",    "total",   "calls", "mean",
+                                 "shortest", "longest", "device"};
+  if (borrows) cells.insert(cells.end(), {"to device", "to host"});
+  std::string text = table_line(cells, "name");
   for (const Row& row : rows()) {
+    cells = {fixed(all > 0 ? 100 * row.total / all : 0, 1) + "%",
+             duration(row.total),
+             std::to_string(row.calls),
+             duration(row.total / static_cast<double>(row.calls)),
+             duration(row.shortest),
+             duration(row.longest),
+             row.device};
+    if (borrows)
+      cells.insert(cells.end(), {amount(row.bytes_to_device), amount(row.bytes_to_host)});
     const std::string quoted = json_string(row.name);  // Which keeps it on one line.
-    text +=
-        table_line({fixed(all > 0 ? 100 * row.total / all : 0, 1) + "%", duration(row.total),
-                    std::to_string(row.calls), duration(row.total / static_cast<double>(row.calls)),
-                    duration(row.shortest), duration(row.longest), row.device},
-                   quoted.substr(1, quoted.size() - 2));
+    text += table_line(cells, quoted.substr(1, quoted.size() - 2));
   }
   return text;
 }
@@ -101,7 +119,12 @@ std::string Profile::trace() const {
     }
     text += R"({"ph":"X","name":)" + json_string(event.name) + R"(,"pid":)" +
             std::to_string(process) + R"(,"tid":)" + std::to_string(event.queue) + R"(,"ts":)" +
-            fixed(event.start * 1e6, 3) + R"(,"dur":)" + fixed(event.seconds * 1e6, 3) + "},\n";
+            fixed(event.start * 1e6, 3) + R"(,"dur":)" + fixed(event.seconds * 1e6, 3);
+    if (event.bytes_to_device > 0) {
+      text += R"(,"args":{"bytes to device":)" + std::to_string(event.bytes_to_device) +
+              R"(,"bytes to host":)" + std::to_string(event.bytes_to_host) + "}";
+    }
+    text += "},\n";
   }
   if (!events.empty()) text.erase(text.size() - 2, 1);
   return text + "]}\n";

@@ -104,7 +104,9 @@ std::vector<Profile::Event> trace(detail::Callback work, bool all_threads) {
                       .device = stamp.queue->backend().id(),
                       .queue = stamp.queue->number(),
                       .start = std::max(start - origin, 0.0),
-                      .seconds = seconds});
+                      .seconds = seconds,
+                      .bytes_to_device = static_cast<Index>(sample->moved.to_device),
+                      .bytes_to_host = static_cast<Index>(sample->moved.to_host)});
   }
   std::sort(events.begin(), events.end(),
             [](const auto& a, const auto& b) { return a.start < b.start; });
@@ -117,7 +119,7 @@ bool profiling() { return profilers.load(std::memory_order_relaxed) > 0; }
 
 std::shared_ptr<Sample> new_sample(const Command& command) {
   if ((!profiling() && timers == 0) || command.kind == Command::Kind::order) return nullptr;
-  return std::make_shared<Sample>(name_of(command), nullptr);
+  return std::make_shared<Sample>(name_of(command), nullptr, command.moved);
 }
 
 void file_sample(const std::shared_ptr<Sample>& sample, const Stamp& stamp) {

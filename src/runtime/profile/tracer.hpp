@@ -13,6 +13,7 @@ namespace ingot::runtime {
 struct Sample {
   std::string name;
   std::unique_ptr<Stopwatch> stopwatch;  ///< Set by the driver, unless the command fails to run.
+  Moved moved;
 };
 
 /// Null unless someone wants this thread's command timed.

@@ -21,6 +21,12 @@ class Graph {
   virtual ~Graph() = default;
 };
 
+/// The bytes of borrowed memory that are copied for one launch.
+struct Moved {
+  std::size_t to_device = 0;
+  std::size_t to_host = 0;
+};
+
 /// One step of a queue.
 struct Command {
   enum class Kind : std::uint8_t {
@@ -46,6 +52,7 @@ struct Command {
   std::array<std::uint32_t, 8> slot_bytes{};
   std::size_t threadgroup_bytes = 0;
   std::span<const std::byte> block{};
+  Moved moved{};
 
   // A fill or a copy. A fill's `to` and `bytes` are multiples of `period`, which is 1, 2 or 4.
   void* to = nullptr;

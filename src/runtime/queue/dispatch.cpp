@@ -31,7 +31,8 @@ Command command_for(Dispatch& dispatch) {
                   .groups = dispatch.groups,
                   .threads = dispatch.threads,
                   .threadgroup_bytes = dispatch.threadgroup_bytes,
-                  .block = dispatch.block};
+                  .block = dispatch.block,
+                  .moved = dispatch.moved};
   for (std::size_t slot = 0; slot < dispatch.slots.slots; ++slot) {
     command.slot_bytes[slot] = static_cast<std::uint32_t>(dispatch.slots.bytes[slot]);
   }
@@ -88,11 +89,11 @@ void post_launch(QueueState& queue, Dispatch& dispatch, bool submit) {
   post_launch(queue, dispatch, submit);
 }
 
+}  // namespace
+
 QueueState& queue_for(Device device, const Launch& config) {
   return config.queue ? QueueState::of(*config.queue) : thread_queue(Backend::of(device));
 }
-
-}  // namespace
 
 Device launch_device(const Launch& config) {
   const Recording* recording = current_recording();

@@ -14,6 +14,7 @@
 
 #include "abi/kernel_info.hpp"
 #include "runtime/device/executable.hpp"
+#include "runtime/queue/command.hpp"
 
 namespace ingot::runtime {
 
@@ -46,6 +47,7 @@ struct Dispatch {
   std::size_t threadgroup_bytes = 0;  ///< Static and dynamic.
   std::span<const std::byte> block;   ///< Copied before `enqueue` returns.
   std::span<const Use> uses;          ///< May name an allocation twice.
+  Moved moved;
 };
 
 /// The device that a launch with this configuration runs on.

@@ -17,6 +17,9 @@ QueueState& thread_queue(Backend& backend);
 /// The same, or null if there has been no such call.
 QueueState* existing_thread_queue(const Backend& backend);
 
+/// The queue of a launch on `device`.
+QueueState& queue_for(Device device, const Launch& config);
+
 /// Whether the work that this thread gives `queue` is being recorded or captured, to run many
 /// times.
 bool is_repeated(const QueueState& queue);

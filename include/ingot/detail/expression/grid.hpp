@@ -169,7 +169,7 @@ struct Packed {
 
   explicit Packed(const Kernel& kernel) : block{{}, {kernel, {}}, {}, {}} {}
   [[nodiscard]] GroupCall call(const char* name) const {
-    return {detail::call_of(&block, name), &block.callable.origin};
+    return {detail::call_of(&block, name), &block.held.origin};
   }
 };
 

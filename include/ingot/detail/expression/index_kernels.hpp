@@ -45,14 +45,15 @@ struct Bare {
 };
 
 /// The values of a function over a range, and what combines them.
-template <class Element, class Space, class F, class Monoid>
+template <class Element, class Space, class Held, class Monoid>
 struct IndexValues {
+  using F = detail::Unlent<Held>;
   using State = typename Monoid::State;
   using Offsets = typename Space::Offsets;
   static constexpr int last = Space::rank - 1;
 
   Space indices;
-  F f;
+  Held held;
   Monoid monoid;
 
   [[nodiscard]] Element at(const Offsets& offsets) const {
@@ -95,6 +96,7 @@ struct IndexValues {
   /// The compiler knows this by name.
   template <std::size_t... D>
   Element call_reduced_function(const Offsets& offsets, std::index_sequence<D...> /*dims*/) const {
+    const F& f = detail::unlent(held);
     if constexpr (detail::accepts<const F, Space::rank>()) {
       return f(indices.template index<D>(offsets)...);
     } else {

@@ -11,9 +11,11 @@
 #include <ingot/detail/core/api.hpp>
 #include <ingot/detail/core/floating_point.hpp>
 #include <ingot/detail/launch/fit.hpp>
+#include <ingot/detail/launch/lent.hpp>
 #include <ingot/detail/launch/own_copy.hpp>
 #include <ingot/detail/launch/parameters.hpp>
 #include <ingot/detail/launch/source.hpp>
+#include <ingot/launch/borrow.hpp>
 #include <ingot/launch/config.hpp>
 #include <ingot/launch/convert.hpp>
 #include <ingot/launch/specialize.hpp>
@@ -95,16 +97,17 @@ template <BlockPart... parts>
 inline constexpr BlockPart block_parts[] = {parts..., {}};
 
 /// `Rank` is that of a `parallel_for`, or 0 for a launch of groups and threads.
-template <int Rank, class F, class... Ts>
+template <int Rank, class Held, class... Ts>
 struct Block {
   static constexpr int rank = Rank;
+  using F = Unlent<Held>;
   using Callable = F;
   static constexpr const BlockPart* parts =
       block_parts<BlockPart{std::is_empty_v<F> ? 0 : sizeof(F), alignof(F)},
                   BlockPart{std::is_empty_v<Ts> ? 0 : sizeof(Ts), alignof(Ts)}...>;
 
   Extents<Rank> range;
-  F callable;
+  Held held;
   Arguments<Ts...> arguments;
   [[no_unique_address]] std::conditional_t<changes_copies<F, Rank, Ts...>(), Variables, NoVariables>
       variables;
@@ -121,6 +124,7 @@ struct Block {
   /// Makes the call with the device's indices, unless others are `given`.
   template <std::size_t... D, class... Given>
   void run(std::index_sequence<D...> /*dims*/, Given... given) const {
+    const F& callable = unlent(held);
     if constexpr (sizeof...(Ts) == 0 && accepts<const F, Rank>()) {
       callable(index(D, given...)...);  // The usual kernel is a function shorter this way.
     } else if constexpr (accepts<const F, Rank, Ts...>()) {
@@ -206,8 +210,9 @@ decltype(auto) with_made(Use&& use, const Make& make) {
 }
 
 /// Calls `use` with `block`, if its indices and arguments fit the parameters that they convert to.
-template <class Use, int Rank, class F, class... Ts>
-decltype(auto) with_fitting(Use& use, const Block<Rank, F, Ts...>& block) {
+template <class Use, int Rank, class Held, class... Ts>
+decltype(auto) with_fitting(Use& use, const Block<Rank, Held, Ts...>& block) {
+  using F = Unlent<Held>;
   [&]<std::size_t... D, std::size_t... I>(std::index_sequence<D...>, std::index_sequence<I...>) {
     using Target = typename Called<F>::type;
     using Passed = Types<decltype(Index{D})..., Received<Ts>&...>;
@@ -216,7 +221,8 @@ decltype(auto) with_fitting(Use& use, const Block<Rank, F, Ts...>& block) {
        ...);
     }
     (check_fit<ParameterAt<Target, Rank + I, Passed>>(
-         static_cast<const Argument<I, Ts>&>(block.arguments).value, {signature_of<F>(), I}),
+         unlent(static_cast<const Argument<I, Ts>&>(block.arguments).value),
+         {signature_of<F>(), I}),
      ...);
   }(std::make_index_sequence<Rank>{}, std::index_sequence_for<Ts...>{});
   return use(block);
@@ -226,20 +232,20 @@ decltype(auto) with_fitting(Use& use, const Block<Rank, F, Ts...>& block) {
 template <int Rank, class F, class Use, class... Args>
 decltype(auto) with_block(Use&& use, const Extents<Rank>& range, Variables variables,
                           const F& callable, const Args&... args) {
-  using Callable = kernel_type<F>;
+  using Callable = Unlent<Stored<F>>;
   const auto use_fitting = [&](const auto& block) { return detail::with_fitting(use, block); };
-  if constexpr (accepts<Callable, Rank, kernel_type<Args>...>()) {
+  if constexpr (accepts<Callable, Rank, Stored<Args>...>()) {
     return detail::with_made(use_fitting, [&] {
-      return Block<Rank, Callable, kernel_type<Args>...>{
-          range, kernel_convert(callable), {{kernel_convert(args)}...}, variables};
+      return Block<Rank, Stored<F>, Stored<Args>...>{
+          range, to_stored(callable), {{to_stored(args)}...}, variables};
     });
   } else {
     static_assert(accepts<Callable, Rank, std::decay_t<const Args>...>(),
                   "the kernel cannot be called with these arguments (parallel_for passes one Index "
                   "per dimension first)");
     return detail::with_made(use_fitting, [&] {
-      return Block<Rank, Callable, std::decay_t<const Args>...>{
-          range, kernel_convert(callable), {{args}...}, variables};
+      return Block<Rank, Stored<F>, std::decay_t<const Args>...>{
+          range, to_stored(callable), {{args}...}, variables};
     });
   }
 }
@@ -250,10 +256,19 @@ inline constexpr bool holds_reals = (is_number<P> && !std::is_integral_v<P>) || 
                                     is_optional<P> || part_count<P> > 0;
 
 /// `arg` as the block holds it for a parameter of type `P`.
-template <class P, class A>
-auto as_parameter(const A& arg, ArgumentPlace place) {
+template <class P, class Given>
+auto as_parameter(Given& arg, ArgumentPlace place) {
+  using A = std::remove_const_t<Given>;
   if constexpr (is_specialized<A> && !is_specialized<P>) {
     return Specialized<P>{as_parameter<P>(arg.value, place)};
+  } else if constexpr (MayOwnMemory<A> && std::is_same_v<A, P>) {
+    return Lent<A>(arg);
+  } else if constexpr (MayOwnMemory<A> && !holds_reals<P>) {
+    // `P` may be a span, which must be of the original.
+    static_assert(std::is_convertible_v<Given&, P>,
+                  "an argument does not convert to the kernel's parameter");
+    check_fit<P, true>(arg, place);
+    return static_cast<P>(arg);
   } else if constexpr (std::is_convertible_v<kernel_type<A>, P>) {
     if constexpr (!std::is_same_v<kernel_type<A>, P>)
       check_fit<P, true>(kernel_convert(arg), place);
@@ -263,7 +278,7 @@ auto as_parameter(const A& arg, ArgumentPlace place) {
       return static_cast<P>(kernel_convert(arg));
     }
   } else {
-    static_assert(std::is_convertible_v<const A&, P>,
+    static_assert(std::is_convertible_v<Given&, P>,
                   "an argument does not convert to the kernel's parameter. An Array converts to a "
                   "View; for a pointer, pass its data()");
     check_fit<P, true>(arg, place);
@@ -274,15 +289,15 @@ auto as_parameter(const A& arg, ArgumentPlace place) {
 /// Like `with_block`, for a callable with one signature: arguments become its parameters' types.
 template <class F, class Use, class... Ps, class... Args>
 decltype(auto) with_typed_block(Use&& use, Types<Ps...> /*parameters*/, Variables variables,
-                                const F& callable, const Args&... args) {
+                                const F& callable, Args&... args) {
   static_assert(sizeof...(Ps) == sizeof...(Args),
                 "the number of arguments differs from the kernel's number of parameters");
   if constexpr (sizeof...(Ps) == sizeof...(Args)) {
     [[maybe_unused]] std::size_t position = 0;
     return detail::with_made(use, [&] {
-      return Block<0, kernel_type<F>, decltype(as_parameter<Ps>(args, {}))...>{
+      return Block<0, Stored<F>, decltype(as_parameter<Ps>(args, {}))...>{
           {},
-          kernel_convert(callable),
+          to_stored(callable),
           {{as_parameter<Ps>(args, {signature_of<F>(), position++})}...},
           variables};
     });
@@ -290,8 +305,7 @@ decltype(auto) with_typed_block(Use&& use, Types<Ps...> /*parameters*/, Variable
 }
 
 template <class Parameters, class F, class Use, class... Args>
-decltype(auto) with_block_for(Use&& use, Variables variables, const F& callable,
-                              const Args&... args) {
+decltype(auto) with_block_for(Use&& use, Variables variables, const F& callable, Args&... args) {
   if constexpr (std::is_void_v<Parameters>) {
     return with_block<0>(use, {}, variables, callable, args...);
   } else {

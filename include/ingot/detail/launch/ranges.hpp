@@ -223,10 +223,11 @@ struct Mapped {
   }
 };
 
-template <class Given, int N, class F, class... Ts>
-void launch_mapped(const Launch& config, const Given& range, const Block<N, F, Ts...>& inner) {
+template <class Given, int N, class Held, class... Ts>
+void launch_mapped(const Launch& config, const Given& range, const Block<N, Held, Ts...>& inner) {
+  using F = Unlent<Held>;
   const auto indices = detail::indices_of<F, Ts...>("parallel_for", config, range);
-  using Outer = Mapped<std::remove_const_t<decltype(indices)>, Block<N, F, Ts...>>;
+  using Outer = Mapped<std::remove_const_t<decltype(indices)>, Block<N, Held, Ts...>>;
   detail::with_made(
       [&](const auto& block) { launch_call(detail::call_of(&block, signature_of<F>()), config); },
       [&] {

@@ -1,0 +1,276 @@
+#include "launch/loan/image.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "base/round_up.hpp"
+#include "launch/loan/residence.hpp"
+#include "launch/loan/sharing.hpp"
+
+namespace ingot::launcher {
+namespace {
+
+using runtime::advanced, runtime::Place, runtime::QueueState;
+
+constexpr std::size_t large_bytes = std::size_t{256} << 10U;
+/// Homes of at least this size start where a GPU's loads are fastest.
+constexpr std::size_t aligned_bytes = 4096;
+
+bool is_large(const Piece& home) { return home.bytes >= large_bytes; }
+bool needs_home(const Piece& piece) { return piece.device == nullptr && piece.bytes > 0; }
+
+/// Returns whether any two with pointers overlap.
+bool merge(std::vector<Piece>& pieces, std::vector<std::uint32_t>& order) {
+  std::vector<std::pair<const std::byte*, std::uint32_t>> sorted;
+  sorted.reserve(order.size());
+  for (const std::uint32_t piece : order) sorted.emplace_back(pieces[piece].host, piece);
+  std::ranges::sort(sorted);
+  order.clear();
+  bool tangled = false;
+  for (auto next = sorted.begin(); next != sorted.end();) {
+    const auto first = next++;
+    Piece home = pieces[first->second];
+    for (; next != sorted.end() && next->first <= home.span().last; ++next) {
+      const Piece& piece = pieces[next->second];
+      tangled |= home.has_pointers && piece.has_pointers;
+      home.bytes =
+          static_cast<std::size_t>(std::max(home.span().last, piece.span().last) - home.host);
+      home.grain = std::gcd(home.grain, piece.grain);
+      home.alignment = std::max(home.alignment, piece.alignment);
+      home.has_pointers |= piece.has_pointers;
+    }
+    const bool alone = next - first == 1;
+    order.push_back(alone ? first->second : static_cast<std::uint32_t>(pieces.size()));
+    if (!alone) pieces.push_back(home);
+    pieces[order.back()].home = order.back();
+    for (auto each = first; each != next; ++each) pieces[each->second].home = order.back();
+  }
+  return tangled;
+}
+
+template <class Word>
+void copy_changed(std::byte* to, const std::byte* fresh, const std::byte* old, std::size_t bytes) {
+  for (std::size_t at = 0; at < bytes; at += sizeof(Word)) {
+    const auto word = read_at<Word>(fresh + at);
+    if (word != read_at<Word>(old + at)) std::memcpy(to + at, &word, sizeof(word));
+  }
+}
+
+/// Copies the aligned runs of `grain` bytes that differ.
+void copy_changed(std::byte* to, const std::byte* fresh, const std::byte* old, std::size_t bytes,
+                  std::size_t grain) {
+  if (std::memcmp(fresh, old, bytes) == 0) return;
+  const std::size_t head = std::min(bytes, -std::bit_cast<std::uintptr_t>(to) % grain);
+  const std::size_t body = (bytes - head) / grain * grain;
+  const auto middle = grain == 8   ? copy_changed<std::uint64_t>
+                      : grain == 4 ? copy_changed<std::uint32_t>
+                      : grain == 2 ? copy_changed<std::uint16_t>
+                                   : copy_changed<std::uint8_t>;
+  copy_changed<std::uint8_t>(to, fresh, old, head);
+  middle(to + head, fresh + head, old + head, body);
+  const std::size_t done = head + body;
+  copy_changed<std::uint8_t>(to + done, fresh + done, old + done, bytes - done);
+}
+
+/// Takes room for `home` at `end`, where it is as aligned as the host's is known to be.
+std::size_t take_room(std::size_t& end, const Piece& home, std::size_t gap) {
+  const auto address = std::bit_cast<std::uintptr_t>(home.host);
+  const std::size_t alignment = std::max<std::size_t>(home.alignment, 16);
+  if (home.bytes >= aligned_bytes) end = round_up(end, runtime::Pool::alignment);
+  const std::size_t offset = end + ((address - end) & (alignment - 1));
+  end = offset + home.bytes + gap;
+  return offset;
+}
+
+}  // namespace
+
+void find_homes(std::vector<Piece>& pieces, std::vector<std::uint32_t>& homes) {
+  const auto count = static_cast<std::uint32_t>(pieces.size());
+  const auto list = [&](bool all) {
+    homes.clear();
+    for (std::uint32_t i = 0; i < count; ++i) {
+      if (needs_home(pieces[i]) && (all || !pieces[i].alone)) homes.push_back(i);
+    }
+  };
+  // Sorting a million rows would take longer than copying them, and they seldom overlap anything.
+  list(false);
+  bool tangled = merge(pieces, homes);
+  const std::vector<std::uint32_t> shared = homes;
+  for (std::uint32_t i = 0; i < count && !tangled; ++i) {
+    Piece& piece = pieces[i];
+    if (!piece.alone || !needs_home(piece)) continue;
+    const auto after = std::ranges::partition_point(
+        shared, [&](std::uint32_t home) { return pieces[home].span().last <= piece.host; });
+    tangled = after != shared.end() && pieces[*after].host < piece.span().last;
+    piece.home = i;
+    homes.push_back(i);
+  }
+  if (!tangled) return;
+  pieces.resize(count);
+  list(true);
+  merge(pieces, homes);
+}
+
+std::size_t Image::offset_of(const std::byte* host, std::uint32_t piece) const {
+  const Piece& home = found_.pieces[found_.pieces[piece].home];
+  return static_cast<std::size_t>((home.device - memory_.data) + (host - home.host));
+}
+
+/// Writes the member's pointers to its copy, whose first pointer lies at `copy`.
+void Image::lead(const Lead& lead, std::byte* copy) const {
+  const Piece& target = found_.pieces[lead.target];
+  const Piece& home = needs_home(target) ? found_.pieces[target.home] : target;
+  if (home.device == nullptr) return;
+  const std::ptrdiff_t distance = home.device - home.host;
+  const auto move = [&](std::int64_t offset) {
+    const std::uintptr_t moved = read_at<std::uintptr_t>(lead.word + offset) + distance;
+    std::memcpy(copy + offset, &moved, sizeof(moved));
+  };
+  move(0);
+  std::ranges::for_each(lead.member->companions, move);
+}
+
+void Image::place(runtime::Backend& backend, bool host_waits) {
+  std::vector<Piece>& pieces = found_.pieces;
+  host_waits_ = host_waits;
+  find_homes(pieces, homes_);
+  // With a gap, a pointer to the end of one home is not taken for the start of the next.
+  const std::size_t gap = found_.words.empty() ? 0 : 1;
+  std::size_t end = 0;
+  // Until there is memory, a home's `device` is its offset.
+  const auto take = [&](Piece& home) {
+    home.device = std::bit_cast<std::byte*>(take_room(end, home, gap));
+    moved_.to_device += home.bytes;
+    if (home.grain != 0) moved_.to_host += home.bytes;
+  };
+  for (const std::uint32_t number : homes_) {
+    const Piece& home = pieces[number];
+    (is_large(home) && !home.has_pointers ? large_ : small_[home.grain != 0 ? 1 : 0])
+        .push_back(number);
+  }
+  for (const std::vector<std::uint32_t>& some : small_) {
+    read_bytes_ = end = round_up(end, runtime::Pool::alignment);
+    for (const std::uint32_t number : some) take(pieces[number]);
+  }
+  small_bytes_ = end;
+  for (const std::uint32_t number : large_) {
+    take(pieces[number]);
+    if (pieces[number].grain != 0 && !host_waits) end += pieces[number].bytes;
+  }
+  if (end > 0) {
+    runtime::Allocation& block = backend.pool().take(end, Storage::device);
+    owner_ = detail::Owner(&block);
+    memory_ = {&block, block.data};
+  }
+  for (const std::uint32_t number : homes_)
+    pieces[number].device = memory_.data + std::bit_cast<std::uintptr_t>(pieces[number].device);
+  for (const Lead& each : found_.leads) {
+    if (each.holder != Piece::block) break;
+    lead(each, each.word);
+  }
+}
+
+void Image::upload(QueueState& queue) {
+  const std::vector<Piece>& pieces = found_.pieces;
+  if (small_bytes_ > 0) {
+    pinned_ = std::make_unique<runtime::Staging>(queue, small_bytes_);
+    std::byte* image = pinned_->place().data;
+    for (const std::vector<std::uint32_t>& some : small_) {
+      share_homes(pieces, some, [&](const Piece& home, std::size_t at, std::size_t size) {
+        std::memcpy(image + (home.device - memory_.data) + at, home.host + at, size);
+      });
+    }
+    share_each(found_.leads, [&](const Lead& each) {
+      if (each.holder != Piece::block) lead(each, image + offset_of(each.word, each.holder));
+    });
+    post_transfer(queue, pinned_->place(), memory_, small_bytes_);
+    queue.hurry();
+  }
+  for (const std::uint32_t number : large_) {
+    const Piece& home = pieces[number];
+    const Place place{memory_.allocation, home.device};
+    upload_in_chunks(queue, home.host, place, home.bytes);
+    if (home.grain != 0 && !host_waits_)
+      post_transfer(queue, place, advanced(place, home.bytes), home.bytes);
+  }
+}
+
+std::byte* Image::host_address(const std::byte* address) const {
+  // Each of these three lists is in the order of its addresses on the device.
+  for (const std::vector<std::uint32_t>* homes : {&small_[0], &small_[1], &large_}) {
+    const auto after = std::ranges::partition_point(
+        *homes, [&](std::uint32_t home) { return found_.pieces[home].device <= address; });
+    if (after == homes->begin()) continue;
+    const Piece& home = found_.pieces[*std::prev(after)];
+    if (address <= home.device + home.bytes) return home.host + (address - home.device);
+  }
+  return nullptr;
+}
+
+/// Gives back the pointers that the kernel has stored, as addresses of the host.
+void Image::restore_pointers(const std::byte* fresh, std::byte* old) const {
+  for (const Findings::Word& word : found_.words) {
+    const std::size_t offset = offset_of(word.at, word.holder);
+    if (offset < read_bytes_) continue;
+    auto* pointer = read_at<std::byte*>(fresh + (offset - read_bytes_));
+    if (pointer == read_at<std::byte*>(old + offset)) continue;
+    // Now the two agree, so that no part of the word is given back again.
+    std::memcpy(old + offset, static_cast<const void*>(&pointer), sizeof(pointer));
+    std::byte* own = host_address(pointer);
+    pointer = own != nullptr ? own : Residence::host_address(pointer);
+    std::memcpy(word.at, static_cast<const void*>(&pointer), sizeof(pointer));
+  }
+}
+
+void Image::give_back_large(QueueState& queue, const Piece& home) {
+  const Place place{memory_.allocation, home.device};
+  const std::array sources{place, advanced(place, home.bytes)};
+  fetch_in_chunks(
+      queue, std::span(sources).first(host_waits_ ? 1 : 2), home.bytes,
+      [&] { queue.finish(queue.last_queued()); },
+      [&](const std::byte* chunk, std::size_t at, std::size_t size) {
+        if (queue.backend().lost()) return;
+        const std::byte* old = host_waits_ ? home.host + at : chunk + size;
+        share_bytes(size, [&](std::size_t from, std::size_t count) {
+          copy_changed(home.host + at + from, chunk + from, old + from, count,
+                       host_waits_ ? 8 : home.grain);
+        });
+      });
+}
+
+void Image::give_back(QueueState& queue) {
+  const std::vector<Piece>& pieces = found_.pieces;
+  if (std::ranges::any_of(small_[1], [&](std::uint32_t home) { return pieces[home].grain != 0; })) {
+    const runtime::Staging buffer(queue, small_bytes_ - read_bytes_);
+    const std::byte* fresh = buffer.place().data;
+    std::byte* old = pinned_->place().data;
+    post_transfer(queue, advanced(memory_, read_bytes_), buffer.place(),
+                  small_bytes_ - read_bytes_);
+    queue.finish(queue.last_queued());
+    if (queue.backend().lost()) return;
+    restore_pointers(fresh, old);
+    share_homes(pieces, small_[1], [&](const Piece& home, std::size_t at, std::size_t size) {
+      const auto offset = static_cast<std::size_t>(home.device - memory_.data) + at;
+      if (home.grain != 0)
+        copy_changed(home.host + at, fresh + (offset - read_bytes_), old + offset, size,
+                     home.grain);
+    });
+  }
+  for (const std::uint32_t number : large_) {
+    if (pieces[number].grain != 0) give_back_large(queue, pieces[number]);
+  }
+  queue.finish(queue.last_queued());
+}
+
+void Image::release() {
+  pinned_.reset();
+  owner_ = {};
+  memory_ = {};
+  homes_.clear();
+  for (std::vector<std::uint32_t>* homes : {&small_[0], &small_[1], &large_}) homes->clear();
+  small_bytes_ = 0;
+  moved_ = {};
+}
+
+}  // namespace ingot::launcher
