@@ -6,7 +6,6 @@
 #include <cinttypes>
 #include <cstdlib>
 #include <cstring>
-#include <string_view>
 
 #include "agree.hpp"
 
@@ -68,16 +67,15 @@ auto searches(Index i) {
   const char* b = texts[i / count];
   const auto sign = [](int order) -> long { return order < 0 ? -1 : std::min(order, 1); };
   const auto place = [&](const char* at) { return at == nullptr ? -1 : at - a; };
-  return std::array<long, 10>{sign(std::strcmp(a, b)),
-                              sign(std::strncmp(a, b, 2)),
-                              sign(strncasecmp(a, b, 2)),
-                              place(std::strchr(a, b[0])),
-                              place(std::strrchr(a, b[1])),
-                              place(std::strstr(a, b)),
-                              place(std::strpbrk(a, b)),
-                              static_cast<long>(std::strspn(a, b)),
-                              static_cast<long>(std::strcspn(a, b)),
-                              static_cast<long>(std::wstring_view(&L"abcd"[i % 4]).find(L'c'))};
+  return std::array<long, 9>{sign(std::strcmp(a, b)),
+                             sign(std::strncmp(a, b, 2)),
+                             sign(strncasecmp(a, b, 2)),
+                             place(std::strchr(a, b[0])),
+                             place(std::strrchr(a, b[1])),
+                             place(std::strstr(a, b)),
+                             place(std::strpbrk(a, b)),
+                             static_cast<long>(std::strspn(a, b)),
+                             static_cast<long>(std::strcspn(a, b))};
 }
 
 auto copies(Index i) {

@@ -134,26 +134,6 @@ char* strncat(char* to, const char* from, std::size_t most) {
 
 char* strcat(char* to, const char* from) { return strncat(to, from, unlimited); }
 
-std::size_t wcslen(const wchar_t* text) {
-  std::size_t length = 0;
-  while (text[length] != 0) ++length;
-  return length;
-}
-
-int wmemcmp(const wchar_t* a, const wchar_t* b, std::size_t size) {
-  for (std::size_t i = 0; i < size; ++i) {
-    if (a[i] != b[i]) return a[i] < b[i] ? -1 : 1;
-  }
-  return 0;
-}
-
-const wchar_t* wmemchr(const wchar_t* text, wchar_t c, std::size_t size) {
-  for (std::size_t i = 0; i < size; ++i) {
-    if (text[i] == c) return text + i;
-  }
-  return nullptr;
-}
-
 // What _FORTIFY_SOURCE calls.
 void* __memcpy_chk(void* to, const void* from, std::size_t size, std::size_t /*room*/) {
   return __builtin_memcpy(to, from, size);
