@@ -1,6 +1,7 @@
 #include "compiler/host_code.hpp"
 
 #include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Support/xxhash.h>
 
 #include "compiler/ir.hpp"
 #include "compiler/primitives.hpp"
@@ -10,22 +11,9 @@ namespace {
 
 using namespace llvm;
 
-/// Then the index.
-constexpr const char* function_attribute = "ingot-host-code-";
+constexpr const char* number_metadata = "ingot.number";
 
-Value* emit_is_host_code(IRBuilderBase& builder, Value* pointer, std::size_t index) {
-  return builder.CreateICmpEQ(pointer, emit_call(builder, primitive::host_code, builder.getPtrTy(),
-                                                 builder.getInt64(index)));
-}
-
-/// Another file's static function is linked anew by each route that leads to it, and such copies
-/// cannot be told from namesakes.
-bool has_namesake(const Function& function) {
-  const auto stem = [](const Function& f) { return f.getName().split('.').first; };
-  return any_of(*function.getParent(), [&](const Function& other) {
-    return &other != &function && other.hasAddressTaken() && stem(other) == stem(function);
-  });
-}
+std::uint64_t number_from(std::uint64_t hash) { return (hash << 1U) | (std::uint64_t{1} << 63U); }
 
 }  // namespace
 
@@ -93,23 +81,45 @@ void Detours::add(std::size_t index, function_ref<Value*(IRBuilderBase&)> emit) 
   if (result_ != nullptr) result_->addIncoming(value, end->getParent());
 }
 
-void note_host_function(Function& function, std::size_t index) {
-  function.addFnAttr(function_attribute + std::to_string(index));
+Value* emit_is_host_code(IRBuilderBase& builder, Value* pointer, std::size_t index) {
+  return builder.CreateICmpEQ(pointer, emit_call(builder, primitive::host_code, builder.getPtrTy(),
+                                                 builder.getInt64(index)));
 }
 
-Value* emit_own_function(IRBuilderBase& builder, Value* pointer) {
-  Value* own = pointer;
-  for (Function& function : *builder.GetInsertBlock()->getModule()) {
-    for (const Attribute attribute : function.getAttributes().getFnAttrs()) {
-      StringRef name = attribute.isStringAttribute() ? attribute.getKindAsString() : "";
-      std::size_t index = 0;
-      if (name.consume_front(function_attribute) && !name.getAsInteger(10, index) &&
-          !has_namesake(function)) {
-        own = builder.CreateSelect(emit_is_host_code(builder, pointer, index), &function, own);
-      }
-    }
+std::uint64_t number_of(const Function& function) {
+  const MDNode* node = function.getMetadata(number_metadata);
+  if (node == nullptr) return number_from(xxh3_64bits(function.getName()));
+  return mdconst::extract<ConstantInt>(node->getOperand(0))->getZExtValue();
+}
+
+void set_number(Function& function, std::uint64_t number) {
+  LLVMContext& context = function.getContext();
+  Constant* value = ConstantInt::get(Type::getInt64Ty(context), number);
+  function.setMetadata(number_metadata, MDNode::get(context, ConstantAsMetadata::get(value)));
+}
+
+void set_numbers(Module& module, const Unit& unit) {
+  for (StringRef name = unit.function_names; !name.empty(); name = name.end() + 1) {
+    Function* function = module.getFunction(name);
+    if (function == nullptr || function->isDeclaration()) continue;
+    // Another file may have a static function of the same name.
+    set_number(*function,
+               number_from(xxh3_64bits(name) ^ (function->hasLocalLinkage() ? unit.hash[0] : 0)));
   }
-  return own;
+}
+
+std::optional<Place> place_in(const Value& holder, std::uint64_t offset) {
+  const auto* argument = dyn_cast<Argument>(&holder);
+  const auto* symbol =
+      argument != nullptr ? argument->getParent() : dyn_cast<GlobalObject>(&holder);
+  if (symbol == nullptr || symbol->hasExternalWeakLinkage()) return std::nullopt;
+  const std::uint64_t size = BlockLayout::of(*symbol).size;
+  if (offset > size || size - offset < sizeof(void*)) return std::nullopt;
+  const auto* variable = dyn_cast<GlobalVariable>(symbol);
+  std::optional<Place> place =
+      variable == nullptr ? Place{Place::block, 0, 0} : host_place(*variable);
+  if (place) place->offset = static_cast<std::uint32_t>(offset);
+  return place;
 }
 
 void fail_for_unknown_function(CallInst& call) {

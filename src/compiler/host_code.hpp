@@ -50,11 +50,21 @@ class Detours {
   llvm::PHINode* result_ = nullptr;
 };
 
-/// Notes that `function` is the host code at `index`, for `emit_own_function`.
-void note_host_function(llvm::Function& function, std::size_t index);
-/// The kernel's own function if `pointer` is the host's address of one that it still has.
-/// Otherwise `pointer`.
-llvm::Value* emit_own_function(llvm::IRBuilderBase& builder, llvm::Value* pointer);
+/// Whether `pointer` is the host's address of the host code at `index`.
+llvm::Value* emit_is_host_code(llvm::IRBuilderBase& builder, llvm::Value* pointer,
+                               std::size_t index);
+
+/// What stands for a function's address. It is the same in every kernel, since one may store it for
+/// another. Its top bit is set, unlike any address of the host. It is even, since the lowest bit of
+/// a pointer to a member function says that it is virtual.
+std::uint64_t number_of(const llvm::Function& function);
+/// Makes the function keep a number, whatever linking renames it to.
+void set_number(llvm::Function& function, std::uint64_t number);
+/// Does that to the functions whose addresses the unit takes, in its newly opened code.
+void set_numbers(llvm::Module& module, const Unit& unit);
+
+/// The word at `offset` of `holder`, if that is the block or a host variable that is sure to exist.
+std::optional<Place> place_in(const llvm::Value& holder, std::uint64_t offset);
 
 /// Replaces an indirect call by a failure that keeps the pointer, for `check_own_code` to look at.
 void fail_for_unknown_function(llvm::CallInst& call);

@@ -52,6 +52,8 @@ struct Job {
   std::vector<std::string> offences{};
   /// Until `route_host_code`, one per `Request::host_code`: a constant that holds its symbol.
   std::vector<llvm::GlobalVariable*> host_code{};
+  /// From then on, the number of each that is a function, or 0.
+  std::vector<std::uint64_t> host_numbers{};
 
   /// Notes a reason to refuse the kernel: what is wrong, then after a newline the way out.
   void refuse(const llvm::Instruction& at, const std::string& message);

@@ -1,5 +1,7 @@
 #include "launch/background.hpp"
 
+#include <cstring>
+
 #include <ingot/launch/cache.hpp>
 
 #include "base/own_stack.hpp"
@@ -27,6 +29,9 @@ class Detached {
       : bitcode_(compiler::bitcode_of(*request.unit)), unit_(*request.unit), request_(request) {
     unit_.bitcode = bitcode_.data();
     unit_.bitcode_size = bitcode_.size();
+    for (const char* name = unit_.function_names; *name != 0; name += std::strlen(name) + 1)
+      function_names_.append(name).push_back(0);
+    unit_.function_names = function_names_.c_str();
     request_.unit = &unit_;
   }
   Detached(const Detached&) = delete;
@@ -39,6 +44,7 @@ class Detached {
 
  private:
   std::string bitcode_;
+  std::string function_names_;
   compiler::Unit unit_;
   compiler::Request request_;
 };

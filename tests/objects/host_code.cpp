@@ -51,6 +51,9 @@ TEST(HostObjects, TakePointersToMemberFunctions) {
     expect_as_on_the_host([=, objects = std::tuple<Root, Diamond>()](Index i) {
       return (pick<Root>(objects, i).*method)();
     });
+    expect_as_on_the_host([=](Index /*i*/) {
+      return int{method == &Root::plain} + (2 * int{method == &Root::second});
+    });
   }
 }
 
@@ -124,10 +127,9 @@ TEST(HostObjects, OfAClassThatTheLaunchDidNotSeeFailTheThread) {
 int twice(int x) { return 2 * x; }
 
 TEST(HostFunctions, AreCalledInAStdFunction) {
-  const int step = 5;
   for (const std::function<int(int)>& f :
        {std::function<int(int)>(twice),
-        std::function<int(int)>([step](int x) { return x + step; })}) {
+        std::function<int(int)>([step = 5](int x) { return x + step; })}) {
     expect_as_on_the_host([f](Index i) { return f(static_cast<int>(i)); });
     transform_one = f;
     expect_as_on_the_host([](Index i) { return transform_one(static_cast<int>(i)); });

@@ -154,6 +154,7 @@ Subject::Subject(std::unique_ptr<Module> module)
       bitcode_(write_bitcode(*job.module)) {
   if (!isPowerOf2_32(lanes) || lanes > 32) throw CompileError("--lanes is a power of two up to 32");
   unit_.format = detail::unit_format;
+  unit_.function_names = "";
   unit_.bitcode = bitcode_.data();
   unit_.bitcode_size = bitcode_.size();
   request.unit = &unit_;

@@ -116,16 +116,14 @@ class Checker {
   void list_places() {
     for (const Value* holder : holders_) {
       const auto* variable = dyn_cast<GlobalVariable>(holder);
-      std::optional<Place> place;
-      if (isa<Argument>(holder)) place = {Place::block, 0, 0};
-      // A weak variable may be absent.
-      if (variable != nullptr && !variable->hasExternalWeakLinkage()) place = host_place(*variable);
-      if (!place) continue;
-      for (const Field& field :
-           (variable == nullptr ? job_.block : BlockLayout::of(*variable)).fields) {
+      if (variable == nullptr && !isa<Argument>(holder)) continue;
+      const BlockLayout layout = variable == nullptr ? job_.block : BlockLayout::of(*variable);
+      for (const Field& field : layout.fields) {
         if (field.kind != FieldKind::pointer && field.kind != FieldKind::variant) continue;
-        for (std::uint32_t at = 0; at + sizeof(void*) <= field.size; at += sizeof(void*))
-          job_.result.code_places.push_back({place->unit, place->global, field.offset + at});
+        for (std::uint32_t at = 0; at < field.size; at += sizeof(void*)) {
+          if (const std::optional<Place> place = place_in(*holder, field.offset + at))
+            job_.result.code_places.push_back(*place);
+        }
       }
     }
   }

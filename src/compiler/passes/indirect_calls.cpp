@@ -2,7 +2,6 @@
 // is analysed again for that function. Any other call becomes a choice among the functions that it
 // can reach, and their addresses become numbers. See host_code.hpp for pointers in the host's data.
 
-#include <llvm/Support/xxhash.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
 
@@ -18,9 +17,6 @@ namespace ingot::compiler {
 namespace {
 
 using namespace llvm;
-
-/// Set in a function's number, and in no address of the host.
-constexpr std::uint64_t number_mark = std::uint64_t{1} << 63U;
 
 /// The offset in a virtual table of the entry that `call` goes through, if it is such a call.
 std::optional<std::uint64_t> virtual_offset(const CallInst& call) {
@@ -146,8 +142,11 @@ SmallVector<Use*> compared_with_functions(const Origins& origins, const Job& job
   SmallVector<Use*> operands;
   for (ICmpInst* test : all_of_kind<ICmpInst>(*job.entry)) {
     for (const unsigned side : {0U, 1U}) {
+      const Value* other = test->getOperand(1 - side);
+      const auto* bits = dyn_cast<PtrToIntOperator>(other);
       if (callee_name(*test->getOperand(side)) != primitive::host_code &&
-          any_of(origins.of(test->getOperand(1 - side)), is_function)) {
+          ((bits != nullptr && isa<Function>(bits->getPointerOperand())) ||
+           any_of(origins.of(other), is_function))) {
         operands.push_back(&test->getOperandUse(side));
       }
     }
@@ -156,43 +155,78 @@ SmallVector<Use*> compared_with_functions(const Origins& origins, const Job& job
 }
 
 /// Whether an integer may be a pointer to a member function, and not something computed from one.
-bool is_only_moved(const Value& value) {
-  return value.getType()->isIntegerTy(64) &&
+bool is_only_moved(const Value* value) {
+  return value->getType()->isIntegerTy(64) &&
          isa<LoadInst, PHINode, SelectInst, FreezeInst, PtrToIntOperator>(value);
 }
 
-bool may_be_from_memory(const Value& value, const Origins& origins) {
-  if (value.getType()->isPointerTy()) return origins.may_be(&value, Origins::Kind::unknown);
+Constant* as_address(std::uint64_t number, LLVMContext& context) {
+  return ConstantExpr::getIntToPtr(ConstantInt::get(Type::getInt64Ty(context), number),
+                                   PointerType::getUnqual(context));
+}
+
+enum class FromMemory : std::uint8_t { no, perhaps, surely };
+
+FromMemory is_from_memory(const Value& value, const Origins& origins) {
   if (const auto* bits = dyn_cast<PtrToIntOperator>(&value))
-    return may_be_from_memory(*bits->getPointerOperand(), origins);
-  return !isa<Constant>(value);
+    return is_from_memory(*bits->getPointerOperand(), origins);
+  if (!value.getType()->isPointerTy()) {
+    if (isa<Constant>(value)) return FromMemory::no;
+    const auto* load = dyn_cast<LoadInst>(&value);
+    return load != nullptr && !origins.may_be(load->getPointerOperand(), Origins::Kind::local)
+               ? FromMemory::surely
+               : FromMemory::perhaps;
+  }
+  FromMemory most = FromMemory::no;
+  for (const Origins::Object& object : origins.of(&value)) {
+    if (object.kind == Origins::Kind::unknown)
+      most = std::max(most, object.doubtful ? FromMemory::perhaps : FromMemory::surely);
+  }
+  return most;
+}
+
+/// A pointer to a member function is an integer, and so in no list of the block's pointers.
+void note_place(Job& job, const Value& value) {
+  const auto* load = dyn_cast<LoadInst>(&value);
+  if (load == nullptr) return;
+  APInt offset(64, 0);
+  const Value* holder = load->getPointerOperand()->stripAndAccumulateConstantOffsets(
+      load->getDataLayout(), offset, true);
+  if (const std::optional<Place> place = place_in(*holder, offset.getZExtValue()))
+    job.result.code_places.push_back(*place);
 }
 
 /// The host's address of a function would differ from its number, though the function is the same.
 void translate_addresses_from_memory(Job& job) {
   const Origins origins(*job.entry);
+  SmallVector<std::pair<Use*, FromMemory>> operands;
   for (Use* operand : compared_with_functions(origins, job)) {
-    auto* test = cast<ICmpInst>(operand->getUser());
-    Value* value = operand->get();
-    const bool is_pointer = value->getType()->isPointerTy();
-    if (!may_be_from_memory(*value, origins) ||
-        (!is_pointer && !(test->isEquality() && is_only_moved(*test->getOperand(0)) &&
-                          is_only_moved(*test->getOperand(1))))) {
-      continue;
+    const auto* test = cast<ICmpInst>(operand->getUser());
+    if (operand->get()->getType()->isPointerTy() ||
+        (test->isEquality() && all_of(test->operand_values(), is_only_moved))) {
+      operands.emplace_back(operand, is_from_memory(*operand->get(), origins));
     }
+  }
+  for (const auto [operand, from_memory] : operands) {
+    if (from_memory == FromMemory::no) continue;
+    job.result.wants_host_code = true;
+    Value* value = operand->get();
+    note_place(job, *value);
+    auto* test = cast<ICmpInst>(operand->getUser());
     IRBuilder<> builder(test);
-    const bool surely = any_of(origins.of(value), [](const Origins::Object& object) {
-      return object.kind == Origins::Kind::unknown && !object.doubtful;
-    });
-    Value* own =
-        emit_own_function(builder, builder.CreateBitOrPointerCast(value, builder.getPtrTy()));
+    Value* pointer = builder.CreateBitOrPointerCast(value, builder.getPtrTy());
+    Value* own = pointer;
+    for (const auto [index, number] : enumerate(job.host_numbers)) {
+      if (number == 0) continue;
+      own = builder.CreateSelect(emit_is_host_code(builder, pointer, index),
+                                 as_address(number, builder.getContext()), own);
+    }
     operand->set(builder.CreateBitOrPointerCast(own, value->getType()));
-    job.result.wants_host_code |= surely || isa<LoadInst>(value);
-    if (!surely && (is_pointer || !isa<LoadInst>(value))) continue;
-    // An odd number stands for a virtual function.
+    if (from_memory == FromMemory::perhaps) continue;
     Value* bits = builder.CreatePtrToInt(own, builder.getInt64Ty());
     Value* is_hosts = builder.CreateICmpSGT(bits, builder.getInt64(0));
-    if (!is_pointer)
+    // An odd integer stands for a virtual function.
+    if (!value->getType()->isPointerTy())
       is_hosts = builder.CreateAnd(is_hosts, builder.CreateIsNull(builder.CreateAnd(bits, 1)));
     fail_if(is_hosts, *test, FailureKind::assertion, unknown_function_message);
   }
@@ -255,11 +289,8 @@ void number_functions(Job& job) {
   for (Function& function : *job.module) {
     const bool pinned = is_contained(job.pinned, &function);
     if (!pinned && !function.hasAddressTaken()) continue;
-    // The same in every kernel, since one may store it for another. Even, since the lowest bit of a
-    // pointer to a member function says that it is virtual.
-    const std::uint64_t number = (xxh3_64bits(function.getName()) << 1U) | number_mark;
-    Constant* address = ConstantExpr::getIntToPtr(
-        ConstantInt::get(Type::getInt64Ty(function.getContext()), number), function.getType());
+    const std::uint64_t number = number_of(function);
+    Constant* address = as_address(number, function.getContext());
     function.replaceUsesWithIf(address, [](const Use& use) {
       const auto* call = dyn_cast<CallBase>(use.getUser());
       return call == nullptr || !call->isCallee(&use);

@@ -9,6 +9,7 @@
 #include "abi/matched_names.hpp"
 #include "compiler/bitcode.hpp"
 #include "compiler/embedded.hpp"
+#include "compiler/host_code.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
 #include "compiler/passes/passes.hpp"
@@ -44,6 +45,7 @@ std::unique_ptr<Module> open_unit(Job& job, const Unit* unit, LLVMContext& conte
     }
   }
   follow_overrides(*module, overridden_in(*unit));
+  set_numbers(*module, *unit);
   return module;
 }
 
@@ -101,6 +103,7 @@ Function* thunk_for(Job& job, Function* linked) {
                                      abi::matched::own_namespace + Twine("pinned"), *job.module);
   const AttributeList attributes = linked->getAttributes().removeFnAttributes(thunk->getContext());
   thunk->setAttributes(attributes);
+  set_number(*thunk, number_of(*linked));
   IRBuilder<> builder(BasicBlock::Create(thunk->getContext(), "", thunk));
   CallInst* call =
       builder.CreateCall(linked, SmallVector<Value*>(make_pointer_range(thunk->args())));
@@ -121,10 +124,6 @@ void link_pins(Job& job) {
   for (const PinnedFunction& pin : job.request.functions) {
     if (pin.function.unit != job.request.unit) continue;
     linked[{pin.function.unit, pin.function.name}] = job.module->getFunction(pin.function.name);
-  }
-  for (const auto [code, handle] : zip(job.request.host_code, job.host_code)) {
-    linked[{code.symbol.unit, code.symbol.name}] =
-        handle->getInitializer()->stripPointerCastsAndAliases();
   }
   for (const PinnedFunction& pin : job.request.functions) {
     if (pin.function.unit == nullptr) {
@@ -185,7 +184,6 @@ void prepare_new_code(Job& job, bool is_support) {
     // Before anything is folded.
     ensure_locations(function);
     if (!is_support) mark_table_reads(function);
-    if (checked && !is_support) check_subscripts(function);
     if (checked && !is_support) define_arithmetic(function);
     if (checked) check_divisions(function);
     lower_x86(function);

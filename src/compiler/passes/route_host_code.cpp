@@ -54,9 +54,9 @@ class Router {
   }
 
   void note_functions() {
-    for (const auto [index, handle] : enumerate(job_.host_code)) {
-      if (auto* function = dyn_cast<Function>(handle->getInitializer()))
-        note_host_function(*function, index);
+    for (const GlobalVariable* handle : job_.host_code) {
+      const auto* function = dyn_cast<Function>(handle->getInitializer());
+      job_.host_numbers.push_back(function == nullptr ? 0 : number_of(*function));
     }
     for (const auto& [index, point] : tables_) {
       for (std::int64_t at = 0; Constant* word = point.word(at); at += sizeof(void*)) {
