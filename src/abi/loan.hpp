@@ -42,10 +42,12 @@ struct Region {
   std::vector<Member> members{};
   std::string name{};
   std::string race{};  ///< Where every thread updates the same place in it, if any does.
+  /// Where the kernel stores an address in it that means nothing to the host, if it does.
+  std::string own_address{};
 
   static void list(auto& io, auto& r) {
     io(r.element_bytes, r.alignment, r.writes, r.grain, r.guarded, r.takes_pointers, r.unsafe,
-       r.overruns, r.is_base, r.inspected, r.leads_to_writes, r.derived, r.members, r.name, r.race);
+       r.overruns, r.is_base, r.inspected, r.leads_to_writes, r.derived, r.members, r.name, r.race, r.own_address);
   }
 };
 

@@ -333,7 +333,7 @@ TEST(Borrowing, ArgumentsAndFunctionObjects) {
   Ints values = iota(3);
   Ints doubled = iota(3);
   launch<add_to>({.threads = 3}, values, doubled, iota(3, 10));
-  parallel_for(3, [](Index i, auto& same) { same[i] += 100; }, values);
+  parallel_for(3, [](Index i, Ints& same) { same[i] += 100; }, values);
   EXPECT_EQ(values, (Ints{110, 112, 114}));
   EXPECT_EQ(doubled, (Ints{0, 2, 4}));
 

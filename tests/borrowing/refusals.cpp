@@ -124,6 +124,13 @@ TEST(BorrowingRefuses, ACastPastTheType) {
       {"'base'", "past the end of its type"}));
 }
 
+TEST(BorrowingRefuses, AnAddressThatOnlyTheKernelCanUse) {
+  std::vector<const char*> labels(2);
+  EXPECT_TRUE(throws<LaunchError>(
+      [&] { parallel_for(2, [&](Index i) { labels[i] = i == 0 ? "hot" : "cold"; }); },
+      {"'labels'", "literal"}));
+}
+
 TEST(BorrowingRefuses, ToBeRecorded) {
   std::vector<int> values(4);
   EXPECT_TRUE(throws<LaunchError>(

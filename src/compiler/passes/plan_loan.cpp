@@ -1,6 +1,8 @@
 // Tells a launch which of the host's memory the kernel can reach, and which it can write. A pointer
 // that the kernel only looks at, as `size()` does, is not followed.
 
+#include <llvm/Analysis/ValueTracking.h>
+
 #include <numeric>
 #include <set>
 
@@ -27,6 +29,21 @@ std::uint64_t grain_of(const BorrowedAccess& write) {
   return size;
 }
 
+/// That of a literal, a function, a virtual table, a variable or the heap.
+bool stores_own_address(const Origins& origins, const Instruction& write) {
+  const auto* store = dyn_cast<StoreInst>(&write);
+  if (store == nullptr || !store->getValueOperand()->getType()->isPointerTy() ||
+      origins.of(store->getPointerOperand()).size() != 1) {
+    return false;
+  }
+  SmallVector<const Value*> values;
+  getUnderlyingObjects(store->getValueOperand(), values, nullptr, 0);
+  return any_of(values, [](const Value* value) {
+    return isa<GlobalValue, ConstantExpr, AllocaInst, Argument>(value) ||
+           callee_name(*value) == primitive::heap_allocate;
+  });
+}
+
 class Planner {
  public:
   explicit Planner(Job& job) : job_(job), origins_(*job.entry), regions_(origins_.regions()) {
@@ -48,6 +65,8 @@ class Planner {
       if (!access.writes) continue;
       use.writes = true;
       use.grain = static_cast<std::uint8_t>(std::gcd(use.grain, grain_of(access)));
+      if (!access.doubtful && stores_own_address(origins_, *access.instruction))
+        use.own_address = source_place(*access.instruction);
       use.unsafe |= changed_container(origins_, access).member != nullptr;
     }
     for (const auto [region, write] : find_races(*job_.entry, accesses))
@@ -156,7 +175,7 @@ class Planner {
     use.element_bytes = type.size;
     use.alignment = type.alignment;
     use.name = region.name;
-    use.inspected = use.guarded || use.unsafe || use.overruns || !use.race.empty() ||
+    use.inspected = use.guarded || use.unsafe || use.overruns || !use.race.empty() || !use.own_address.empty() ||
                     (use.writes && !type.members.empty());
     for (const HostMember& source : type.members) {
       Member member = source;
