@@ -184,6 +184,7 @@ void prepare_new_code(Job& job, bool is_support) {
     // Before anything is folded.
     ensure_locations(function);
     if (!is_support) mark_table_reads(function);
+    if (checked && !is_support) check_subscripts(function);
     if (checked && !is_support) define_arithmetic(function);
     if (checked) check_divisions(function);
     lower_x86(function);
