@@ -128,6 +128,11 @@ void Binding::bind(const Program& program, const detail::Call& call, Device devi
       // A weak variable may be absent.
       if (from != nullptr) std::memcpy(copy_.data() + global.to.offset, from, global.to.size);
     }
+    if (program.borrows()) [[unlikely]] {
+      if (!loan_) loan_ = std::make_unique<Loan>();
+      loan_->take(program, device, copy_.data(), *this);
+    }
+    // Only now, since the loan tells a `std::function`'s target by the host's address of its code.
     for (const compiler::Patch& patch : analysis.patches) {
       std::memcpy(copy_.data() + patch.offset, &patch.value, sizeof(patch.value));
     }
@@ -140,13 +145,9 @@ void Binding::bind(const Program& program, const detail::Call& call, Device devi
     block_ = copy_;
   }
 
-  if (program.borrows()) [[unlikely]] {
-    if (!loan_) loan_ = std::make_unique<Loan>();
-    loan_->take(program, device, copy_.data(), *this);
-    if (loan_->findings().instead) {
-      targets_.resize(analysis.pointers.size());
-      return;
-    }
+  if (program.borrows() && loan_->findings().instead) {
+    targets_.resize(analysis.pointers.size());
+    return;
   }
 
   for (const compiler::PointerSlot& slot : analysis.pointers) {

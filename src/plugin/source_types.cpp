@@ -5,6 +5,7 @@
 
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/RecordLayout.h>
+#include <clang/Basic/SourceManager.h>
 
 #include "abi/matched_names.hpp"
 
@@ -71,8 +72,9 @@ std::string name_of(const FieldDecl& field) {
     const auto& position = cast<ClassTemplateSpecializationDecl>(record)->getTemplateArgs()[0];
     return "argument " + std::to_string(position.getAsIntegral().getZExtValue() + 1);
   }
+  const StringRef file = field.getASTContext().getSourceManager().getFilename(field.getLocation());
   const bool hidden =
-      holder.starts_with(abi::matched::own_namespace) || field.getName().starts_with("_M_");
+      file.contains(abi::matched::own_headers) || field.getName().starts_with("_M_");
   return hidden ? "" : field.getName().str();
 }
 

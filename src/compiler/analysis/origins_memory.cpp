@@ -90,14 +90,16 @@ bool Origins::read_members(Set& into, const Place& from) {
   for (const Regions::Hit& hit : regions_.pointers_in(from.region, from.bytes)) {
     const HostMember& member = *hit.member;
     const bool doubtful = from.doubtful || !hit.certain;
-    const bool is_code = member.kind == abi::loan::Kind::code;
+    if (member.kind == abi::loan::Kind::code) {
+      regions_.behind(from.region, member);  // Which notes that it is read.
+      continue;
+    }
     // A launch refuses a bare pointer only if it knows that the kernel uses it.
     is_other |=
-        is_code || (!member.borrows() && (in_block || doubtful || hit.contested)) ||
+        (!member.borrows() && (in_block || doubtful || hit.contested)) ||
         (!in_block && member.hold == abi::loan::Hold::assignable && (reassigns_ || blind_writes_));
-    if (in_block && !is_code && !member.borrows()) continue;
+    if (in_block && !member.borrows()) continue;
     const std::uint32_t next = regions_.behind(from.region, member);
-    if (is_code) continue;
     is_pointer |= hit.certain;
     join(into, {borrowed, doubtful, from.value, {regions_.start_of(next)}, next});
     if (member.nullable && !regions_[next].is_slot) join(into, {null});

@@ -1,6 +1,7 @@
 #include "fake/device/memory.hpp"
 
 #include <sys/mman.h>
+#include <bit>
 #include <cstdint>
 #include <stdexcept>
 
@@ -54,6 +55,11 @@ bool Memory::has(const void* address) const {
 
 std::byte* Memory::reach(const void* address) const {
   return static_cast<std::byte*>(const_cast<void*>(address)) + (has(address) ? address_space : 0);
+}
+
+void* Memory::address_of(void* bytes) const {
+  auto* address = std::bit_cast<void*>(std::bit_cast<std::uintptr_t>(bytes) - address_space);
+  return has(address) ? address : bytes;
 }
 
 }  // namespace ingot::fake

@@ -25,6 +25,8 @@ class Memory {
   [[nodiscard]] bool has(const void* address) const;
   /// Where the bytes of an address lie. The host's addresses stay as they are.
   [[nodiscard]] std::byte* reach(const void* address) const;
+  /// The inverse of `reach`.
+  [[nodiscard]] void* address_of(void* bytes) const;
 
  private:
   std::size_t total_;

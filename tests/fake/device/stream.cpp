@@ -179,13 +179,12 @@ class FakeStream final : public runtime::Stream {
     });
   }
 
-  /// Takes any word that could be an address on the device for one. Kernels thus cannot follow a
-  /// pointer that the host has stored in an array.
-  void translate(std::span<std::byte> block) const {
+  /// Takes any word that could be an address on the device for one. With `back`, undoes that.
+  void translate(std::span<std::byte> block, bool back = false) const {
     for (void* word = nullptr; block.size() >= sizeof word; block = block.subspan(sizeof word)) {
       std::memcpy(static_cast<void*>(&word), block.data(), sizeof word);
-      word = memory_.reach(word);
-      std::memcpy(block.data(), static_cast<const void*>(&word), sizeof word);
+      void* other = back ? memory_.address_of(word) : memory_.reach(word);
+      if (other != word) std::memcpy(block.data(), static_cast<const void*>(&other), sizeof word);
     }
   }
 
@@ -195,6 +194,8 @@ class FakeStream final : public runtime::Stream {
       launch(command);
     } else if (command.kind == Command::Kind::copy) {
       std::memcpy(to, memory_.reach(command.from), command.bytes);
+      if (memory_.has(command.to) != memory_.has(command.from))
+        translate({to, command.bytes}, memory_.has(command.from));
     } else {
       std::memcpy(to, &command.pattern, std::min<std::size_t>(command.period, command.bytes));
       for (std::size_t done = command.period; done < command.bytes; done *= 2) {
