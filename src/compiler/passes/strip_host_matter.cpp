@@ -88,6 +88,14 @@ void strip_host_matter(Function& function) {
       replace(*call, ConstantInt::getFalse(function.getContext()));
     } else if (name.starts_with("llvm.expect.") || name.starts_with("llvm.threadlocal.address")) {
       replace(*call, call->getArgOperand(0));
+    } else if (name == "_ZN5Eigen9nbThreadsEv" && isa<CallInst>(call)) {
+      // With -fopenmp, Eigen would share a product among the host's threads.
+      replace(*call, ConstantInt::get(call->getType(), 1));
+    } else if (name == "__kmpc_global_thread_num") {
+      // A function asks as it starts, even if its parallel region is never reached.
+      call->setDoesNotAccessMemory();
+      call->setDoesNotThrow();
+      call->addFnAttr(Attribute::WillReturn);
     } else if (is_contained({"printf", "__printf_chk", "puts", "putchar"}, name)) {
       unify_printing(*call, name);
     } else if (means_nothing_in_a_kernel(name) && isa<CallInst>(call) && call->use_empty()) {
