@@ -177,20 +177,25 @@ struct FoldChunks {
   }
 
   /// The compiler may not regroup a sum that rounds. So it is kept in stripes, which can be
-  /// vectors.
+  /// vectors. Half of them walk each half of a row, since memory serves two streams faster than
+  /// one.
   [[nodiscard]] State in_stripes(Index chunk) const {
     constexpr int stripes = 128 / sizeof(State);
     const Monoid& monoid = values.monoid;
     Pack<State, stripes> sums;
     for (State& sum : sums.at) sum = Monoid::identity();
     for_each_row(chunk, [&](const Offsets& row, Index count) {
-      const auto add = [&](Index first, Index some) {
+      constexpr int per_half = stripes / 2;
+      const auto add = [&](int stripe, Index first, Index some) {
         for (Index k = 0; k < some; ++k)
-          sums.at[k] = monoid(sums.at[k], Monoid::lift(values.at(values.moved(row, first + k))));
+          sums.at[stripe + k] =
+              monoid(sums.at[stripe + k], Monoid::lift(values.at(values.moved(row, first + k))));
       };
-      Index done = 0;
-      for (; done + stripes <= count; done += stripes) add(done, stripes);
-      add(done, count - done);
+      const Index each = (count & -stripes) / 2;
+      for (Index done = 0; done < each; done += per_half) {
+        for (int part = 0; part < 2; ++part) add(part * per_half, (part * each) + done, per_half);
+      }
+      add(0, 2 * each, count - (2 * each));
     });
     return halved<stripes>(monoid, sums.at);
   }
