@@ -17,12 +17,19 @@ constexpr std::size_t page = 4096;
 /// it has, and kill the process when a kernel came to touch it.
 constexpr std::size_t checked_bytes = std::size_t{32} << 20U;
 
+/// A block that needs this much of a huge page gets all of it, for fewer misses in the TLB.
+constexpr std::size_t large_bytes = huge_page / 4 * 3;
+
+std::size_t mapped_length(std::size_t bytes) {
+  return round_up(bytes, bytes % huge_page < large_bytes ? page : huge_page);
+}
+
 /// Large blocks start on huge pages, at differing offsets so that the same index of several arrays
 /// does not fall in one set of the cache.
 void* map_large(std::size_t bytes) {
   static std::atomic<std::size_t> blocks = 0;
   const std::size_t offset = blocks++ % 16 * (page + runtime::Pool::alignment);
-  const std::size_t length = round_up(offset + bytes, page);
+  const std::size_t length = mapped_length(offset + bytes);
   void* mapped =
       mmap(nullptr, length + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return nullptr;
@@ -37,7 +44,7 @@ void* map_large(std::size_t bytes) {
 
 void unmap_large(void* memory, std::size_t bytes) {
   const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory) % huge_page;
-  munmap(static_cast<std::byte*>(memory) - offset, round_up(offset + bytes, page));
+  munmap(static_cast<std::byte*>(memory) - offset, mapped_length(offset + bytes));
 }
 
 class CpuBackend final : public runtime::Backend {
@@ -57,13 +64,13 @@ class CpuBackend final : public runtime::Backend {
   runtime::Capacity capacity(Storage /*storage*/) override { return runtime::host_memory(); }
 
   void* allocate(std::size_t bytes, Storage /*storage*/) override {
-    if (bytes < huge_page) return std::aligned_alloc(runtime::Pool::alignment, bytes);
+    if (bytes < large_bytes) return std::aligned_alloc(runtime::Pool::alignment, bytes);
     if (bytes >= checked_bytes && bytes > runtime::host_memory().free) return nullptr;
     return map_large(bytes);
   }
 
   void free(void* memory, std::size_t bytes, Storage /*storage*/) noexcept override {
-    if (bytes < huge_page) {
+    if (bytes < large_bytes) {
       std::free(memory);
     } else {
       unmap_large(memory, bytes);
