@@ -54,7 +54,7 @@ class Job {
       Share& share = shares_[static_cast<std::size_t>((seat + i) % count_)];
       const std::atomic_ref<Index> cursor(share.next);
       for (Index first = cursor.load(std::memory_order_relaxed); first < share.end;) {
-        const Index last = first + claim_size(share.end - first, pace);
+        const Index last = first + claim_size(share.end - first, pace, i > 0);
         if (!cursor.compare_exchange_weak(first, last, std::memory_order_relaxed)) continue;
         between();
         const bool timed = claims_ == Claims::by_time;
@@ -87,10 +87,12 @@ class Job {
 
   /// Large claims first and small ones last keep both the traffic and the imbalance low. A timed
   /// claim is long enough to be worth its traffic, and short enough that no core waits long for it.
-  [[nodiscard]] Index claim_size(Index left, const Pace& pace) const {
+  /// A thread that has ended its own share leaves half of another to the owner.
+  [[nodiscard]] Index claim_size(Index left, const Pace& pace, bool stolen) const {
     Index size = claims_ == Claims::in_order ? 0 : left / grain_ / 4 * grain_;
     if (claims_ == Claims::by_time)
       size = std::max(std::min({size, longest_timed_, pace.tasks_in(200us)}), pace.tasks_in(3us));
+    if (stolen) size = std::min(size, left / 2);
     return std::min(std::max(size, grain_), left);
   }
 

@@ -104,7 +104,8 @@ Division Kernel::divide(const Work& work, int cores) const {
     return std::pair(runs_in(end[0], lanes_) * end[1] * end[2], std::min(lanes_, end[0]));
   }();
   if (spins_) return {tasks, 1, runtime::Claims::in_order};
-  if (tasks < worthwhile_work && tasks * threads * cost_ <= worthwhile_work) {
+  constexpr Index least_shared = 2 * worthwhile_work;  // So that the second core has enough too.
+  if (tasks < least_shared && tasks * threads * cost_ <= least_shared) {
     return {tasks, tasks, runtime::Claims::by_count};
   }
   const Index least = ceil_div(worthwhile_work, threads * cost_);
