@@ -43,11 +43,6 @@ void collect(const DiagnosticInfo* diagnostic, void* log) {
   stream << '\n';
 }
 
-/// Options are private to libingot, which has its own copy of LLVM.
-void set_option(const char* name, const char* value) {
-  cl::getRegisteredOptions().lookup(name)->addOccurrence(0, name, value);
-}
-
 /// LLVM would turn a loop's check `i + k < n` into `k != max(n - i, 0)`. The first is one scalar
 /// comparison for all the lanes of a vector, and can be merged with its neighbours; the second is
 /// neither.
@@ -103,6 +98,10 @@ void run_session(const std::string& kernel, function_ref<void(LLVMContext&)> wor
 }
 
 }  // namespace
+
+void set_option(const char* name, const char* value) {
+  cl::getRegisteredOptions().lookup(name)->addOccurrence(0, name, value);
+}
 
 void with_llvm(const std::string& kernel, function_ref<void(LLVMContext&)> work) {
   on_own_stack([&] { run_session(kernel, work); });

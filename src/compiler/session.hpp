@@ -14,6 +14,9 @@ namespace ingot::compiler {
 /// errors, fatal ones too, into `CompileError`s that name the kernel.
 void with_llvm(const std::string& kernel, llvm::function_ref<void(llvm::LLVMContext&)> work);
 
+/// Sets one of LLVM's options, once. They are private to libingot, which has its own copy of LLVM.
+void set_option(const char* name, const char* value);
+
 /// Runs the code generator: assembly, or an object file.
 std::string emit_code(llvm::Module& module, llvm::TargetMachine& machine, bool assembly);
 

@@ -48,6 +48,27 @@ TEST_F(Choice, ColumnsRunAsLanes) {
   EXPECT_THAT(text, testing::Not(HasSubstr("gather")));
 }
 
+TEST_F(Choice, ANeighbourThatIsChosenByPositionNeedsNoGather) {
+  const std::string text = explain(
+      [values = values, out = out](Index i) { out[i] = values[i == 0 ? out.size() - 1 : i - 1]; });
+  EXPECT_THAT(text, HasSubstr("Vectorised"));
+  EXPECT_THAT(text, testing::Not(HasSubstr("gather")));
+}
+
+TEST_F(Choice, SearchesRunAsLanes) {
+  const std::string text = explain([values = values, out = out](Index i) {
+    Index low = 0;
+    for (Index high = values.size(); high - low > 1;) {
+      const Index middle = (low + high) / 2;
+      const bool below = out[i] < values[middle];
+      high = below ? middle : high;
+      low = below ? low : middle;
+    }
+    out[i] = static_cast<float>(low);
+  });
+  EXPECT_THAT(text, HasSubstr("Vectorised"));
+}
+
 TEST_F(Choice, AFewLongThreadsGetACoreEach) {
   if (device().limits().cores == 1) GTEST_SKIP() << "there is one core";
   const auto body = [values = values, out = out](Index part) {

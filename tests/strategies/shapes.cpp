@@ -1,7 +1,10 @@
 // Each body runs as a kernel, and as a host loop whose subscripts throw where the kernel's fail.
 
+#include <sys/mman.h>
+
 #include <cmath>
 #include <cstdint>
+#include <span>
 #include <stdexcept>
 
 #include "support/expect.hpp"
@@ -127,6 +130,59 @@ TEST(Shapes, InterleavedChannelsThatEndWithTheArray) {
   };
   check(1024, scattered(3072, 99), 1024, body);
   check(1024, scattered(3001, 99), 1024, body);
+}
+
+TEST(Shapes, NeighboursThatAreChosenByPosition) {
+  const auto body = [](int i, const auto& in, const auto& out) {
+    int wrapped = i == 0 ? 499 : i - 1;
+    int held = i + static_cast<int>(i < 499);
+    const int either = in[0] == 0 ? i + 3 : i;
+    out[i] = in[i < 203 ? i : 7] + in[i % 50 == 49 ? i - 49 : i + 1] + in[either];
+    for (int layer = 0; layer < in[1] % 2 + 2; ++layer, wrapped += 500, held += 500)
+      out[i] += in[wrapped] - (2 * in[held]);
+  };
+  check(500, scattered(1500, 99), 500, body);
+  check(500, scattered(777, 99), 500, body);
+}
+
+/// Lanes that are idle point outside the text, where nothing can be read.
+TEST(Shapes, BytesUnderAMaskUpToTheEdgesOfMemory) {
+  if (device().is_gpu()) GTEST_SKIP() << "the text is in the host's pages";
+  constexpr Index page = 4096;
+  void* pages = mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(pages, MAP_FAILED);
+  const std::span bytes(static_cast<std::uint8_t*>(pages) + page, page);
+  ASSERT_EQ(mprotect(bytes.data(), page, PROT_READ | PROT_WRITE), 0);
+  for (Index i = 0; i < page; ++i) bytes[i] = static_cast<std::uint8_t>(i * 37);
+  const auto body = [](Index i, const auto& text) {
+    const bool reads = i >= 5 && i < page + 5 && i % 3 != 1;
+    return static_cast<std::uint8_t>(reads ? text[i - 5] + text[page + 4 - i] / 2 : 1);
+  };
+  const Array<std::uint8_t> out(page + 64);
+  parallel_for(out.size(), [=, text = wrap(bytes)](Index i) {
+    out[i] = body(i, text);
+  });
+  EXPECT_EQ(out.to_vector(), tabulate(out.size(), [&](Index i) { return body(i, bytes); }));
+  munmap(pages, 3 * page);
+}
+
+TEST(Shapes, SumsOfBytesInRowsOfEveryLength) {
+  const auto text = tabulate(9000, [](Index i) { return static_cast<std::uint8_t>(i * i / 7); });
+  const auto body = [](Index row, const auto& in) {
+    int differences = 0;
+    for (Index k = 0; k < row; ++k) differences += std::abs(in[(row * 80) + k] - in[k]);
+    int rises = 0;
+    bool was_high = false;
+    for (Index k = 0; k < row; ++k) {
+      const bool high = in[(row * 80) + k] > 99;
+      rises += static_cast<int>(high && !was_high);
+      was_high = high;
+    }
+    return (differences * 100) + rises;
+  };
+  const Array<int> out(100);
+  parallel_for(out.size(), [=, in = to_device(text)](Index i) { out[i] = body(i, in); });
+  EXPECT_EQ(out.to_vector(), tabulate(out.size(), [&](Index i) { return body(i, text); }));
 }
 
 TEST(Ranges, EveryIndexRunsOnceHoweverRowsAreShared) {

@@ -218,6 +218,7 @@ constexpr Pass table[] = {
        mark_common_maths(s.entry());
        call_vector_maths(s.entry());
      }},
+    {"mark_narrow_loops", "targets/cpu/codegen/mark_narrow_loops.cpp", on_entry<mark_narrow_loops>},
     {"shorten_chains", "targets/cpu/codegen/shorten_chains.cpp", on_entry<shorten_chains>},
     {"inline_vector_maths", "targets/cpu/codegen/inline_vector_maths.cpp",
      on_entry<inline_vector_maths>},

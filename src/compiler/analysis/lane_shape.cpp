@@ -44,6 +44,8 @@ class Rules {
     if (all_of(operands, [](const LaneShape& shape) { return shape.is_uniform(); })) {
       return {LaneShape::uniform()};
     }
+    if (const std::optional<Selection> selection = selection_of(instruction_))
+      return {selected(*selection)};
     if (!all_of(operands, [](const LaneShape& shape) { return shape.is_affine(); }) ||
         !instruction_.getType()->isIntOrPtrTy()) {
       return {LaneShape::varying()};
@@ -192,6 +194,26 @@ class Rules {
     return alignment >= span_bits(x) ? LaneShape::uniform() : LaneShape::varying();
   }
 
+  /// In `x == 0 ? last : x - 1`, all lanes mostly take the same side: the one that moves with them.
+  [[nodiscard]] LaneShape selected(const Selection& selection) const {
+    const LaneShape a = shape_of_(selection.if_true);
+    const LaneShape b = shape_of_(selection.if_false);
+    if (!instruction_.getType()->isIntOrPtrTy() || bits() == 1 || !a.is_affine() || !b.is_affine())
+      return LaneShape::varying();
+    if (shape_of_(selection.condition).is_uniform() && a.stride == b.stride) return a.merged(b);
+    const auto* compare = dyn_cast<ICmpInst>(selection.condition);
+    if (!model_.long_rows || compare == nullptr) return LaneShape::varying();
+    const LaneShape x = shape_of_(compare->getOperand(0));
+    const LaneShape y = shape_of_(compare->getOperand(1));
+    if (!x.is_affine() || !y.is_affine() || (x.stride == 0) == (y.stride == 0) ||
+        (a.stride != b.stride && a.stride != 0 && b.stride != 0)) {
+      return LaneShape::varying();
+    }
+    LaneShape shape = affine(a.stride != 0 ? a.stride : b.stride, 0);
+    shape.guarded = true;
+    return shape;
+  }
+
   [[nodiscard]] ShapeRule arithmetic() const {
     const unsigned opcode = instruction_.getOpcode();
     if (opcode == Instruction::GetElementPtr) return {address()};
@@ -280,6 +302,20 @@ LaneShape LaneShape::merged(const LaneShape& other) const {
 ShapeRule shape_rule(const Instruction& instruction, const LaneModel& model,
                      function_ref<LaneShape(const Value*)> shape_of) {
   return Rules(instruction, model, shape_of).apply();
+}
+
+std::optional<Selection> selection_of(const Instruction& instruction) {
+  if (isa<SelectInst>(instruction)) {
+    return Selection{instruction.getOperand(0), instruction.getOperand(1),
+                     instruction.getOperand(2)};
+  }
+  if (!isa<ZExtInst, SExtInst>(instruction) ||
+      !instruction.getOperand(0)->getType()->isIntegerTy(1))
+    return std::nullopt;
+  Type* type = instruction.getType();
+  return Selection{instruction.getOperand(0),
+                   ConstantInt::getSigned(type, isa<ZExtInst>(instruction) ? 1 : -1),
+                   Constant::getNullValue(type)};
 }
 
 std::uint64_t lane_bytes(const AllocaInst& variable) {

@@ -3,6 +3,7 @@
 #include <llvm/IR/Instructions.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "abi/facts.hpp"
 
@@ -13,6 +14,7 @@ struct LaneModel {
   unsigned width = 32;
   bool rows = false;           ///< The lanes are neighbours along x, from a multiple of `width`.
   bool aligned_index = false;  ///< Their indices in the group start at a multiple of `width`.
+  bool long_rows = false;      ///< Few vectors straddle a place where a test of position changes.
 
   /// SIMD-groups, which take threads in index order.
   static LaneModel of_simd_groups(const abi::Facts& facts);
@@ -47,6 +49,14 @@ struct ShapeRule {
 /// The shape of an instruction other than a phi, given those of its operands.
 ShapeRule shape_rule(const llvm::Instruction& instruction, const LaneModel& model,
                      llvm::function_ref<LaneShape(const llvm::Value*)> shape_of);
+
+/// A select, or the extension of a truth value.
+struct Selection {
+  llvm::Value* condition;
+  llvm::Value* if_true;
+  llvm::Value* if_false;
+};
+std::optional<Selection> selection_of(const llvm::Instruction& instruction);
 
 /// Marks a private array whose lanes' elements are interleaved, so that one address serves them
 /// all.

@@ -8,6 +8,7 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include <cmath>
 
@@ -24,6 +25,8 @@ namespace {
 using namespace llvm;
 
 constexpr double unknown_trips = 32;
+/// Fewer neighbouring accesses are more likely the fields of a struct than an unrolled loop.
+constexpr std::size_t shortest_run = 12;
 
 unsigned bits_of(const Instruction& instruction) {
   const DataLayout& layout = instruction.getDataLayout();
@@ -43,15 +46,35 @@ bool divides(const Instruction& instruction) {
          (call != nullptr && call->getIntrinsicID() == Intrinsic::sqrt);
 }
 
+/// A signed division by a power of two is a few shifts.
+bool divides_integers(const Instruction& instruction) {
+  return instruction.isIntDivRem() &&
+         !PatternMatch::match(instruction.getOperand(1), PatternMatch::m_Power2());
+}
+
 bool calls_out(const Instruction& instruction) {
   return isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction) &&
          role_of(instruction) == Role::none;
 }
 
+bool is_private(const Instruction& access) {
+  return isa<AllocaInst>(getUnderlyingObject(getLoadStorePointerOperand(&access)));
+}
+
+/// Whether it is arithmetic that only finds an element of a private array. Most of that is there
+/// to interleave the lanes' arrays, and the rest becomes part of the access.
+bool finds_private_element(const Instruction& instruction, int depth = 0) {
+  if (isa<GetElementPtrInst>(instruction))
+    return isa<AllocaInst>(getUnderlyingObject(&instruction));
+  return depth < 4 && isa<BinaryOperator>(instruction) && instruction.hasOneUse() &&
+         finds_private_element(*instruction.user_back(), depth + 1);
+}
+
 /// How long the instruction keeps one thread's core busy.
 double scalar_price(const Instruction& instruction) {
   if (isa<PHINode, GetElementPtrInst, FreezeInst, TruncInst, ZExtInst, AllocaInst>(instruction) ||
-      role_of(instruction) != Role::none || instruction.isLifetimeStartOrEnd()) {
+      role_of(instruction) != Role::none || instruction.isLifetimeStartOrEnd() ||
+      finds_private_element(instruction)) {
     return 0;
   }
   if (instruction.isAtomic()) return 12;
@@ -67,10 +90,12 @@ double scalar_price(const Instruction& instruction) {
 double latency(const Instruction& instruction) {
   if (isa<PHINode, GetElementPtrInst, FreezeInst, TruncInst, ZExtInst>(instruction)) return 0;
   if (calls_out(instruction)) return 50;
-  if (divides(instruction) || instruction.isIntDivRem()) return 13;
-  if (isa<LoadInst>(instruction)) return 6;
+  if (divides(instruction) || divides_integers(instruction)) return 13;
+  // A chain that goes through a load is a search or a list, which seldom stays in the nearest
+  // cache.
+  if (isa<LoadInst>(instruction)) return 14;
   if (instruction.getType()->isFloatingPointTy()) return 4;
-  return instruction.getOpcode() == Instruction::Mul ? 3 : 1;
+  return instruction.getOpcode() == Instruction::Mul || instruction.isIntDivRem() ? 3 : 1;
 }
 
 Estimate& operator+=(Estimate& total, const Estimate& part) {
@@ -78,12 +103,88 @@ Estimate& operator+=(Estimate& total, const Estimate& part) {
   total.gathering += part.gathering;
   total.diverging += part.diverging;
   total.by_lane += part.by_lane;
+  total.spilling += part.spilling;
   return total;
 }
 
 Estimate operator*(const Estimate& part, double times) {
-  return {part.cycles * times, part.gathering * times, part.diverging * times,
-          part.by_lane * times};
+  return {part.cycles * times, part.gathering * times, part.diverging * times, part.by_lane * times,
+          part.spilling * times};
+}
+
+/// About the most reals that differ from lane to lane and are needed at once.
+unsigned most_live(const LanePlan& plan) {
+  unsigned most = 0;
+  SmallPtrSet<const Value*, 32> live;
+  for (const BasicBlock* block : reverse(plan.order())) {
+    for (const Instruction& instruction : reverse(*block)) {
+      live.erase(&instruction);
+      if (isa<PHINode>(instruction)) continue;
+      for (const Value* operand : instruction.operands()) {
+        if (operand->getType()->isFloatingPointTy() && !plan.shape(operand).is_affine())
+          live.insert(operand);
+      }
+      most = std::max(most, live.size());
+    }
+  }
+  return most;
+}
+
+/// An address, as what varies in it and a constant number of bytes.
+std::pair<std::pair<const Value*, const Value*>, std::int64_t> place_of(const Instruction& access) {
+  using namespace PatternMatch;
+  const DataLayout& layout = access.getDataLayout();
+  std::int64_t offset = 0;
+  const Value* base =
+      GetPointerBaseWithConstantOffset(getLoadStorePointerOperand(&access), offset, layout);
+  const auto* address = dyn_cast<GetElementPtrInst>(base);
+  if (address == nullptr || address->getNumIndices() != 1) return {{base, nullptr}, offset};
+  Value* index = address->getOperand(1);
+  const APInt* constant = nullptr;
+  match(index, m_ZExtOrSExt(m_Value(index)));
+  if (Value* rest = nullptr;
+      match(index, m_AddLike(m_Value(rest), m_APInt(constant))) && constant->isSignedIntN(16)) {
+    index = rest;
+    offset += constant->getSExtValue() *
+              static_cast<std::int64_t>(layout.getTypeAllocSize(address->getSourceElementType()));
+  }
+  return {{address->getPointerOperand(), index}, offset};
+}
+
+/// Whether most of a trip's accesses to arrays were an inner loop's, which has been unrolled.
+bool has_long_runs(const Loop& loop) {
+  DenseMap<std::pair<const Value*, const Value*>, SmallVector<std::int64_t>> places;
+  std::size_t all = 0;
+  std::size_t in_runs = 0;
+  for (const BasicBlock* block : loop.blocks()) {
+    for (const Instruction& access : *block) {
+      if (!isa<LoadInst, StoreInst>(access) || is_private(access)) continue;
+      const auto [varying, offset] = place_of(access);
+      places[varying].push_back(offset * 8 / bits_of(access));
+      ++all;
+    }
+  }
+  for (const auto& [varying, elements] : places) {
+    const std::int64_t span = *max_element(elements) - *min_element(elements);
+    if (elements.size() >= shortest_run && span <= std::ssize(elements)) in_runs += elements.size();
+  }
+  return 4 * in_runs > 3 * all;
+}
+
+/// Whether a trip has as long a chain of reals, whose order no vector may change.
+bool has_ordered_sum(const Loop& loop) {
+  DenseMap<const Value*, std::size_t> depths;
+  for (const BasicBlock* block : loop.blocks()) {
+    for (const Instruction& instruction : *block) {
+      if (!instruction.getType()->isFloatingPointTy()) continue;
+      std::size_t depth = 0;
+      for (const Value* operand : instruction.operands())
+        depth = std::max(depth, depths.lookup(operand));
+      if (depth >= shortest_run) return true;
+      depths[&instruction] = depth + 1;
+    }
+  }
+  return false;
 }
 
 class Estimator {
@@ -92,6 +193,7 @@ class Estimator {
       : plan_(plan),
         width_(width),
         is_long_(function.getInstructionCount() > 300),
+        is_crowded_(most_live(plan) > 16),
         dominators_(evolution.dominators),
         loops_(evolution.loops),
         evolution_(evolution.scalars) {}
@@ -224,7 +326,7 @@ class Estimator {
       return has_vector_form(*call) ? Estimate{scalar * registers(bits)} : by_lane();
     if (divides(instruction))
       return {scalar * std::max(1.0, static_cast<double>(bits) * width_ / 256)};
-    if (instruction.isIntDivRem()) {
+    if (divides_integers(instruction)) {
       return isa<Constant>(instruction.getOperand(1)) && bits <= 32 ? Estimate{10 * registers(bits)}
                                                                     : by_lane();
     }
@@ -232,8 +334,10 @@ class Estimator {
     const bool pieced = bits == 64 && !cpu::host().has_masks &&
                         (instruction.getOpcode() == Instruction::Mul ||
                          isa<SIToFPInst, UIToFPInst, FPToSIInst, FPToUIInst>(instruction));
-    const bool spills = is_long_ && registers(bits) > 1;
-    return {vector_price(bits) * (pieced ? 4 : 1) * (spills ? 1.4 : 1)};
+    const double price = vector_price(bits) * (pieced || instruction.isIntDivRem() ? 4 : 1);
+    if (registers(bits) == 1) return {price};
+    if (is_crowded_) return {.cycles = price * 1.7, .spilling = price * 0.7};
+    return {price * (is_long_ ? 1.4 : 1)};
   }
 
   [[nodiscard]] Estimate price_of(const BasicBlock& block) const {
@@ -246,21 +350,28 @@ class Estimator {
     return price;
   }
 
+  struct Chain {
+    double cycles = -1;
+    bool gathers = false;  ///< Then little else of the trip can be done meanwhile.
+    friend auto operator<=>(const Chain&, const Chain&) = default;
+  };
+
   /// The longest chain from a value that the loop carries to one for the next trip.
-  [[nodiscard]] double carried_latency(const Loop& loop) const {
-    double longest = 0;
+  [[nodiscard]] Chain carried_chain(const Loop& loop) const {
+    Chain longest{0};
     for (const PHINode& carried : loop.getHeader()->phis()) {
-      DenseMap<const Value*, double> ready{{&carried, 0}};
+      DenseMap<const Value*, Chain> ready{{&carried, Chain{0}}};
       for (const BasicBlock* block : loop.blocks()) {
         for (const Instruction& instruction : *block) {
           if (block == loop.getHeader() && isa<PHINode>(instruction)) continue;
-          double start = -1;
+          Chain start;
           for (const Value* operand : instruction.operands())
-            start = std::max(start, ready.lookup_or(operand, -1));
-          if (start < 0) continue;
+            start = std::max(start, ready.lookup(operand));
+          if (start.cycles < 0) continue;
           const bool gathers = width_ > 1 && isa<LoadInst>(instruction) &&
                                !plan_.shape(getLoadStorePointerOperand(&instruction)).is_affine();
-          ready[&instruction] = start + latency(instruction) + (gathers ? 14 : 0);
+          ready[&instruction] = {start.cycles + latency(instruction) + (gathers ? 14 : 0),
+                                 start.gathers || gathers};
         }
       }
       longest =
@@ -336,8 +447,15 @@ class Estimator {
     if (loop.isInnermost() && loop.getHeader()->size() < 500) {
       if (const unsigned together = width_ == 1 ? inner_width(loop) : 1; together > 1)
         return {10 + (trip.cycles * std::max(trips / together, 1.0))};
+      if (has_long_runs(loop) && !has_ordered_sum(loop)) {
+        // Alone, a thread takes such a run as a vector. Lanes must each fetch their own lines.
+        trip.cycles = width_ == 1 ? trip.cycles / 4 : trip.cycles + trip.gathering;
+        trip.gathering *= 2;
+      }
+      const Chain chain = carried_chain(loop);
       // The next thread starts while the chain of a short loop ends.
-      trip.cycles = std::max(trip.cycles, carried_latency(loop) * (trips < 32 ? 0.5 : 0.8));
+      const double wait = chain.cycles * (trips < 32 ? 0.5 : 0.8);
+      trip.cycles = chain.gathers ? trip.cycles + wait : std::max(trip.cycles, wait);
     }
     Estimate whole = trip * trips;
     if (uneven && width_ > 1) {
@@ -352,7 +470,8 @@ class Estimator {
 
   const LanePlan& plan_;
   unsigned width_;
-  bool is_long_;  ///< It has more values than there are registers.
+  bool is_long_;     ///< It may have more values than there are registers.
+  bool is_crowded_;  ///< It has.
   const DominatorTree& dominators_;
   const LoopInfo& loops_;
   ScalarEvolution& evolution_;

@@ -13,6 +13,7 @@ struct Estimate {
   double gathering = 0;  ///< On accesses whose lanes lie far apart.
   double diverging = 0;  ///< On lanes that idle while others take another path.
   double by_lane = 0;    ///< On other operations that have no vector form.
+  double spilling = 0;   ///< On values for which there are too few registers.
 };
 
 /// For `width` threads at once, where 1 stands for a thread at a time. Needs: the function that

@@ -16,6 +16,7 @@
 #include "compiler/optimize.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
+#include "compiler/session.hpp"
 #include "targets/cpu/codegen/generate.hpp"
 #include "targets/cpu/codegen/hidden_freezes.hpp"
 #include "targets/cpu/codegen/host.hpp"
@@ -39,6 +40,8 @@ const llvm::Target& start_x86() {
   LLVMInitializeX86TargetMC();
   LLVMInitializeX86AsmPrinter();
   add_machine_passes();
+  // LLVM would turn a loop's minimum or choice back into a branch, which data make hard to predict.
+  set_option("x86-cmov-converter", "false");
   std::string error;
   return *TargetRegistry::lookupTarget(Triple(host_triple), error);
 }
@@ -121,7 +124,8 @@ void optimize_thread(Function& entry, const Variant& variant) {
 }
 
 /// The passes that follow once the thread's code is inside its driver.
-void optimize_kernel(Function& kernel, const Variant& variant, const Binary& binary) {
+void optimize_kernel(Function& kernel, const Variant& variant, const Binary& binary,
+                     bool lanes_lose) {
   Module& module = *kernel.getParent();
   const int level = variant.request.options.opt_level;
   const auto run = [&](StringRef passes) { run_passes(module, passes, &variant.machine); };
@@ -134,7 +138,12 @@ void optimize_kernel(Function& kernel, const Variant& variant, const Binary& bin
   // A thread that runs alone may have loops worth vectorising.
   if (binary.lanes == 1 && level >= 2) {
     offer_vector_maths(kernel);
-    run("loop(indvars),loop-vectorize,loop-load-elim");
+    run("loop(indvars)");
+    // If it has none, the only loop is the one over the threads.
+    if (!lanes_lose || binary.cost == ~0U) {
+      mark_narrow_loops(kernel);
+      run("loop-vectorize,loop-load-elim");
+    }
     combine_instructions(module, &variant.machine);
     run("simplifycfg,slp-vectorizer,vector-combine,loop-unroll<O3>,loop-mssa(licm)");
   }
@@ -198,7 +207,7 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   kernel.getArg(1)->addAttr(
       Attribute::getWithDereferenceableBytes(context, variant.analysis.block_size));
 
-  optimize_kernel(kernel, variant, binary);
+  optimize_kernel(kernel, variant, binary, chosen.lanes_lose);
   call_vector_maths(kernel);
   if (variant.machine.getMCSubtargetInfo()->checkFeatures("+fma")) inline_vector_maths(kernel);
   for (Function& function : module) fence_wide_products(function);

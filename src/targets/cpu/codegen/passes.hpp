@@ -16,6 +16,7 @@ struct Vectorized {
   llvm::Function& function;
   unsigned distant_accesses;  ///< Gathers and scatters.
   bool has_fast_form;         ///< For full vectors, with no mask.
+  bool lanes_lose = false;    ///< By the estimate, so that it runs a thread at a time.
 };
 
 /// A new function that runs `model.width` threads at once. Throws `CannotVectorize`.
@@ -29,6 +30,9 @@ void call_on_failure(llvm::Function& function);
 
 /// Runs InstCombine. Once code is vectorised, that pass is safe only through this function.
 void combine_instructions(llvm::Module& module, llvm::TargetMachine* machine = nullptr);
+
+/// Tells LLVM how wide to vectorise the loops that read only bytes or half words.
+void mark_narrow_loops(llvm::Function& function);
 
 /// Reorders nested minima and maxima, so that a loop waits less for what it carries.
 void shorten_chains(llvm::Function& function);

@@ -4,6 +4,7 @@
 
 #include "targets/cpu/codegen/strategy.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Support/FormatVariadic.h>
@@ -49,20 +50,36 @@ bool sums_in_memory(Function& entry) {
   });
 }
 
+/// Whether it has no reals, and its arrays hold only bytes.
+bool works_on_bytes(Function& entry) {
+  return all_of(instructions(entry), [](const Instruction& instruction) {
+    if (instruction.getType()->isFPOrFPVectorTy() || instruction.isAtomic()) return false;
+    const Value* pointer = getLoadStorePointerOperand(&instruction);
+    return pointer == nullptr || getLoadStoreType(&instruction)->isIntegerTy(8) ||
+           isa<Argument, CallInst>(getUnderlyingObject(pointer));
+  });
+}
+
 /// Short kernels take two registers' worth of threads to hide latency, and long ones one, to spill
 /// less. Short ones with barriers take as many as can be, since each vector pays to stop and to go
-/// on, unless a loop outweighs that.
+/// on, unless a loop outweighs that. So do the shortest on bytes, to fill a register.
 unsigned usual_width(Function& entry) {
   const bool is_long = entry.getInstructionCount() > 600;
   if (!is_long && has(entry, Role::barrier) && !loops_between_barriers(entry)) return 32;
+  if (entry.getInstructionCount() <= 150 && cpu::host().vector_bits >= 256 &&
+      !has(entry, Role::barrier) && works_on_bytes(entry))
+    return 32;
   return cpu::host().vector_bits / (is_long ? 32 : 16);
 }
 
-LaneModel rows_of(unsigned width, const Facts& facts) {
+LaneModel rows_of(Function& entry, unsigned width, const Facts& facts) {
   if (facts.knows_threads()) width = std::min<unsigned>(width, PowerOf2Ceil(facts.threads.x));
   const bool aligned = facts.knows_threads() &&
                        (facts.threads.x % width == 0 || facts.threads.count() == facts.threads.x);
-  return {.width = width, .rows = true, .aligned_index = aligned};
+  return {.width = width,
+          .rows = true,
+          .aligned_index = aligned,
+          .long_rows = !has(entry, Role::barrier)};
 }
 
 std::string objection_to_lanes(Function& entry, const Variant& variant, const Binary& binary) {
@@ -103,6 +120,8 @@ Function& prepared_copy(Function& entry, const LaneModel& model, const Facts& fa
 }
 
 const char* chief_loss(const Estimate& lanes) {
+  if (lanes.spilling > std::max({lanes.gathering, lanes.diverging, lanes.by_lane}))
+    return "it has more values than there are registers";
   if (lanes.gathering >= std::max(lanes.diverging, lanes.by_lane))
     return "neighbouring threads use distant addresses";
   return lanes.diverging >= lanes.by_lane
@@ -113,6 +132,7 @@ const char* chief_loss(const Estimate& lanes) {
 struct Choice {
   unsigned width;
   std::string reason;  ///< Empty if lanes lose little at the usual width.
+  bool gathers = false;
 };
 
 Choice cheapest_width(Function& prepared, const LaneModel& usual) {
@@ -121,7 +141,7 @@ Choice cheapest_width(Function& prepared, const LaneModel& usual) {
   const LanePlan& plan = bets.plan();
   Evolution evolution(prepared);
   const Estimate widest = estimate(prepared, evolution, plan, usual.width);
-  if (widest.gathering + widest.diverging + widest.by_lane < 0.15 * widest.cycles)
+  if (widest.gathering + widest.diverging + widest.by_lane + widest.spilling < 0.15 * widest.cycles)
     return {usual.width, ""};
   unsigned width = usual.width;
   double cycles = widest.cycles;
@@ -133,9 +153,11 @@ Choice cheapest_width(Function& prepared, const LaneModel& usual) {
     width = narrower;
     cycles = other;
   }
-  return {width, formatv("{0}. By the estimate for {1}, a thread takes {2:f0} cycles this way, and "
-                         "{3:f0} as one of {4} lanes",
-                         chief_loss(widest), cpu::host().name, cycles, widest.cycles, usual.width)};
+  return {width,
+          formatv("{0}. By the estimate for {1}, a thread takes {2:f0} cycles this way, and "
+                  "{3:f0} as one of {4} lanes",
+                  chief_loss(widest), cpu::host().name, cycles, widest.cycles, usual.width),
+          widest.gathering > 0};
 }
 
 /// Throws `CannotVectorize`.
@@ -146,7 +168,7 @@ Vectorized run_as_lanes(Function& entry, const Variant& variant, Binary& binary)
   const bool whole_groups = has(entry, Role::simd);
   LaneModel model = whole_groups
                         ? LaneModel::of_simd_groups(facts)
-                        : rows_of(forced ? settings().cpu_lanes : usual_width(entry), facts);
+                        : rows_of(entry, forced ? settings().cpu_lanes : usual_width(entry), facts);
   if (model.width == 1)
     throw CannotVectorize{forced ? "INGOT_CPU_LANES is 1" : "groups are one thread wide along x"};
   Function* prepared = &prepared_copy(entry, model, facts);
@@ -154,12 +176,14 @@ Vectorized run_as_lanes(Function& entry, const Variant& variant, Binary& binary)
                             ? Choice{model.width, ""}
                             : cheapest_width(*prepared, model);
   const bool narrowed = choice.width != model.width;
-  if (choice.width == 1) throw CannotVectorize{choice.reason};
+  if (choice.width == 1) throw CannotVectorize{choice.reason, true};
   // Where lanes keep together, a check is one scalar comparison, and not worth a copy of its loop.
   const bool hoisted = optimizes && (forced || !choice.reason.empty() || sums_in_memory(entry)) &&
                        hoist_checks(entry) > 0;
-  if (narrowed) model = rows_of(choice.width, facts);
-  if (narrowed || hoisted) {
+  // Between checks, each lane's loaded values wait on the stack. Only a short kernel bears a copy.
+  const bool merged = optimizes && choice.gathers && binary.cost <= 300 && merge_checks(entry) > 0;
+  if (narrowed) model = rows_of(entry, choice.width, facts);
+  if (narrowed || hoisted || merged) {
     prepared->eraseFromParent();
     prepared = &prepared_copy(entry, model, facts);
   }
@@ -182,6 +206,7 @@ Vectorized run_as_lanes(Function& entry, const Variant& variant, Binary& binary)
 Vectorized apply_strategy(Function& entry, const Variant& variant, Binary& binary) {
   settle_operations(entry, variant.machine.getMCSubtargetInfo()->checkFeatures("+fma"));
   std::string objection = objection_to_lanes(entry, variant, binary);
+  bool lanes_lose = false;
   if (objection.empty()) {
     try {
       const Vectorized vector = run_as_lanes(entry, variant, binary);
@@ -189,6 +214,7 @@ Vectorized apply_strategy(Function& entry, const Variant& variant, Binary& binar
       return vector;
     } catch (const CannotVectorize& refusal) {
       objection = refusal.reason;
+      lanes_lose = refusal.by_estimate;
       keep_only(*entry.getParent(), {&entry});
     }
   }
@@ -197,7 +223,7 @@ Vectorized apply_strategy(Function& entry, const Variant& variant, Binary& binar
     merge_checks(entry);
   }
   binary.notes.push_back("Not vectorised, because " + objection + ".");
-  return {entry, 0, false};
+  return {entry, 0, false, lanes_lose};
 }
 
 }  // namespace ingot::compiler

@@ -134,7 +134,32 @@ Value* Widener::emit_scalar(Instruction& instruction) {
   return builder_.Insert(copy);
 }
 
+/// Its guard holds if all lanes take the same side, and that side has the result's stride.
+void Widener::emit_selection(Instruction& instruction, const Selection& selection) {
+  const LaneShape shape = plan_.shape(&instruction);
+  const auto all_take = [&](Value* side, bool truth) {
+    Value* all = plan_.shape(side).stride == shape.stride ? in_all_lanes(selection.condition, truth)
+                                                          : nullptr;
+    return all != nullptr ? all : builder_.getFalse();
+  };
+  Value* first = all_take(selection.if_true, true);
+  Forms forms{.base = builder_.CreateSelect(first, base_of(selection.if_true),
+                                            base_of(selection.if_false))};
+  if (shape.guarded) {
+    // The side that is not taken may be poison, and so may its guard.
+    Value* second = builder_.CreateLogicalAnd(all_take(selection.if_false, false),
+                                              guard_of(selection.if_false));
+    forms.guard = settled(builder_.CreateSelect(first, guard_of(selection.if_true), second));
+    forms.vector = emit_vector(instruction);
+  }
+  forms_[&instruction] = forms;
+}
+
 void Widener::emit_affine(Instruction& instruction) {
+  if (const std::optional<Selection> selection = selection_of(instruction)) {
+    emit_selection(instruction, *selection);
+    return;
+  }
   const LaneShape shape = plan_.shape(&instruction);
   const auto apply = [&](Value* first) -> Value* {
     const unsigned opcode = instruction.getOpcode();

@@ -17,6 +17,7 @@ using namespace llvm;
 constexpr std::int64_t longest_load_step = 8;
 constexpr std::int64_t longest_store_step = 4;
 constexpr std::int64_t most_fields = 8;
+constexpr std::uint64_t page_bytes = 4096;
 
 /// The distance between lanes in elements, if they make a run.
 std::optional<std::int64_t> step_of(const Instruction& access, const LaneShape& shape,
@@ -71,6 +72,13 @@ SmallVector<StoreInst*> fields_around(StoreInst& store, std::int64_t step, const
     fields.push_back(field);
   }
   return fields;
+}
+
+/// Whether LLVM knows nothing of the size of what this points into, and so concludes nothing from a
+/// load that goes past its end.
+bool is_outside_the_kernel(const Value* pointer) {
+  const auto* origin = dyn_cast<LoadInst>(getUnderlyingObject(pointer, 0));
+  return origin != nullptr && isa<Argument>(getUnderlyingObject(origin->getPointerOperand(), 0));
 }
 
 Value* like(const Instruction& access, Instruction* made) {
@@ -153,7 +161,17 @@ Value* Widener::access_run(Instruction& access, std::int64_t step, Value* stored
     return stored == nullptr && step > 1 ? load_spaced(access, spread, alignment)
                                          : lanes_of(under(full));
   };
-  return choose(builder_.CreateICmpEQ(mask_, full), whole,
+  Value* is_safe = builder_.CreateICmpEQ(mask_, full);
+  if (stored == nullptr && !words && !cpu::host().has_masks && !isa<Constant>(mask_) &&
+      is_outside_the_kernel(pointer)) {
+    // One lane at least is active, and the rest of its page can be read too.
+    const std::uint64_t bytes = access.getDataLayout().getTypeStoreSize(type);
+    Value* in_page =
+        builder_.CreateAnd(builder_.CreatePtrToInt(start, builder_.getInt64Ty()), page_bytes - 1);
+    is_safe = builder_.CreateOr(
+        is_safe, builder_.CreateICmpULE(in_page, builder_.getInt64(page_bytes - bytes)));
+  }
+  return choose(is_safe, whole,
                 [&] { return words ? masked() : share(access, Path::rare, masked); });
 }
 

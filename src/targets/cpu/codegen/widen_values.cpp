@@ -100,20 +100,20 @@ Value* Widener::vector_of(Value* value) {
 }
 
 Value* Widener::recompute(Value* value) {
-  const auto visit = [&](const auto& self, Value* part, bool is_condition) -> void {
+  const auto visit = [&](const auto& self, Value* part) -> void {
     auto* instruction = dyn_cast<Instruction>(part);
-    is_condition = is_condition && part->getType()->isIntegerTy(1) &&
-                   isa<ICmpInst, BinaryOperator, SelectInst>(part) &&
-                   !plan_.shape(part).is_uniform();
+    const bool is_condition = part->getType()->isIntegerTy(1) &&
+                              isa<ICmpInst, BinaryOperator, SelectInst>(part) &&
+                              !plan_.shape(part).is_uniform();
     if (instruction == nullptr || isa<PHINode>(part) || fresh_.contains(part) ||
         (!plan_.shape(part).guarded && !is_condition)) {
       return;
     }
-    for (Value* operand : instruction->operands()) self(self, operand, is_condition);
+    for (Value* operand : instruction->operands()) self(self, operand);
     Value* vector = emit_vector(*instruction);
     fresh_[part] = vector;
   };
-  visit(visit, value, true);
+  visit(visit, value);
   Value* result = vector_of(value);
   fresh_.clear();
   return result;

@@ -12,6 +12,7 @@ namespace ingot::compiler {
 /// Thrown for an instruction that has no vector form. The kernel then runs a thread at a time.
 struct CannotVectorize {
   std::string reason;
+  bool by_estimate = false;  ///< It has one, which would be slower.
 };
 
 /// Of a struct or an array.
@@ -89,6 +90,7 @@ class Widener {
   // widen_affine.cpp
   llvm::Value* emit_scalar(llvm::Instruction& instruction);
   void emit_affine(llvm::Instruction& instruction);
+  void emit_selection(llvm::Instruction& instruction, const Selection& selection);
   llvm::Value* settled(llvm::Value* test);
   llvm::Value* has_headroom(llvm::Instruction& instruction);
   llvm::Value* compare_all_lanes(const llvm::ICmpInst& compare, bool expected);
