@@ -48,6 +48,9 @@ enum class Role : std::uint8_t {
   X(heap_chain, other)                                                                     \
   X(heap_unwind, other)                                                                    \
   X(host_code, constant) /* (index): its address on the host, until `place_host_code` */   \
+  X(shared_stack, constant)                                                                \
+  X(enter_stack, other)                                                                    \
+  X(leave_stack, other)                                                                    \
   X(range_index, range)                                                                    \
   X(thread_position, geometry)                                                             \
   X(thread_index, geometry)                                                                \

@@ -228,6 +228,7 @@ void run(Job& job, const Observer& observer) {
   validate_private_memory(job);
   place_heap(job);
   poll_in_spin_loops(job);
+  place_stacks(job);
   number_sites(job);
   job.drop_unused();
   describe_block(job);

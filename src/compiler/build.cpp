@@ -43,7 +43,7 @@ void link_launch_support(Function& entry, const KernelInfo& info) {
   });
   if (!needed && info.heap_slot == 0) return;
   link_library(module, primitive_library());
-  flatten(entry);
+  for (Function& function : module) flatten(function);
   keep_only(module, {&entry});
   if (info.heap_slot != 0) bind_heap(entry, info.heap_slot);
   describe_primitives(module);

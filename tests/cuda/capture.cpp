@@ -329,6 +329,21 @@ TEST_F(CaptureKernels, ReplaysReductionsScansAndProducts) {
   EXPECT_THAT(m.to_vector(), Each(128));
 }
 
+TEST_F(CaptureKernels, GivesEachLaunchOfTheGraphAnEmptyHeap) {
+  const Stream stream;
+  const OnQueue on(stream.adopt());
+  const auto sums = zeros<Index>(100);
+  const Graph graph(stream, [&] {
+    parallel_for(100, [=](Index i) {
+      auto* left = new Index[1 << 17];  // NOLINT: together, they fill more than a third of it.
+      left[i] = i;
+      sums[i] += left[i];
+    });
+  });
+  graph.launch(5);
+  EXPECT_EQ(sums.to_vector(), tabulate(100, [](Index i) { return 5 * i; }));
+}
+
 TEST_F(CaptureKernels, ReportsTheFailureOfEachLaunchOfTheGraph) {
   const Stream stream;
   const auto a = zeros<int>(10);

@@ -191,7 +191,9 @@ TEST(Failures, NothrowGivesNull) {
     const char* block = new (std::nothrow) char[1024];
     granted[i] = block != nullptr ? 1 : 0;
   });
-  EXPECT_EQ(std::ranges::count(granted.to_vector(), 1), 64 * mebibyte / (1024 + 16));
+  const Index blocks = std::ranges::count(granted.to_vector(), 1);
+  EXPECT_GE(blocks * 1024, 56 * mebibyte);
+  EXPECT_LE(blocks * 1024, 64 * mebibyte);
 }
 
 TEST(Failures, FreeingWhatIsNotAllocated) {

@@ -125,5 +125,24 @@ TEST(Containers, OwnersAndFunctions) {
   });
 }
 
+TEST(Containers, LeaveALaunchKnowingWhichArraysItUses) {
+  const auto in = full(3, 40);
+  const auto out = zeros<int>(1);
+  const auto is_blind = [](const auto& kernel) {
+    return compile({}, kernel).code(Stage::specialized).find("ingot_reaches") != std::string::npos;
+  };
+  EXPECT_FALSE(is_blind([=] {
+    std::map<int, int> counts;
+    for (const int value : in) ++counts[value];
+    out[0] = counts.begin()->second;
+  }));
+  EXPECT_FALSE(is_blind([=] {
+    std::vector<const int*> places;
+    for (const int& value : in) places.push_back(&value);
+    out[0] = *places.back();
+  }));
+  EXPECT_TRUE(is_blind([=, stored = zeros<int*>(1)] { out[0] = *stored[0]; }));
+}
+
 }  // namespace
 }  // namespace ingot::test

@@ -85,6 +85,8 @@ void define_library_data(llvm::Module& module);
 void allocate_variable_arrays(llvm::Module& module);
 void place_heap(Job& job);
 void unroll_recursion(Job& job);
+/// Needs: the loops that may wait polled.
+void place_stacks(Job& job);
 void allocate_thread_state(llvm::Function& entry);
 void lower_prints(Job& job);
 void validate(Job& job);

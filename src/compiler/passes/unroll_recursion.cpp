@@ -1,10 +1,13 @@
 // Moves recursive functions into the entry point, with their frames on a stack in private memory.
 // A call becomes a jump, and running out of that stack is an ordinary failure, where a GPU's own
-// stack would overflow into a fault. Needs: all other calls inlined.
+// stack would overflow into a fault. On a GPU the first frames lie on a small stack of their own:
+// see abi/stacks.hpp. Needs: all other calls inlined.
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "abi/stacks.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
@@ -26,8 +29,30 @@ struct Linkage {
   SmallVector<std::pair<BasicBlock*, BasicBlock*>> calls;  ///< Each call's block, and the next.
   SmallVector<SwitchInst*> returns;
   BasicBlock* start = nullptr;
+  SmallVector<std::pair<AllocaInst*, std::uint64_t>> offsets;  ///< Of its variables in its frame.
   std::uint64_t frame_bytes = 0;
 };
+
+bool holds_a_pointer(const AllocaInst* variable) {
+  return variable->getAllocatedType()->isPointerTy();
+}
+
+bool holds_a_word(const AllocaInst* variable) {
+  return variable->getAllocationSize(variable->getDataLayout()) <= sizeof(void*) &&
+         variable->getAlign() <= sizeof(void*);
+}
+
+/// Puts pointers in the upper half of each 16 bytes, and numbers in the lower. `Origins` knows no
+/// more of an address on the stack than that, and can then tell the two apart.
+void interleave(Linkage& linkage) {
+  std::uint64_t pointers = 0;
+  std::uint64_t numbers = 0;
+  for (auto& [variable, offset] : linkage.offsets) {
+    std::uint64_t& count = holds_a_pointer(variable) ? pointers : numbers;
+    offset = (count++ * frame_alignment) + (holds_a_pointer(variable) ? sizeof(void*) : 0);
+  }
+  linkage.frame_bytes = std::max<std::uint64_t>({pointers, numbers, 1}) * frame_alignment;
+}
 
 class Unroller {
  public:
@@ -39,16 +64,18 @@ class Unroller {
     for (Function* function : functions) receive_arguments(*function, linkages_[function]);
     save_live_values(entry_);
     for (Function* function : functions) save_live_values(*function);
-    std::uint64_t bytes = least_stack_bytes;
-    for (auto& [function, linkage] : linkages_) {
-      lay_out_frame(*function, linkage);
-      bytes = std::max(bytes, least_depth * linkage.frame_bytes);
+    const std::uint64_t bytes = lay_out_frames();
+    set_size(*stack_, bytes);
+    if (Traits(job_.request.traits)[detail::TargetTrait::gpu] != 0 && !job_.is_export()) {
+      own_stack_ = emit_alloca(entry_, builder_.getInt8Ty());
+      set_size(*own_stack_, abi::own_stack_bytes);
+      own_start_ = builder_.getInt32(bytes - abi::own_stack_bytes);
     }
-    stack_->setAllocatedType(ArrayType::get(builder_.getInt8Ty(), bytes));
-    stack_->setAlignment(Align(frame_alignment));
     builder_.SetInsertPoint(entry_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
     builder_.CreateStore(builder_.getInt32(bytes), top_);
+    for (auto& [function, linkage] : linkages_) move_to_frame(linkage);
     for (auto& [function, linkage] : linkages_) push_frame(linkage, bytes);
+    if (own_stack_ != nullptr) leave_after_outermost_calls();
     for (auto& [function, linkage] : linkages_) connect(*function, linkage);
   }
 
@@ -57,11 +84,28 @@ class Unroller {
     return builder_.CreateLoad(variable->getAllocatedType(), variable);
   }
 
+  /// Such an argument is the same at every depth, as `this` often is, and needs no place in a
+  /// frame.
+  [[nodiscard]] bool is_passed_down(const Argument& argument) const {
+    return !argument.hasByValAttr() && all_of(argument.getParent()->users(), [&](const User* user) {
+      const auto* call = dyn_cast<CallInst>(user);
+      return call != nullptr && (call->getFunction() == &entry_ ||
+                                 call->getArgOperand(argument.getArgNo()) == &argument);
+    });
+  }
+
   void receive_arguments(Function& function, Linkage& linkage) {
     linkage.start = &function.getEntryBlock();
     builder_.SetInsertPoint(linkage.start->getFirstNonPHIOrDbgOrAlloca());
     for (Argument& argument : function.args()) {
-      Value* value = load(linkage.arguments.emplace_back(emit_alloca(entry_, argument.getType())));
+      AllocaInst* variable =
+          linkage.arguments.emplace_back(emit_alloca(entry_, argument.getType()));
+      if (is_passed_down(argument)) {
+        const IRBuilderBase::InsertPointGuard place(builder_);
+        replace_at_each_use(argument, [&] { return load(variable); });
+        continue;
+      }
+      Value* value = load(variable);
       if (Type* type = argument.getParamByValType()) {
         AllocaInst* copy = emit_alloca(function, type);
         copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
@@ -106,35 +150,87 @@ class Unroller {
     for (const auto& [value, blocks] : live_into(function, continuations)) DemoteRegToStack(*value);
   }
 
-  void lay_out_frame(Function& function, Linkage& linkage) {
+  void set_size(AllocaInst& stack, std::uint64_t bytes) {
+    stack.setAllocatedType(ArrayType::get(builder_.getInt8Ty(), bytes));
+    stack.setAlignment(Align(frame_alignment));
+  }
+
+  void pack_frame(Function& function, Linkage& linkage) {
     std::uint64_t size = 0;
     for (AllocaInst* variable : all_of_kind<AllocaInst>(function)) {
-      const auto bytes = variable->getAllocationSize(function.getDataLayout());
-      if (!bytes || variable->getAlign() > frame_alignment) {
-        job_.refuse(
-            *variable,
-            "a recursive function has a local of variable size, or aligned beyond 16 bytes");
+      if (variable->getAlign() > frame_alignment) {
+        job_.refuse(*variable, "a recursive function has a local that is aligned beyond 16 bytes");
         job_.stop_if_refused();
       }
-      const std::uint64_t offset = alignTo(size, variable->getAlign());
-      size = offset + bytes.value_or(TypeSize::getZero());
-      DenseMap<Instruction*, Value*> addresses;
-      for (Use& use : make_early_inc_range(variable->uses())) {
-        auto* user = cast<Instruction>(use.getUser());
-        if (const auto* phi = dyn_cast<PHINode>(user)) {
-          user = phi->getIncomingBlock(use)->getTerminator();
-        }
-        builder_.SetInsertPoint(user);
-        Value*& address = addresses[user];
-        if (address == nullptr) {
-          address = builder_.CreateInBoundsPtrAdd(
-              stack_, builder_.CreateAdd(load(top_), builder_.getInt32(offset)));
-        }
-        use.set(address);
-      }
-      variable->eraseFromParent();
+      size = alignTo(size, variable->getAlign());
+      linkage.offsets.emplace_back(variable, size);
+      size += variable->getAllocationSize(function.getDataLayout()).value_or(TypeSize::getZero());
     }
     linkage.frame_bytes = alignTo(std::max<std::uint64_t>(size, 1), frame_alignment);
+  }
+
+  /// Returns the size of the stack.
+  std::uint64_t lay_out_frames() {
+    SmallVector<const AllocaInst*> variables;
+    for (auto& [function, linkage] : linkages_) {
+      pack_frame(*function, linkage);
+      append_range(variables, make_first_range(linkage.offsets));
+    }
+    const bool interleaves = any_of(variables, holds_a_pointer) && all_of(variables, holds_a_word);
+    std::uint64_t bytes = least_stack_bytes;
+    for (auto& [function, linkage] : linkages_) {
+      const std::uint64_t depth = std::max(least_depth, least_stack_bytes / linkage.frame_bytes);
+      if (interleaves) interleave(linkage);
+      bytes = std::max(bytes, depth * linkage.frame_bytes);
+    }
+    return bytes;
+  }
+
+  Value* frame_address() {
+    Value* top = load(top_);
+    const auto address_in = [&](AllocaInst* stack, Value* offset) {
+      return builder_.CreatePtrAdd(
+          stack,
+          builder_.CreateAnd(builder_.CreateZExt(offset, builder_.getInt64Ty()), -frame_alignment));
+    };
+    Value* address = address_in(stack_, top);
+    if (own_stack_ == nullptr) return address;
+    return builder_.CreateSelect(builder_.CreateICmpULT(top, own_start_), address,
+                                 address_in(own_stack_, builder_.CreateSub(top, own_start_)));
+  }
+
+  /// Has each user compute the value anew, so that no call comes between.
+  void replace_at_each_use(Value& old, function_ref<Value*()> emit) {
+    DenseMap<Instruction*, Value*> values;
+    for (Use& use : make_early_inc_range(old.uses())) {
+      auto* user = cast<Instruction>(use.getUser());
+      if (const auto* phi = dyn_cast<PHINode>(user)) {
+        user = phi->getIncomingBlock(use)->getTerminator();
+      }
+      builder_.SetInsertPoint(user);
+      Value*& value = values[user];
+      if (value == nullptr) value = emit();
+      use.set(value);
+    }
+  }
+
+  void move_to_frame(const Linkage& linkage) {
+    for (const auto& [variable, offset] : linkage.offsets) {
+      replace_at_each_use(*variable, [&] {
+        return builder_.CreateInBoundsPtrAdd(frame_address(), builder_.getInt64(offset));
+      });
+      variable->eraseFromParent();
+    }
+  }
+
+  void leave_after_outermost_calls() {
+    for (auto& [function, linkage] : linkages_) {
+      for (BasicBlock* after : make_second_range(linkage.calls)) {
+        if (after->getParent() != &entry_) continue;
+        builder_.SetInsertPoint(after->getFirstInsertionPt());
+        emit_call(builder_, primitive::leave_stack, builder_.getVoidTy(), stack_);
+      }
+    }
   }
 
   void push_frame(const Linkage& linkage, std::uint64_t stack_bytes) {
@@ -151,6 +247,12 @@ class Unroller {
     fail_if(exhausted, *push, FailureKind::recursion,
             "calls are nested more than " + std::to_string(stack_bytes / linkage.frame_bytes) +
                 " deep; bound the recursion, or write it as a loop");
+    if (own_stack_ != nullptr) {
+      builder_.SetInsertPoint(push);
+      builder_.SetInsertPoint(
+          SplitBlockAndInsertIfThen(builder_.CreateICmpULT(top, own_start_), push, false));
+      emit_call(builder_, primitive::enter_stack, builder_.getVoidTy(), stack_);
+    }
     // The check split the first block, which may have ended in a call.
     for (auto& [function, other] : linkages_) {
       for (auto& [before, after] : other.calls) {
@@ -173,6 +275,8 @@ class Unroller {
   Function& entry_;
   IRBuilder<> builder_;
   AllocaInst* stack_ = nullptr;
+  AllocaInst* own_stack_ = nullptr;  ///< If any, it has the frames from `own_start_` up.
+  Value* own_start_ = nullptr;
   AllocaInst* top_ = nullptr;
   MapVector<Function*, Linkage> linkages_;
 };
@@ -201,6 +305,22 @@ void unroll_recursion(Job& job) {
   if (functions.empty()) return;
   Unroller(job).run(functions);
   job.drop_unused();
+  describe_primitives(*job.module);
+}
+
+void place_stacks(Job& job) {
+  SmallVector<CallInst*> calls = calls_to(*job.module, primitive::enter_stack);
+  // A thread that waits while it has a shared stack might be waiting for one that needs it.
+  if (calls.empty() || !calls_to(*job.module, primitive::yield).empty()) {
+    append_range(calls, calls_to(*job.module, primitive::leave_stack));
+    for (CallInst* call : calls) call->eraseFromParent();
+    return;
+  }
+  const auto bytes = cast<AllocaInst>(calls.front()->getArgOperand(0))
+                         ->getAllocationSize(job.module->getDataLayout());
+  job.result.info.stack_kib = divideCeil(bytes.value_or(TypeSize::getZero()).getFixedValue(), 1024);
+  job.extend_block(1, Align(1));  // The slot is never 0.
+  job.result.info.stacks_slot = job.extend_block(sizeof(abi::Stacks), Align::Of<abi::Stacks>());
 }
 
 }  // namespace ingot::compiler

@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "abi/matched_names.hpp"
+#include "abi/stacks.hpp"
 #include "compiler/analysis/origins.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
@@ -240,6 +241,9 @@ void validate_private_memory(Job& job) {
   for (const AllocaInst* variable : all_of_kind<AllocaInst>(*job.entry)) {
     bytes += variable->getAllocationSize(variable->getDataLayout()).value_or(TypeSize::getZero());
   }
+  // So that every device refuses the same kernels.
+  if (!calls_to(*job.module, primitive::leave_stack).empty())
+    bytes -= std::min<std::uint64_t>(bytes, abi::own_stack_bytes);
   if (bytes <= most_private_bytes) return;
   job.refuse(*job.entry->getEntryBlock().getTerminator(),
              "each thread needs " + std::to_string(bytes) +

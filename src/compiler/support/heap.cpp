@@ -8,6 +8,9 @@
 // A header is sealed with its place, size and state. No link is followed and no block is freed
 // unless the seal holds, so a stray write or a second `delete` costs memory at worst.
 
+#include <bit>
+#include <utility>
+
 #include "abi/heap.hpp"
 #include "abi/launch.hpp"
 
@@ -30,6 +33,7 @@ using Block = uint32_t;
 enum class State : uint32_t {
   used = 0x9e37'79b9,
   free = 0x7f4a'7c15,
+  cached = 0x2545'f491,
   merging = 0xf39c'c060,
   absorbed = 0x5ced'c834,
   inner = 0x1082'276b,  ///< Stands before an aligned address. Its `units` lead back to the block.
@@ -43,7 +47,8 @@ struct Header {
 };
 static_assert(sizeof(Header) == Heap::unit);
 
-constexpr uint32_t most_cached = 16;
+/// A core takes this much from the top at once, so that its blocks share no cache line with others.
+constexpr uint32_t spare_units = 512;
 /// Larger blocks are shared by all threads, since few may fill the heap.
 constexpr uint32_t most_sharded_units = 4096;
 /// With more threads than this short of room, merging would take long and serve few.
@@ -67,26 +72,31 @@ void release() { __atomic_thread_fence(__ATOMIC_RELEASE); }
 
 // Up to 8 units each size is a class. Beyond that there are four to each doubling.
 
-uint32_t spare_bits(uint32_t units) { return 29 - __builtin_clz(units | 4U); }
-uint32_t class_of(uint32_t units) { return (4 * spare_bits(units)) + (units >> spare_bits(units)); }
+uint32_t dropped_bits(uint32_t units) { return 29 - __builtin_clz(units | 4U); }
+uint32_t class_of(uint32_t units) {
+  return (4 * dropped_bits(units)) + (units >> dropped_bits(units));
+}
 uint32_t rounded_up(uint32_t units) {
-  const uint32_t step = (1U << spare_bits(units)) - 1;
+  const uint32_t step = (1U << dropped_bits(units)) - 1;
   return (units + step) & ~step;
 }
 
 class Allocator {
  public:
-  Allocator(const Heap& heap, uint32_t shard) : heap_(heap), own_(shard & heap.shard_mask) {}
+  Allocator(const Heap& heap, uint32_t shard) : heap_(heap), own_(shard) {}
 
   [[nodiscard]] Header& header(Block block) const { return *(payload<Header>(block) - 1); }
   template <class T = void>
   [[nodiscard]] T* payload(Block block) const {
     return reinterpret_cast<T*>(heap_.data + (block * Heap::unit));
   }
+  /// Far outside the heap if the address is not aligned.
+  [[nodiscard]] uint64_t unit_at(const void* address) const {
+    return std::rotr(reinterpret_cast<uint64_t>(address) - reinterpret_cast<uint64_t>(heap_.data),
+                     std::countr_zero(Heap::unit));
+  }
   [[nodiscard]] Block block_at(const void* address) const {
-    const uint64_t offset =
-        reinterpret_cast<uint64_t>(address) - reinterpret_cast<uint64_t>(heap_.data);
-    return offset % Heap::unit == 0 && offset / Heap::unit < heap_.units ? offset / Heap::unit : 0;
+    return unit_at(address) < heap_.units ? unit_at(address) : 0;
   }
 
   [[nodiscard]] bool is(Block block, State state) const {
@@ -98,21 +108,19 @@ class Allocator {
     store(header(block).seal, seal(block, units, state));
   }
 
-  [[nodiscard]] Block take_cached(uint32_t units) const {
-    if (!heap_.has_caches || class_of(units) >= Heap::cached_classes) return 0;
-    Heap::Shard::Cache& cache = heap_.shards[own_].caches[class_of(units)];
-    const Block block = cache.first;
-    if (!is(block, State::free)) {
-      cache = {};
-      return 0;
-    }
-    cache = {load(header(block).next), cache.length - 1};
-    mark(block, load(header(block).units), State::used);
-    return block;
+  [[nodiscard]] void* take_cached(uint32_t units) const {
+    const uint32_t count = heap_.shards[own_].cached[units];
+    if (count == 0) return nullptr;
+    const Block block = heap_.caches[own_].blocks[units][count - 1];
+    void* memory = payload(block);
+    header(block).seal = seal(block, units, State::used);
+    heap_.shards[own_].cached[units] = count - 1;
+    return memory;
   }
 
   [[nodiscard]] Block take(uint32_t units, const ingot::abi::LaunchHeader& launch) const {
     Block block = pop(shard_for(units, own_).lists[class_of(units)]);
+    if (block == 0) block = take_from_spare(units);
     if (block == 0) block = take_from_top(units);
     if (block == 0) block = take_in_turn(units, launch);
     if (block == 0) return 0;
@@ -121,18 +129,19 @@ class Allocator {
     return block;
   }
 
-  /// For a block that is in use.
+  /// Only the core that asked for a block caches it. Any other must claim it.
   [[nodiscard]] bool give_to_cache(Block block) const {
-    const uint32_t units = load(header(block).units);
-    if (!heap_.has_caches || class_of(units) >= Heap::cached_classes ||
-        load(header(block).shard) != own_) {
+    Header& own = header(block);
+    const uint32_t units = own.units;
+    if (units >= Heap::cached_sizes || own.shard != own_ ||
+        own.seal != seal(block, units, State::used)) {
       return false;
     }
-    Heap::Shard::Cache& cache = heap_.shards[own_].caches[class_of(units)];
-    if (cache.length >= most_cached) return false;
-    store(header(block).next, cache.first);
-    mark(block, units, State::free);
-    cache = {block, cache.length + 1};
+    const uint32_t count = heap_.shards[own_].cached[units];
+    if (count == Heap::most_cached) return false;
+    own.seal = seal(block, units, State::cached);
+    heap_.caches[own_].blocks[units][count] = block;
+    heap_.shards[own_].cached[units] = count + 1;
     return true;
   }
 
@@ -178,7 +187,10 @@ class Allocator {
     push(block, shard);
     uint64_t& word = heap_.control->stocked[shard / 64];
     const uint64_t bit = uint64_t{1} << (shard % 64);
-    if ((load(word) & bit) == 0) __atomic_fetch_or(&word, bit, __ATOMIC_RELAXED);
+    if ((load(word) & bit) != 0) return;
+    __atomic_fetch_or(&word, bit, __ATOMIC_RELAXED);
+    release();
+    store(heap_.control->any_stocked, 1U);
   }
 
   [[nodiscard]] Block pop(uint64_t& list) const {
@@ -207,25 +219,58 @@ class Allocator {
     return 0;
   }
 
+  /// Shortens a block to `units`, and returns the rest in that state, or 0 if there is none.
+  [[nodiscard]] Block cut(Block block, uint32_t units, State state) const {
+    const uint32_t rest = load(header(block).units) - units;
+    if (rest == 0) return 0;
+    store(header(block).units, units);
+    mark(block + units + 1, rest - 1, state);
+    return block + units + 1;
+  }
+
+  [[nodiscard]] Block take_from_spare(uint32_t units) const {
+    if (heap_.caches == nullptr || units >= Heap::cached_sizes) return 0;
+    Block& spare = heap_.shards[own_].spare;
+    Block block = spare;
+    if (!is(block, State::cached) || load(header(block).units) < units) {
+      if (claim(block, State::cached, State::free)) stock(block, 0);
+      // What one core has is lost to the others, so they stop while there is room.
+      const bool is_ample = load(heap_.control->top) + spare_units < heap_.units / 2;
+      block = is_ample ? take_from_top(spare_units) : 0;
+    }
+    spare = block == 0 ? 0 : cut(block, units, State::cached);
+    return block;
+  }
+
   [[nodiscard]] Block take_in_turn(uint32_t units, const ingot::abi::LaunchHeader& launch) const {
     Heap::Control& control = *heap_.control;
-    const auto has_failed = [&] { return load(launch.status->failed_launch) == launch.launch; };
-    if (load(control.waiting) >= most_waiting) return 0;
+    if (heap_.caches != nullptr) empty_cache();
+    if (is_refused(units) || load(control.waiting) >= most_waiting) return 0;
     Block block = 0;
     if (__atomic_fetch_add(&control.waiting, 1, __ATOMIC_RELAXED) < most_waiting) {
-      const uint32_t ticket = __atomic_fetch_add(&control.tickets, 1, __ATOMIC_RELAXED);
-      // A fault may have ended the thread whose turn it is.
-      while (load(control.turn) != ticket) {
-        if (has_failed()) return 0;
+      for (uint32_t open = 0; load(control.lock) != 0 || !change(control.lock, open, 1U);
+           open = 0) {
+        // A fault may have ended the thread that has the lock.
+        if (load(launch.status->failed_launch) == launch.launch) return 0;
       }
       acquire();
-      block = take_part(units);
-      if (block == 0 && merge()) block = take_part(units);
+      if (!is_refused(units)) {
+        store(control.refused, 0U);
+        block = take_part(units);
+        if (block == 0 && merge()) block = take_part(units);
+        if (block == 0) store(control.refused, units);
+      }
       release();
-      store(control.turn, ticket + 1);
+      store(control.lock, 0U);
     }
     __atomic_fetch_sub(&control.waiting, 1, __ATOMIC_RELAXED);
     return block;
+  }
+
+  [[nodiscard]] bool is_refused(uint32_t units) const {
+    if (load(heap_.control->any_stocked) != 0) return false;
+    acquire();
+    return load(heap_.control->refused) - 1 < units;
   }
 
   /// From the top, or from any block of the first shard that is large enough.
@@ -234,11 +279,7 @@ class Allocator {
     for (uint32_t size = class_of(units); size <= class_of(heap_.units); ++size) {
       const Block block = pop(heap_.shards[0].lists[size]);
       if (block == 0) continue;
-      if (const uint32_t spare = load(header(block).units) - units; spare > 0) {
-        store(header(block).units, units);
-        mark(block + units + 1, spare - 1, State::free);
-        push(block + units + 1, 0);
-      }
+      if (const Block rest = cut(block, units, State::free)) push(rest, 0);
       return block;
     }
     return 0;
@@ -266,25 +307,33 @@ class Allocator {
     }
   }
 
-  /// All free blocks outside other cores' caches, or none if none was freed since the last time.
-  [[nodiscard]] Block gather_all() const {
-    Block chain = 0;
-    for (Heap::Shard::Cache& cache : heap_.shards[own_].caches) {
-      if (!heap_.has_caches) break;
-      gather(cache.first, chain);
-      cache = {};
+  void empty_cache() const {
+    const auto let_go = [&](Block block) {
+      if (claim(block, State::cached, State::free)) stock(block, own_);
+    };
+    Heap::Shard& shard = heap_.shards[own_];
+    let_go(std::exchange(shard.spare, 0));
+    for (uint32_t units = 0; units < Heap::cached_sizes; ++units) {
+      while (shard.cached[units] > 0)
+        let_go(heap_.caches[own_].blocks[units][--shard.cached[units]]);
     }
-    bool any = chain != 0;
+  }
+
+  /// All free blocks outside the cores' caches, or none if none was freed since the last time.
+  [[nodiscard]] Block gather_all() const {
+    release();
+    if (__atomic_exchange_n(&heap_.control->any_stocked, 0, __ATOMIC_RELAXED) == 0) return 0;
+    acquire();
+    Block chain = 0;
     for (uint32_t first = 0; first <= heap_.shard_mask; first += 64) {
       uint64_t& word = heap_.control->stocked[first / 64];
       if (load(word) == 0) continue;
-      any = true;
       for (uint64_t bits = __atomic_exchange_n(&word, 0, __ATOMIC_RELAXED); bits != 0;
            bits &= bits - 1) {
         gather_shard(heap_.shards[first + __builtin_ctzll(bits)], most_sharded_units, chain);
       }
     }
-    if (any) gather_shard(heap_.shards[0], heap_.units, chain);
+    gather_shard(heap_.shards[0], heap_.units, chain);
     return chain;
   }
 
@@ -325,32 +374,34 @@ class Allocator {
 // These stay calls. That keeps kernels short, and keeps LLVM from moving an access to one object
 // past those to the next that has its memory.
 
-[[gnu::noinline, gnu::flatten]] void* heap_take(const Heap* heap, uint32_t shard, uint32_t units,
-                                                const ingot::abi::LaunchHeader* launch) {
-  const Allocator allocator(*heap, shard);
-  const Block block = allocator.take(units, *launch);
+uint32_t units_for(uint64_t bytes) { return rounded_up((bytes + Heap::unit - 1) / Heap::unit); }
+
+[[gnu::noinline]] void* heap_take(const Heap* heap, uint32_t shard, uint64_t bytes,
+                                  const ingot::abi::LaunchHeader* launch) {
+  if (bytes >= heap->units * Heap::unit) return nullptr;
+  const Allocator allocator(*heap, shard & heap->shard_mask);
+  const Block block = allocator.take(units_for(bytes == 0 ? 1 : bytes), *launch);
   return block == 0 ? nullptr : allocator.payload(block);
 }
 
-[[gnu::noinline, gnu::flatten]] void* heap_allocate(const Heap* heap, uint32_t shard,
-                                                    uint64_t bytes,
-                                                    const ingot::abi::LaunchHeader* launch) {
-  if (bytes >= heap->units * Heap::unit) return nullptr;
-  const uint32_t units = rounded_up((bytes + Heap::unit - (bytes != 0 ? 1 : 0)) / Heap::unit);
-  const Allocator allocator(*heap, shard);
-  const Block block = allocator.take_cached(units);
-  return block != 0 ? allocator.payload(block) : heap_take(heap, shard, units, launch);
+[[gnu::noinline]] void* heap_allocate(const Heap* heap, uint32_t shard, uint64_t bytes,
+                                      const ingot::abi::LaunchHeader* launch) {
+  if (bytes - 1 < (Heap::cached_sizes - 1) * Heap::unit && heap->caches != nullptr) {
+    if (void* memory = Allocator(*heap, shard).take_cached(units_for(bytes))) return memory;
+  }
+  return heap_take(heap, shard, bytes, launch);
 }
 
-[[gnu::noinline, gnu::flatten]] bool heap_give(const Heap* heap, uint32_t shard, Block block) {
-  return Allocator(*heap, shard).give(block);
+[[gnu::noinline]] bool heap_give(const Heap* heap, void* memory) {
+  const Allocator allocator(*heap, 0);
+  return allocator.give(allocator.block_at(memory));
 }
 
-[[gnu::noinline, gnu::flatten]] bool heap_free(const Heap* heap, uint32_t shard, void* memory) {
+[[gnu::noinline]] bool heap_free(const Heap* heap, uint32_t shard, void* memory) {
   const Allocator allocator(*heap, shard);
-  const Block block = allocator.block_at(memory);
-  return (allocator.is(block, State::used) && allocator.give_to_cache(block)) ||
-         heap_give(heap, shard, block);
+  const uint64_t block = allocator.unit_at(memory);
+  return (heap->caches != nullptr && block - 1 < heap->units && allocator.give_to_cache(block)) ||
+         heap_give(heap, memory);
 }
 
 }  // namespace

@@ -8,13 +8,14 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "runtime/device/backend.hpp"
-#include "runtime/memory/workspace.hpp"
 #include "runtime/queue/command.hpp"
 
 namespace ingot::runtime {
 namespace {
 
 using abi::Heap;
+
+constexpr std::size_t shard_bytes = 4096;  ///< At least, on average.
 
 // Without INGOT_HEAP_SIZE.
 constexpr std::size_t usual_bytes = std::size_t{256} << 20U;
@@ -30,29 +31,32 @@ std::size_t default_bytes(Backend& backend, Index threads) {
                   std::bit_floor(backend.pool().most_bytes() / share_of_memory));
 }
 
-OwnedHeap heap_of(Backend& backend, std::size_t bytes, Index threads) {
-  const bool has_caches = !backend.abilities().has_own_memory;
+LaunchMemory<Heap> heap_of(Backend& backend, std::size_t bytes, Index threads) {
+  const auto cores = static_cast<std::size_t>(host_cores());
+  const bool has_caches = !backend.abilities().has_own_memory && cores <= Heap::most_shards;
   // What a shard holds is out of the others' reach, so a small heap has few.
-  const std::size_t wanted = has_caches ? static_cast<std::size_t>(host_cores())
-                                        : std::min(static_cast<std::size_t>(threads), bytes >> 12U);
+  const std::size_t wanted =
+      has_caches ? cores : std::min(static_cast<std::size_t>(threads), bytes / shard_bytes);
   const std::size_t shards = std::bit_ceil(std::clamp<std::size_t>(wanted, 1, Heap::most_shards));
   const std::size_t lists = sizeof(Heap::Control) + (shards * sizeof(Heap::Shard));
-  detail::Owner owner = take_for_launch(backend, lists + bytes, Purpose::heap);
+  const std::size_t caches = has_caches ? shards * sizeof(Heap::Cache) : 0;
+  detail::Owner owner = take_for_launch(backend, lists + caches + bytes, Purpose::heap);
   std::byte* data = static_cast<Allocation*>(owner.get())->data;
-  return {.owner = std::move(owner),
-          .description = {.control = reinterpret_cast<Heap::Control*>(data),
-                          .shards = reinterpret_cast<Heap::Shard*>(data + sizeof(Heap::Control)),
-                          .data = data + lists,
-                          .units = static_cast<std::uint32_t>(bytes / Heap::unit),
-                          .shard_mask = static_cast<std::uint32_t>(shards - 1),
-                          .salt = static_cast<std::uint32_t>(next_seed()),
-                          .has_caches = has_caches && wanted <= shards},
-          .cleared_bytes = lists};
+  return {
+      .owner = std::move(owner),
+      .description = {.control = reinterpret_cast<Heap::Control*>(data),
+                      .shards = reinterpret_cast<Heap::Shard*>(data + sizeof(Heap::Control)),
+                      .caches = has_caches ? reinterpret_cast<Heap::Cache*>(data + lists) : nullptr,
+                      .data = data + lists + caches,
+                      .units = static_cast<std::uint32_t>(bytes / Heap::unit),
+                      .shard_mask = static_cast<std::uint32_t>(shards - 1),
+                      .salt = static_cast<std::uint32_t>(next_seed())},
+      .cleared_bytes = lists};
 }
 
 }  // namespace
 
-OwnedHeap take_heap(Backend& backend, const std::string& kernel, Index threads) {
+LaunchMemory<Heap> take_heap(Backend& backend, const std::string& kernel, Index threads) {
   const std::optional<std::size_t> chosen = settings().heap_bytes;
   for (std::size_t bytes = chosen ? *chosen : default_bytes(backend, threads);; bytes /= 2) {
     try {

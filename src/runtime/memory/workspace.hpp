@@ -40,6 +40,14 @@ enum class Purpose : std::uint8_t { workspace, heap, stacks };
 /// a block for each purpose. Throws `OutOfMemory`.
 detail::Owner take_for_launch(Backend& backend, std::size_t bytes, Purpose purpose);
 
+/// Such memory, with what the kernel is told of it in its block.
+template <class Description>
+struct LaunchMemory {
+  detail::Owner owner;
+  Description description;
+  std::size_t cleared_bytes;  ///< At its start, which the launch must find zero.
+};
+
 /// For a kernel's command that still has its own block. Throws `OutOfMemory`.
 OwnedWorkspace take_workspace(Backend& backend, const Command& command);
 

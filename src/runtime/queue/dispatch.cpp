@@ -6,6 +6,7 @@
 
 #include "runtime/device/backend.hpp"
 #include "runtime/memory/heap.hpp"
+#include "runtime/memory/stacks.hpp"
 #include "runtime/memory/staging.hpp"
 #include "runtime/memory/workspace.hpp"
 #include "runtime/queue/queue_state.hpp"
@@ -84,6 +85,7 @@ void post_launch(QueueState& queue, Dispatch& dispatch, bool submit) {
          std::span(&uses.back(), 1));
   };
   if (info.heap_slot != 0) provide(info.heap_slot, take_heap(queue.backend(), info.name, threads));
+  if (info.stacks_slot != 0) provide(info.stacks_slot, take_stacks(queue.backend(), info, threads));
   dispatch.block = block;
   dispatch.uses = uses;
   post_launch(queue, dispatch, submit);

@@ -104,6 +104,21 @@ TEST_F(LocalVariables, TakeShorterTurnsOnAFullCard) {
   EXPECT_EQ(expect_turns(1, 32), 1);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion)
+Index fibonacci(Index n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+
+TEST_F(LocalVariables, OfARecursionTakeWhatTheLaunchNeeds) {
+  const auto recurse = [&](Index count) {
+    return launches_of([&] {
+      parallel_for(count, [to = out](Index i) { to[0] = static_cast<char>(fibonacci(i)); });
+    });
+  };
+  EXPECT_EQ(recurse(100).at(0).local_bytes, 1024U);
+  EXPECT_LE(device().memory().cached, 3 * mebibyte);
+  EXPECT_EQ(recurse(1 << 22).size(), 1U);
+  EXPECT_LE(device().memory().cached, 270 * mebibyte);
+}
+
 TEST_F(LocalVariables, ThatTheDriverCannotReserveAreNamed) {
   const auto run_one = [&] { launch<use_variables<32'768>>({}, out); };
   {

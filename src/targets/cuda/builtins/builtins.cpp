@@ -5,6 +5,7 @@
 
 #include "abi/launch.hpp"
 #include "abi/patience.hpp"
+#include "abi/stacks.hpp"
 #include "targets/cuda/builtins/settings.hpp"
 
 using ingot::abi::LaunchHeader;
@@ -12,12 +13,32 @@ using ingot::cuda::Setting;
 using std::int64_t;
 using std::uint32_t;
 
+extern "C" {
+void device_fence() asm("llvm.nvvm.membar.gl");
+void sleep_for(uint32_t nanoseconds) asm("llvm.nvvm.nanosleep");
+}
+
+/// A thread's hold on a shared stack, which ends with the thread even if that fails.
+// NOLINTNEXTLINE(misc-use-internal-linkage,cppcoreguidelines-special-member-functions)
+struct StackLock {
+  uint32_t* held = nullptr;
+
+  [[gnu::always_inline]] void release() {
+    if (held == nullptr) return;
+    device_fence();
+    __atomic_store_n(held, 0, __ATOMIC_RELAXED);
+    held = nullptr;
+  }
+  [[gnu::always_inline]] ~StackLock() { release(); }
+};
+
 // NOLINTNEXTLINE(misc-use-internal-linkage): functions that take it must keep theirs.
 struct Thread {
   const LaunchHeader* header;
   int64_t index[3];
   uint32_t rounds = 0;
   ingot::abi::Watch watch{};
+  StackLock stack{};
 };
 
 #define INGOT_SPECIAL_REGISTER(name)                              \
@@ -155,6 +176,27 @@ int64_t cuda_thread_in_turn(Thread* thread) {
 }
 
 uint32_t cuda_heap_shard(Thread* thread) { return cuda_thread_in_turn(thread); }
+
+std::byte* cuda_shared_stack(Thread* thread, const ingot::abi::Stacks* stacks) {
+  return stacks->data + ((cuda_thread_in_turn(thread) & stacks->mask) * stacks->stride);
+}
+
+/// A thread that has a stack waits for no other, so this wait ends.
+void cuda_enter_stack(Thread* thread, const ingot::abi::Stacks* stacks) {
+  if (thread->stack.held != nullptr) return;
+  uint32_t* lock = stacks->locks + (cuda_thread_in_turn(thread) & stacks->mask);
+  constexpr uint32_t longest_nap = 32'768;
+  for (uint32_t nap = 256; __atomic_exchange_n(lock, 1, __ATOMIC_RELAXED) != 0;
+       nap = __builtin_elementwise_min(2 * nap, longest_nap)) {
+    sleep_for(nap);
+  }
+  device_fence();
+  thread->stack.held = lock;
+}
+
+void cuda_leave_stack(Thread* thread, const ingot::abi::Stacks* /*stacks*/) {
+  thread->stack.release();
+}
 
 /// One thread of the launch wins the right to write to the host, where writes are slow.
 [[gnu::noinline, gnu::cold, clang::nomerge]] void cuda_write_failure(const LaunchHeader* header,

@@ -259,12 +259,15 @@ Function& lower(const cuda::Chip& chip, Function& entry, const Variant& variant,
       binary.notes.push_back("Each thread takes " + std::to_string(steps) + " indices.");
   }
 
+  share_stacks(entry, variant.analysis.info.stacks_slot);
   order_atomics(entry);
   if (level >= 2) move_checks(entry, steps, binary);
   if (!variant.request.options.fastmath) keep_subnormal_sums(entry);
   if (facts.host_visible) scope_system_atomics(entry);
-  const bool lanes_part = !calls_to(module, primitive::simd_converge).empty() ||
-                          !calls_to(module, primitive::yield).empty();
+  const bool lanes_part =
+      !calls_to(module, primitive::simd_converge).empty() ||
+      !calls_to(module, primitive::yield).empty() ||
+      (variant.analysis.info.heap_slot | variant.analysis.info.stacks_slot) != 0;
   binary.private_bytes = move_to_workspace(entry, variant.analysis.block_size);
   const bool in_turns = binary.private_bytes > 0;
   if (in_turns) {

@@ -17,7 +17,7 @@ namespace {
 
 using namespace llvm;
 
-/// With this much the driver takes about a quarter of an 8 GiB card. Recursion's usual stack fits.
+/// With this much the driver takes about a quarter of an 8 GiB card.
 constexpr std::uint64_t most_local_bytes = 32 * 1024;
 
 std::uint64_t bytes_of(const AllocaInst* variable) {

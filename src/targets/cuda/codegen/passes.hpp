@@ -13,6 +13,9 @@ void lower_matrices(llvm::Function& function, int generation);
 /// Whether an instruction that it made for one of these primitives is still there.
 bool has_lowered(llvm::Function& function, llvm::ArrayRef<llvm::StringRef> primitives);
 
+/// `slot` is where in the block the launch describes them.
+void share_stacks(llvm::Function& entry, std::uint32_t slot);
+
 /// Of one thread's variables.
 std::uint64_t local_bytes(llvm::Module& module);
 /// Returns the bytes of each thread's share, or 0 if the kernel needs no workspace.
