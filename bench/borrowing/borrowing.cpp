@@ -10,14 +10,16 @@ constexpr float factor = 3;
 
 std::string named(const char* what, int bits) { return what + (", 2^" + std::to_string(bits)); }
 
-/// Runs `body` on a `Loop`'s vectors, and on arrays with the same elements.
+/// Runs a loop on its vectors, and on arrays with the same elements.
 template <class Loop>
 void against_arrays(Loop& loop, const std::string& name, double target, auto with_host) {
   const Array<float> out = to_device(loop.out);
-  const auto on_arrays = loop.on_arrays(out);
+  std::vector<Peer> peers{
+      {"Arrays", target, loop.on_arrays(out, [](const auto& values) { return to_device(values); }),
+       [&] { return loop.is_right(out.to_vector()); }}};
   compare({.name = name,
            .run = [&] { loop.run(); },
-           .peers = {{"Arrays", target, on_arrays, [&] { return loop.is_right(out.to_vector()); }}},
+           .peers = peers,
            .reset =
                [&] {
                  spoil(out);
@@ -42,8 +44,8 @@ struct Triad {
   void run() {
     parallel_for(out.size(), [&](Index i) { out[i] = (factor * x[i]) + y[i]; });
   }
-  [[nodiscard]] auto on_arrays(const Array<float>& to) const {
-    return [to, x = to_device(x), y = to_device(y)] {
+  [[nodiscard]] auto on_arrays(const Array<float>& to, auto place) {
+    return [to, x = place(x), y = place(y)] {
       parallel_for(to.size(), [=](Index i) { to[i] = (factor * x[i]) + y[i]; });
     };
   }
@@ -75,8 +77,8 @@ struct Stencil {
       out[(row * side) + column] = mean(in, side, row, column);
     });
   }
-  [[nodiscard]] auto on_arrays(const Array<float>& to) const {
-    return [to, in = to_device(in), side = side] {
+  [[nodiscard]] auto on_arrays(const Array<float>& to, auto place) {
+    return [to, in = place(in), side = side] {
       parallel_for({side, side}, [=](Index row, Index column) {
         to[(row * side) + column] = mean(in, side, row, column);
       });
@@ -119,11 +121,11 @@ struct Graph {
 #pragma omp parallel for if (count > 10000)
     for (Index i = 0; i < count; ++i) std::ranges::copy(neighbours[i], all.begin() + first[i]);
   }
-  [[nodiscard]] auto on_arrays(const Array<float>& to) const {
+  [[nodiscard]] auto on_arrays(const Array<float>& to, auto place) {
     std::vector<int> first;
     std::vector<int> all;
     join_rows(first, all);
-    return [to, heat = to_device(heat), starts = to_device(first), columns = to_device(all)] {
+    return [to, heat = place(heat), starts = to_device(first), columns = to_device(all)] {
       parallel_for(to.size(), [=](Index i) {
         float total = 0;
         for (int k = starts[i]; k < starts[i + 1]; ++k) total += heat[columns[k]];
@@ -146,6 +148,22 @@ template <class Loop>
 void in_place(int bits, double target) {
   Loop loop(Index{1} << bits);
   against_arrays(loop, named(Loop::name, bits), target, [](auto work) { work(); });
+}
+
+/// Large arrays have huge pages, and vectors do not. Here both sides have the same kind of memory.
+template <class Loop>
+void against_wrapped(int bits) {
+  Loop loop(Index{1} << bits);
+  Loop twin(Index{1} << bits);
+  const auto wrapped = twin.on_arrays(wrap(twin.out), [](auto& values) { return wrap(values); });
+  compare({.name = named(Loop::name, bits),
+           .run = [&] { loop.run(); },
+           .peers = {{"Wrapped vectors", 0.97, wrapped, [&] { return twin.is_right(twin.out); }}},
+           .reset =
+               [&] {
+                 for (Loop* each : {&loop, &twin}) std::ranges::fill(each->out, NAN);
+               },
+           .check = [&] { return loop.is_right(loop.out); }});
 }
 
 template <class Loop>
@@ -172,6 +190,8 @@ BENCH_CPU(borrowing) {
     in_place<Triad>(bits, 0.97);
     in_place<Stencil>(bits, 0.97);
   }
+  against_wrapped<Triad>(24);
+  against_wrapped<Stencil>(24);
   in_place<Graph>(20, no_target);
 }
 

@@ -103,8 +103,7 @@ class Describer final : public SemaConsumer, public ASTMutationListener {
                                 TypeTable& table) {
     const QualType type = variable.getMostRecentDecl()->getType();
     if (variable.isTemplated() || variable.isInvalidDecl() || type->isDependentType() ||
-        type->isUndeducedType() || type->isIncompleteType() ||
-        variable.getASTContext().getSourceManager().isInSystemHeader(variable.getLocation()) ||
+        type->isUndeducedType() || type->isIncompleteType() || variable.isInStdNamespace() ||
         types.members_of(type).empty()) {
       return;
     }

@@ -218,6 +218,17 @@ TEST(Borrowing, GlobalsAndLocalArrays) {
   EXPECT_EQ(Ints(local, local + 4), iota(4, 6));
 }
 
+int square_of(Index i) {
+  static const Ints squares{0, 1, 4, 9};
+  return squares[i];
+}
+
+TEST(Borrowing, AStaticTable) {
+  Ints out(4);
+  parallel_for(4, [&](Index i) { out[i] = square_of(i); });
+  EXPECT_EQ(out, (Ints{0, 1, 4, 9}));
+}
+
 TEST(Borrowing, ATypeOfOnesOwnListsItsMemory) {
   Ints values = iota(4);
   const std::array weights{2.0, 3.0};

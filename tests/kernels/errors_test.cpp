@@ -77,6 +77,13 @@ TEST(Failures, CarryTheAssertionOrTheThrownTypeAndMessage) {
         if (i == 0) std::abort();
       },
       {"abort"}));
+  EXPECT_TRUE(fails(
+      [](Index i) {
+        if (i != 0) return;
+        std::fprintf(stderr, "index %ld is bad\n", i);
+        std::exit(3);
+      },
+      {"exit"}));
 }
 
 TEST(Failures, IntegerDivisionIsChecked) {

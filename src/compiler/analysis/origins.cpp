@@ -271,6 +271,13 @@ Origins::Set Origins::result_of(const Instruction& instruction) {
     return moved(*address);
   } else if (callee_name(instruction) == primitive::print_reserve) {
     result.push_back({constant});
+  } else if (callee_name(instruction) == primitive::frame_variable) {
+    const auto number = constant_argument(cast<CallBase>(instruction), 1);
+    for (const Place& stack : set_of(instruction.getOperand(0))) {
+      join(result, number
+                       ? Place{local, false, stack.value, {}, static_cast<std::uint32_t>(*number)}
+                       : Place{unknown});
+    }
   } else if (callee_name(instruction) == primitive::heap_allocate) {
     result = {{heap, false, &instruction}, {null}};
   } else if (callee_name(instruction).starts_with(primitive::heap)) {

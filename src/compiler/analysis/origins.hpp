@@ -86,7 +86,7 @@ class Origins {
     bool doubtful = false;
     const llvm::Value* value = nullptr;
     Bytes bytes{};
-    std::uint32_t region = 0;
+    std::uint32_t region = 0;  ///< If it is borrowed. On the stack of calls, which variable it is.
 
     /// The kernel made it, so all that it holds was stored there by the kernel.
     [[nodiscard]] bool has_contents() const { return kind == Kind::local || kind == Kind::heap; }
@@ -135,11 +135,12 @@ class Origins {
 
   const llvm::DataLayout& layout_;
   std::unordered_map<const llvm::Value*, Set> sets_;
-  llvm::DenseMap<const llvm::Value*, Contents> contents_;
+  llvm::DenseMap<std::pair<const llvm::Value*, std::uint32_t>, Contents> contents_;
   llvm::DenseMap<const llvm::Value*, BlockLayout> holders_;
   llvm::DenseMap<const llvm::BasicBlock*, unsigned> order_;
   /// What this round has read at run-time offsets.
-  std::map<std::tuple<const llvm::Value*, std::int64_t, std::int64_t, std::int64_t, bool, bool>,
+  std::map<std::tuple<const llvm::Value*, std::uint32_t, std::int64_t, std::int64_t, std::int64_t,
+                      bool, bool>,
            Set>
       reads_;
   llvm::SetVector<const llvm::Value*> exposed_;

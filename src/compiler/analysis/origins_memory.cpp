@@ -49,9 +49,10 @@ Origins::Set Origins::read(const Value* address, std::int64_t size, bool whole_w
       join_all(result, read(from, whole_words));
       continue;
     }
-    // Recursion makes hundreds of reads from one stack. A stale answer costs only another round.
-    const auto [known, fresh] = reads_.try_emplace(
-        {from.value, from.bytes.at.first, from.bytes.at.step, size, from.doubtful, whole_words});
+    // A kernel may make hundreds of reads from one array. A stale answer costs only another round.
+    const auto [known, fresh] =
+        reads_.try_emplace({from.value, from.region, from.bytes.at.first, from.bytes.at.step, size,
+                            from.doubtful, whole_words});
     if (fresh) known->second = read(from, whole_words);
     join_all(result, known->second);
   }
@@ -68,7 +69,7 @@ Origins::Set Origins::read(const Place& start, bool whole_words) {
     if (from.kind == holder) {
       join(result, {slot, from.doubtful, from.value, from.bytes});
     } else if (from.has_contents()) {
-      const auto contents = contents_.find(from.value);
+      const auto contents = contents_.find({from.value, from.region});
       if (whole_words || (contents != contents_.end() && contents->second.has_addresses)) {
         read_local(result, from, pending);
       }
@@ -134,7 +135,7 @@ void Origins::read_constant(Set& into, const Place& from) {
 /// Adds to `pending` the places that the bytes were copied from.
 void Origins::read_local(Set& into, const Place& from, Set& pending) {
   if (blind_writes_ && exposed_.contains(from.value)) join(into, {unknown, true});
-  const auto contents = contents_.find(from.value);
+  const auto contents = contents_.find({from.value, from.region});
   if (contents == contents_.end()) return;
   const auto in_doubt = [&](const Bytes& written) {
     if (from.doubtful || from.bytes.size < word_bytes) return true;
@@ -171,7 +172,7 @@ void Origins::write(const Value* address, std::int64_t size, const Set& value) {
     if (to.kind == unknown) changed_ |= !std::exchange(blind_writes_, true);
     if (to.kind == borrowed) write_members(to, size);
     if (!to.has_contents() || value.empty()) continue;
-    Contents& contents = contents_[to.value];
+    Contents& contents = contents_[{to.value, to.region}];
     const Bytes bytes{to.bytes.at, size};
     auto cell = find_if(contents.stored, [&](const auto& old) { return covers(old.first, bytes); });
     if (cell == contents.stored.end()) cell = contents.stored.insert(cell, {bytes, {}});
@@ -186,7 +187,7 @@ void Origins::copy(const MemTransferInst& transfer) {
   write(transfer.getRawDest(), length_of(transfer), {});
   for (const Place& to : set_of(transfer.getRawDest())) {
     if (!to.has_contents()) continue;
-    Contents& contents = contents_[to.value];
+    Contents& contents = contents_[{to.value, to.region}];
     const std::pair copied(Bytes{to.bytes.at, length_of(transfer)}, source);
     if (any_of(contents.copied, [&](const auto& old) {
           return old.second == source && covers(old.first, copied.first);

@@ -241,6 +241,9 @@ void apply_facts(Function& entry, const Analysis& analysis, const Facts& facts) 
     replace(*call, call->getArgOperand(0));
   }
   narrow_atomics(entry, facts);
+  for (CallInst* call : calls_to(*entry.getParent(), primitive::frame_variable)) {
+    replace(*call, call->getArgOperand(0));
+  }
   Integers(entry).apply(analysis, facts);
   apply_geometry(entry, facts);
 }

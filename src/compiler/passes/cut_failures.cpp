@@ -112,7 +112,9 @@ void cut(CallInst& call, bool bounds_checks) {
     fail_instead(call, FailureKind::assertion, describe_assertion(call, 0, 1));
   } else if (name.contains("__glibcxx_assert_fail") && call.arg_size() == 4) {
     fail_instead(call, FailureKind::assertion, describe_assertion(call, 3, 0));
-  } else if (is_contained({"abort", "_ZSt9terminatev", "llvm.trap", "__cxa_rethrow"}, name)) {
+  } else if (is_contained({"abort", "exit", "_Exit", "_exit", "quick_exit", "_ZSt9terminatev",
+                           "llvm.trap", "__cxa_rethrow"},
+                          name)) {
     fail_instead(call, FailureKind::assertion, name == "llvm.trap" ? "trap" : readable(name));
   } else if (name.starts_with("_ZSt") && name.contains("__throw_")) {
     const std::string helper = readable(name);

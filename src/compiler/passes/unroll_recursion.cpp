@@ -33,27 +33,6 @@ struct Linkage {
   std::uint64_t frame_bytes = 0;
 };
 
-bool holds_a_pointer(const AllocaInst* variable) {
-  return variable->getAllocatedType()->isPointerTy();
-}
-
-bool holds_a_word(const AllocaInst* variable) {
-  return variable->getAllocationSize(variable->getDataLayout()) <= sizeof(void*) &&
-         variable->getAlign() <= sizeof(void*);
-}
-
-/// Puts pointers in the upper half of each 16 bytes, and numbers in the lower. `Origins` knows no
-/// more of an address on the stack than that, and can then tell the two apart.
-void interleave(Linkage& linkage) {
-  std::uint64_t pointers = 0;
-  std::uint64_t numbers = 0;
-  for (auto& [variable, offset] : linkage.offsets) {
-    std::uint64_t& count = holds_a_pointer(variable) ? pointers : numbers;
-    offset = (count++ * frame_alignment) + (holds_a_pointer(variable) ? sizeof(void*) : 0);
-  }
-  linkage.frame_bytes = std::max<std::uint64_t>({pointers, numbers, 1}) * frame_alignment;
-}
-
 class Unroller {
  public:
   explicit Unroller(Job& job) : job_(job), entry_(*job.entry), builder_(entry_.getContext()) {}
@@ -171,17 +150,10 @@ class Unroller {
 
   /// Returns the size of the stack.
   std::uint64_t lay_out_frames() {
-    SmallVector<const AllocaInst*> variables;
-    for (auto& [function, linkage] : linkages_) {
-      pack_frame(*function, linkage);
-      append_range(variables, make_first_range(linkage.offsets));
-    }
-    const bool interleaves = any_of(variables, holds_a_pointer) && all_of(variables, holds_a_word);
     std::uint64_t bytes = least_stack_bytes;
     for (auto& [function, linkage] : linkages_) {
-      const std::uint64_t depth = std::max(least_depth, least_stack_bytes / linkage.frame_bytes);
-      if (interleaves) interleave(linkage);
-      bytes = std::max(bytes, depth * linkage.frame_bytes);
+      pack_frame(*function, linkage);
+      bytes = std::max(bytes, least_depth * linkage.frame_bytes);
     }
     return bytes;
   }
@@ -216,8 +188,11 @@ class Unroller {
 
   void move_to_frame(const Linkage& linkage) {
     for (const auto& [variable, offset] : linkage.offsets) {
+      Value* number = builder_.getInt32(++variables_);
       replace_at_each_use(*variable, [&] {
-        return builder_.CreateInBoundsPtrAdd(frame_address(), builder_.getInt64(offset));
+        Value* address = builder_.CreateInBoundsPtrAdd(frame_address(), builder_.getInt64(offset));
+        return emit_call(builder_, primitive::frame_variable, address->getType(),
+                         {address, number});
       });
       variable->eraseFromParent();
     }
@@ -278,6 +253,7 @@ class Unroller {
   AllocaInst* own_stack_ = nullptr;  ///< If any, it has the frames from `own_start_` up.
   Value* own_start_ = nullptr;
   AllocaInst* top_ = nullptr;
+  std::uint32_t variables_ = 0;
   MapVector<Function*, Linkage> linkages_;
 };
 
