@@ -300,6 +300,7 @@ void Program::note_most_code(std::shared_ptr<Program> program) {
 std::shared_ptr<Program> Program::next(const void* block, Effort effort) {
   if (!analysis_.complete()) return with_pins(block, effort);
   std::vector<const void*> words;
+  words.reserve(analysis_.code_places.size());
   for (const compiler::Place& place : analysis_.code_places) words.push_back(word_at(place, block));
   return with_host_code(words, effort);
 }

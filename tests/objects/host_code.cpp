@@ -52,6 +52,7 @@ TEST(HostObjects, TakePointersToMemberFunctions) {
       return (pick<Root>(objects, i).*method)();
     });
     expect_as_on_the_host([=](Index /*i*/) {
+      // NOLINTNEXTLINE(bugprone-compare-pointer-to-member-virtual-function)
       return int{method == &Root::plain} + (2 * int{method == &Root::second});
     });
   }
@@ -88,7 +89,7 @@ TEST(HostObjects, MayChangeTheirClassBetweenLaunches) {
     Either(const Either& other) { std::memcpy(words.data(), other.words.data(), sizeof(words)); }
     ~Either() {}
     Square square;
-    std::array<void*, 2> words;
+    std::array<std::uintptr_t, 2> words;
   } either;
   const auto check = [&] {
     expect_as_on_the_host([either](Index /*i*/) {
@@ -120,11 +121,20 @@ TEST(HostObjects, OfAClassThatTheLaunchDidNotSeeFailTheThread) {
   std::memcpy(words.data(), static_cast<const void*>(&square), sizeof(square));
   const auto hidden = to_device(words);
   const auto out = zeros<int>(1);
-  const auto area = [=](Index i) { out[i] = reinterpret_cast<const Figure*>(&hidden[0])->area(); };
+  const auto area = [=](Index i) {
+    out[i] = reinterpret_cast<const Figure*>(hidden.data())->area();
+  };
   EXPECT_TRUE(throws<KernelException>([&] { parallel_for(1, area); }, {"class is not embedded"}));
 }
 
 int twice(int x) { return 2 * x; }
+
+TEST(HostFunctions, ThatTheLaunchDidNotSeeFailTheThread) {
+  const auto hidden = to_device(std::vector{&twice});
+  const auto out = zeros<int>(1);
+  const auto call = [=](Index i) { out[i] = hidden[i](1); };
+  EXPECT_TRUE(throws<KernelException>([&] { parallel_for(1, call); }, {"not embedded"}));
+}
 
 TEST(HostFunctions, AreCalledInAStdFunction) {
   for (const std::function<int(int)>& f :

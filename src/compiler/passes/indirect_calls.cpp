@@ -235,6 +235,8 @@ void translate_addresses_from_memory(Job& job) {
 
 /// A recursive function is not inlined, and so does not learn from its callers that it is a guess.
 void mark_guessed_functions(const Job& job) {
+  const auto is_defined = [](const Function& function) { return !function.isDeclaration(); };
+  if (count_if(*job.module, is_defined) == 1) return;
   SetVector<Function*> sure;
   sure.insert(job.entry);
   for (std::size_t i = 0; i < sure.size(); ++i) {
