@@ -24,6 +24,7 @@ struct Print {
   std::string format;
   std::string kinds;                 ///< As `abi/print_format.hpp` lists.
   std::vector<std::string> strings;  ///< The literal for each `s` in `kinds`; they take no word.
+  bool to_stderr = false;
 };
 
 /// What the runtime needs to report a kernel's failures and messages.

@@ -26,8 +26,8 @@ void members(auto& io, Is<Site> auto& site) {
   io(kind, message, backtrace);
 }
 void members(auto& io, Is<Print> auto& print) {
-  auto& [braces, format, kinds, strings] = print;
-  io(braces, format, kinds, strings);
+  auto& [braces, format, kinds, strings, to_stderr] = print;
+  io(braces, format, kinds, strings, to_stderr);
 }
 void members(auto& io, Is<KernelInfo> auto& info) {
   auto& [name, debug_level, heap, sites, prints, uses_seed, may_fault, stack, stacks] = info;

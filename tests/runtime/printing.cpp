@@ -49,6 +49,16 @@ TEST_F(Printing, PrintfMatchesTheHosts) {
   EXPECT_EQ(kernel_output(kernel), output_of(kernel));
 }
 
+TEST_F(Printing, FprintfKeepsToItsStream) {
+  testing::internal::CaptureStderr();
+  const std::string output = kernel_output([] {
+    std::fprintf(stdout, "fine %d\n", 1);
+    std::fprintf(stderr, "bad %d\n", 2);
+  });
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "bad 2\n");
+  EXPECT_EQ(output, "fine 1\n");
+}
+
 TEST_F(Printing, PrintChoosesTheFormat) {
   enum class Colour : std::uint8_t { red = 3 };
   const auto kernel = [n = std::int16_t{-3}] {

@@ -33,7 +33,11 @@ void lower(CallInst& call, bool braces, Job& job) {
     return;
   }
   const SmallVector<Value*> arguments(drop_begin(call.args(), braces ? 2 : 1));
-  Print print{.braces = braces, .format = *format, .kinds = {}, .strings = {}};
+  Print print{.braces = braces,
+              .format = *format,
+              .kinds = {},
+              .strings = {},
+              .to_stderr = call.hasFnAttr("stderr")};
   if (braces) {
     print.kinds = literal_of(call.getArgOperand(1)).value_or("");
   } else {

@@ -39,18 +39,31 @@ bool means_nothing_in_a_kernel(StringRef name) {
          name == "llvm.fake.use" || name.starts_with("llvm.prefetch");
 }
 
+/// "stdout" or "stderr", if the call prints to a stream and that is one of them.
+StringRef standard_stream(const CallBase& call, StringRef name) {
+  if (!is_contained({"fprintf", "__fprintf_chk"}, name)) return {};
+  const auto* load = dyn_cast<LoadInst>(call.getArgOperand(0));
+  const auto* stream =
+      load == nullptr ? nullptr : dyn_cast<GlobalVariable>(load->getPointerOperand());
+  const StringRef symbol = stream == nullptr ? "" : original_name(*stream);
+  return symbol == "stdout" || symbol == "stderr" ? symbol : "";
+}
+
 /// The C library's ways to print become one primitive before LLVM can rewrite them.
 void unify_printing(CallBase& call, StringRef name) {
   IRBuilder<> builder(&call);
   SmallVector<Value*> arguments(call.args());
-  if (name == "__printf_chk") {
+  const StringRef stream = standard_stream(call, name);
+  if (!stream.empty()) arguments.erase(arguments.begin());
+  if (name.ends_with("_chk")) {
     arguments.erase(arguments.begin());
-  } else if (name != "printf") {
+  } else if (!name.ends_with("printf")) {
     arguments.insert(arguments.begin(), builder.CreateGlobalString(name == "puts" ? "%s\n" : "%c"));
   }
   const FunctionCallee print = call.getModule()->getOrInsertFunction(
       primitive::printf, FunctionType::get(builder.getVoidTy(), {builder.getPtrTy()}, true));
-  builder.CreateCall(print, arguments);
+  CallInst* unified = builder.CreateCall(print, arguments);
+  if (stream == "stderr") unified->addFnAttr(Attribute::get(call.getContext(), stream));
   if (auto* invoke = dyn_cast<InvokeInst>(&call)) {
     replace(*changeToCall(invoke), builder.getInt32(0));
   } else {
@@ -96,7 +109,8 @@ void strip_host_matter(Function& function) {
       call->setDoesNotAccessMemory();
       call->setDoesNotThrow();
       call->addFnAttr(Attribute::WillReturn);
-    } else if (is_contained({"printf", "__printf_chk", "puts", "putchar"}, name)) {
+    } else if (is_contained({"printf", "__printf_chk", "puts", "putchar"}, name) ||
+               !standard_stream(*call, name).empty()) {
       unify_printing(*call, name);
     } else if (means_nothing_in_a_kernel(name) && isa<CallInst>(call) && call->use_empty()) {
       call->eraseFromParent();

@@ -105,7 +105,10 @@ void Inbox::add_messages(const Printed& printed) {
     if (!info || index >= info->prints.size()) break;
     const std::size_t words = 1 + abi::argument_words(info->prints[index]);
     if (words > rest.size()) break;
-    abi::format_message(info->prints[index], rest.data() + 1, text_);
+    std::string complaint;
+    const abi::Print& print = info->prints[index];
+    abi::format_message(print, rest.data() + 1, print.to_stderr ? complaint : text_);
+    if (print.to_stderr) std::fwrite(complaint.data(), 1, complaint.size(), stderr);
     rest = rest.subspan(words);
     if (text_.size() > most_text) {
       std::fwrite(text_.data(), 1, text_.size(), stdout);
