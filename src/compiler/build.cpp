@@ -43,6 +43,12 @@ void link_launch_support(Function& entry, const KernelInfo& info) {
   });
   if (!needed && info.heap_slot == 0) return;
   link_library(module, primitive_library());
+  // Containers make many tests of pointers, and one into the heap never gets as far as this one.
+  if (Function* reaches = module.getFunction(primitive::reaches);
+      reaches != nullptr && info.heap_slot != 0) {
+    reaches->setName("reaches");
+    reaches->addFnAttr(Attribute::NoInline);
+  }
   for (Function& function : module) flatten(function);
   keep_only(module, {&entry});
   if (info.heap_slot != 0) bind_heap(entry, info.heap_slot);

@@ -59,24 +59,13 @@ class Guard {
 
   void check_accesses() {
     const DenseSet<const Origins::Access*> untested = untested_for_null();
+    const DenseSet<const Origins::Access*> repeated = with_a_tested_root();
     for (const Origins::Access& access : origins_.accesses()) {
       if (access.escapes) continue;
       Instruction& at = *access.instruction;
-      builder_.SetInsertPoint(&at);
-      if (untested.contains(&access)) {
-        fail(builder_.CreateIsNull(roots_.of(access.pointer)), at, abi::null_message);
-      }
+      if (!repeated.contains(&access)) check_root(access, untested.contains(&access));
       if (job_.is_export()) continue;
-      if (origins_.may_be(access.pointer, Kind::unknown)) {
-        Value* root = root_of(access);
-        Instruction& test = unless_in_heap(root, at);
-        fail(
-            builder_.CreateNot(is_known(access.pointer, root, builder_.getInt64(0))), at, test,
-            "it uses a pointer that it read from memory, and that leads to host memory, to a freed "
-            "array, or to an array that the launch was not told of. Hold host data by a std::span, "
-            "or keep it in an Array and name that in Launch::resources");
-        builder_.SetInsertPoint(&at);
-      }
+      builder_.SetInsertPoint(&at);
       if (access.writes && origins_.may_be(access.pointer, Kind::holder)) {
         fail(is_inside(job_.entry->getArg(0), number(access.pointer), builder_.getInt64(1)), at,
              "it writes to a global variable, or to an argument or capture that all threads share. "
@@ -98,6 +87,47 @@ class Guard {
   bool changed = false;
 
  private:
+  void check_root(const Origins::Access& access, bool may_be_null) {
+    const bool unknown = !job_.is_export() && origins_.may_be(access.pointer, Kind::unknown);
+    if (!unknown && !may_be_null) return;
+    Instruction* at = access.instruction;
+    builder_.SetInsertPoint(at);
+    if (unknown && allocates_) {
+      at = SplitBlockAndInsertIfElse(is_in_heap(root_of(access), builder_.getInt64(0)), at, false);
+      builder_.SetInsertPoint(at);
+    }
+    if (may_be_null) {
+      fail(builder_.CreateIsNull(roots_.of(access.pointer)), *access.instruction, *at,
+           abi::null_message);
+    }
+    if (!unknown) return;
+    fail(builder_.CreateNot(is_known(access.pointer, root_of(access), builder_.getInt64(0))),
+         *access.instruction, *at,
+         "it uses a pointer that it read from memory, and that leads to host memory, to a freed "
+         "array, or to an array that the launch was not told of. Hold host data by a std::span, "
+"or keep it in an Array and name that in Launch::resources");
+  }
+
+  /// Those that follow another access through the same unknown pointer, on every path.
+  [[nodiscard]] DenseSet<const Origins::Access*> with_a_tested_root() const {
+    constexpr std::size_t most_recent = 8;
+    const DominatorTree dominators(*job_.entry);
+    DenseMap<const Value*, SmallVector<const Instruction*>> tests;
+    DenseSet<const Origins::Access*> accesses;
+    for (const Origins::Access& access : origins_.accesses()) {
+      if (access.escapes || !origins_.may_be(access.pointer, Kind::unknown)) continue;
+      auto& earlier = tests[getUnderlyingObject(access.pointer, 0)];
+      if (any_of(ArrayRef(earlier).take_back(most_recent), [&](const Instruction* test) {
+            return dominators.dominates(test, access.instruction);
+          })) {
+        accesses.insert(&access);
+      } else if (!isa<MemIntrinsic>(access.instruction)) {
+        earlier.push_back(access.instruction);
+      }
+    }
+    return accesses;
+  }
+
   [[nodiscard]] DenseSet<const Origins::Access*> untested_for_null() const {
     const DominatorTree dominators(*job_.entry);
     DenseSet<const Origins::Access*> accesses;
@@ -120,14 +150,6 @@ class Guard {
     fail_if(if_any_bytes(condition, access, &at), at, FailureKind::assertion, message);
     builder_.SetInsertPoint(&at);
     changed = true;
-  }
-
-  /// Moves on to a place before `at` that a pointer into the heap skips.
-  Instruction& unless_in_heap(Value* root, Instruction& at) {
-    if (!allocates_) return at;
-    builder_.SetInsertPoint(
-        SplitBlockAndInsertIfElse(is_in_heap(root, builder_.getInt64(0)), &at, false));
-    return *builder_.GetInsertPoint();
   }
 
   Value* number(const Value* pointer) {

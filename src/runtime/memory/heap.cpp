@@ -19,6 +19,7 @@ constexpr std::size_t shard_bytes = 4096;  ///< At least, on average.
 
 // Without INGOT_HEAP_SIZE.
 constexpr std::size_t usual_bytes = std::size_t{256} << 20U;
+constexpr std::size_t most_default_bytes = std::size_t{4} << 30U;
 constexpr std::size_t thread_bytes = std::size_t{16} << 10U;
 constexpr std::size_t share_of_memory = 16;
 constexpr std::size_t least_bytes = std::size_t{1} << 20U;  ///< On a device that is nearly full.
@@ -26,7 +27,7 @@ constexpr std::size_t least_bytes = std::size_t{1} << 20U;  ///< On a device tha
 /// Powers of two, so that the pool has few sizes to keep.
 std::size_t default_bytes(Backend& backend, Index threads) {
   const std::size_t wanted =
-      std::min(static_cast<std::size_t>(threads), Heap::most_bytes / thread_bytes) * thread_bytes;
+      std::min(static_cast<std::size_t>(threads), most_default_bytes / thread_bytes) * thread_bytes;
   return std::min(std::max(std::bit_ceil(wanted), usual_bytes),
                   std::bit_floor(backend.pool().most_bytes() / share_of_memory));
 }
