@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "runtime/device/backend.hpp"
 #include "runtime/queue/command.hpp"
+#include "runtime/queue/queue_state.hpp"
 
 namespace ingot::runtime {
 namespace {
@@ -32,16 +33,16 @@ std::size_t default_bytes(Backend& backend, Index threads) {
                   std::bit_floor(backend.pool().most_bytes() / share_of_memory));
 }
 
-LaunchMemory<Heap> heap_of(Backend& backend, std::size_t bytes, Index threads) {
+LaunchMemory<Heap> heap_of(QueueState& queue, std::size_t bytes, Index threads) {
   const auto cores = static_cast<std::size_t>(host_cores());
-  const bool has_caches = !backend.abilities().has_own_memory && cores <= Heap::most_shards;
+  const bool has_caches = !queue.backend().abilities().has_own_memory && cores <= Heap::most_shards;
   // What a shard holds is out of the others' reach, so a small heap has few.
   const std::size_t wanted =
       has_caches ? cores : std::min(static_cast<std::size_t>(threads), bytes / shard_bytes);
   const std::size_t shards = std::bit_ceil(std::clamp<std::size_t>(wanted, 1, Heap::most_shards));
   const std::size_t lists = sizeof(Heap::Control) + (shards * sizeof(Heap::Shard));
   const std::size_t caches = has_caches ? shards * sizeof(Heap::Cache) : 0;
-  detail::Owner owner = take_for_launch(backend, lists + caches + bytes, Purpose::heap);
+  detail::Owner owner = take_for_launch(queue, lists + caches + bytes, Purpose::heap);
   std::byte* data = static_cast<Allocation*>(owner.get())->data;
   return {
       .owner = std::move(owner),
@@ -57,11 +58,12 @@ LaunchMemory<Heap> heap_of(Backend& backend, std::size_t bytes, Index threads) {
 
 }  // namespace
 
-LaunchMemory<Heap> take_heap(Backend& backend, const std::string& kernel, Index threads) {
+LaunchMemory<Heap> take_heap(QueueState& queue, const std::string& kernel, Index threads) {
+  Backend& backend = queue.backend();
   const std::optional<std::size_t> chosen = settings().heap_bytes;
   for (std::size_t bytes = chosen ? *chosen : default_bytes(backend, threads);; bytes /= 2) {
     try {
-      return heap_of(backend, bytes, threads);
+      return heap_of(queue, bytes, threads);
     } catch (const OutOfMemory& cause) {
       if (!chosen && bytes > least_bytes) continue;
       throw OutOfMemory("cannot launch kernel '" + kernel + "': its heap takes " +

@@ -11,6 +11,6 @@
 namespace ingot::runtime {
 
 /// For a launch of this many threads. Throws `OutOfMemory`.
-LaunchMemory<abi::Heap> take_heap(Backend& backend, const std::string& kernel, Index threads);
+LaunchMemory<abi::Heap> take_heap(QueueState& queue, const std::string& kernel, Index threads);
 
 }  // namespace ingot::runtime

@@ -59,9 +59,17 @@ const Pool::Bounds& Pool::bounds() {
 
 Allocation& Pool::take(std::size_t bytes, Storage storage) {
   backend_.check_usable();
+  return take(bytes, storage,
+              storage == Storage::device ? existing_thread_queue(backend_) : nullptr, true);
+}
+
+Allocation& Pool::take_apart(std::size_t bytes, QueueState& queue) {
+  return take(bytes, Storage::device, &queue, false);
+}
+
+Allocation& Pool::take(std::size_t bytes, Storage storage, QueueState* own, bool take_busy) {
   if (bytes >= bounds().held) refuse(bytes, storage);
-  QueueState* own = storage == Storage::device ? existing_thread_queue(backend_) : nullptr;
-  if (own == nullptr || own->capture() == 0) return take_block(bytes, storage, own);
+  if (own == nullptr || own->capture() == 0) return take_block(bytes, storage, own, take_busy);
 
   // A graph may be launched on any stream, so it gets no block that is busy.
   Captures& captures = backend_.captures();
@@ -69,19 +77,20 @@ Allocation& Pool::take(std::size_t bytes, Storage storage) {
     block->bytes = bytes;
     return *block;
   }
-  Allocation& block = take_block(bytes, storage, nullptr);
+  Allocation& block = take_block(bytes, storage, nullptr, take_busy);
   captures.note_temporary(*own, block);
   return block;
 }
 
-Allocation& Pool::take_block(std::size_t bytes, Storage storage, const QueueState* own) {
+Allocation& Pool::take_block(std::size_t bytes, Storage storage, const QueueState* own,
+                             bool take_busy) {
   const std::size_t capacity = capacity_for(bytes);
   Allocation* block = reuse(capacity, storage, own, false);
   if (block == nullptr) {
     backend_.queues().poll();
     backend_.release_leftovers();
     if (has_lent(most_lent_bytes, crowded_blocks)) recall();
-    block = reuse(capacity, storage, own, true);
+    block = reuse(capacity, storage, own, take_busy);
     // The host may touch shared memory through a bare pointer, which follows no history.
     if (block != nullptr && storage == Storage::shared) block->history.finish();
   }

@@ -25,6 +25,8 @@ class Pool {
 
   /// A block with one reference. Throws `OutOfMemory`.
   Allocation& take(std::size_t bytes, Storage storage);
+  /// The same for work on `queue`, which must not come to wait for another queue's.
+  Allocation& take_apart(std::size_t bytes, QueueState& queue);
   /// For a block whose last reference is gone. Never waits.
   void give_back(Allocation& block) noexcept;
 
@@ -48,7 +50,8 @@ class Pool {
   };
 
   const Bounds& bounds();
-  Allocation& take_block(std::size_t bytes, Storage storage, const QueueState* own);
+  Allocation& take(std::size_t bytes, Storage storage, QueueState* own, bool take_busy);
+  Allocation& take_block(std::size_t bytes, Storage storage, const QueueState* own, bool take_busy);
   Allocation* reuse(std::size_t capacity, Storage storage, const QueueState* own, bool take_busy);
   [[nodiscard]] bool has_lent(std::size_t bytes, std::size_t blocks);
   Allocation* grow(std::size_t capacity, Storage storage);

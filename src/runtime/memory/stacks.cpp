@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "runtime/device/backend.hpp"
+#include "runtime/queue/queue_state.hpp"
 
 namespace ingot::runtime {
 namespace {
@@ -18,8 +19,9 @@ constexpr std::size_t padding = 128;
 
 }  // namespace
 
-LaunchMemory<abi::Stacks> take_stacks(Backend& backend, const abi::KernelInfo& kernel,
+LaunchMemory<abi::Stacks> take_stacks(QueueState& queue, const abi::KernelInfo& kernel,
                                       Index threads) {
+  Backend& backend = queue.backend();
   const std::size_t stride = (std::size_t{kernel.stack_kib} << 10U) + padding;
   const std::size_t fitting = backend.pool().most_bytes() / share_of_memory / stride;
   const std::size_t wanted = std::min(static_cast<std::size_t>(threads), most_stacks);
@@ -27,7 +29,7 @@ LaunchMemory<abi::Stacks> take_stacks(Backend& backend, const abi::KernelInfo& k
        count /= 2) {
     try {
       const std::size_t locks = round_up(count * sizeof(std::uint32_t), Pool::alignment);
-      detail::Owner owner = take_for_launch(backend, locks + (count * stride), Purpose::stacks);
+      detail::Owner owner = take_for_launch(queue, locks + (count * stride), Purpose::stacks);
       std::byte* data = static_cast<Allocation*>(owner.get())->data;
       return {std::move(owner),
               {reinterpret_cast<std::uint32_t*>(data), data + locks,

@@ -8,7 +8,7 @@ namespace ingot::runtime {
 
 /// The stacks that this many threads share, which are fewer if memory is short. Throws
 /// `OutOfMemory`.
-LaunchMemory<abi::Stacks> take_stacks(Backend& backend, const abi::KernelInfo& kernel,
+LaunchMemory<abi::Stacks> take_stacks(QueueState& queue, const abi::KernelInfo& kernel,
                                       Index threads);
 
 }  // namespace ingot::runtime

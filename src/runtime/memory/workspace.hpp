@@ -13,7 +13,7 @@
 
 namespace ingot::runtime {
 
-class Backend;
+class QueueState;
 struct Command;
 
 inline constexpr std::size_t workspace_alignment = 256;
@@ -38,7 +38,7 @@ enum class Purpose : std::uint8_t { workspace, heap, stacks };
 
 /// Memory that only one launch uses. Those of a command buffer run one after another, so they share
 /// a block for each purpose. Throws `OutOfMemory`.
-detail::Owner take_for_launch(Backend& backend, std::size_t bytes, Purpose purpose);
+detail::Owner take_for_launch(QueueState& queue, std::size_t bytes, Purpose purpose);
 
 /// Such memory, with what the kernel is told of it in its block.
 template <class Description>
@@ -49,6 +49,6 @@ struct LaunchMemory {
 };
 
 /// For a kernel's command that still has its own block. Throws `OutOfMemory`.
-OwnedWorkspace take_workspace(Backend& backend, const Command& command);
+OwnedWorkspace take_workspace(QueueState& queue, const Command& command);
 
 }  // namespace ingot::runtime

@@ -43,7 +43,7 @@ Command command_for(Dispatch& dispatch) {
 /// Arguments or variables that are too large for the driver lie in an array of their own.
 void post_with_block_in_memory(QueueState& queue, Dispatch& dispatch, bool submit) {
   Command command = command_for(dispatch);
-  const auto [owner, workspace] = take_workspace(queue.backend(), command);
+  const auto [owner, workspace] = take_workspace(queue, command);
   auto* memory = static_cast<Allocation*>(owner.get());
   const Staging buffer(queue, dispatch.block.size());
   std::ranges::copy(dispatch.block, buffer.place().data);
@@ -84,8 +84,8 @@ void post_launch(QueueState& queue, Dispatch& dispatch, bool submit) {
           .period = 4},
          std::span(&uses.back(), 1));
   };
-  if (info.heap_slot != 0) provide(info.heap_slot, take_heap(queue.backend(), info.name, threads));
-  if (info.stacks_slot != 0) provide(info.stacks_slot, take_stacks(queue.backend(), info, threads));
+  if (info.heap_slot != 0) provide(info.heap_slot, take_heap(queue, info.name, threads));
+  if (info.stacks_slot != 0) provide(info.stacks_slot, take_stacks(queue, info, threads));
   dispatch.block = block;
   dispatch.uses = uses;
   post_launch(queue, dispatch, submit);
