@@ -11,3 +11,7 @@ set_source_files_properties(support/sequences.cpp PROPERTIES
 ingot_bitcode(compiler embedded.cpp ${support})
 add_library(ingot_primitives_headers ALIAS ingot_compiler_headers)
 ingot_bitcode(primitives embedded_primitives.cpp ${primitives})
+# Apart, so that a kernel without long double need not even list its functions.
+file(GLOB long_double CONFIGURE_DEPENDS support/long_double/*.cpp)
+add_library(ingot_long_double_headers ALIAS ingot_compiler_headers)
+ingot_bitcode(long_double passes/soften_long_double.cpp ${long_double})

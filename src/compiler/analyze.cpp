@@ -2,9 +2,6 @@
 
 #include <llvm/IR/DebugInfo.h>
 
-#include <cmath>
-#include <cstring>
-
 #include <ingot/detail/kernel/primitives.hpp>
 
 #include "compiler/analysis/faults.hpp"
@@ -14,6 +11,7 @@
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
 #include "compiler/optimize.hpp"
+#include "compiler/passes/long_double.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/session.hpp"
@@ -60,27 +58,6 @@ bool answer_constant_queries(Module& module) {
   return asked;
 }
 
-/// <random>'s distributions take logarithms of constants in long double, which LLVM does not fold.
-bool fold_long_logarithms(Module& module) {
-  bool folded = false;
-  for (const char* name : {"logl", "llvm.log.f80"}) {
-    for (CallInst* call : calls_to(module, name)) {
-      const auto* constant = dyn_cast<ConstantFP>(call->getArgOperand(0));
-      if (constant == nullptr) continue;
-      std::array<std::uint64_t, 2> words{};
-      std::copy_n(constant->getValue().bitcastToAPInt().getRawData(), words.size(), words.begin());
-      long double value = 0;
-      std::memcpy(&value, words.data(), sizeof(value));
-      value = std::log(value);
-      std::memcpy(words.data(), &value, 10);
-      replace(*call, ConstantFP::get(module.getContext(),
-                                     APFloat(APFloat::x87DoubleExtended(), APInt(80, words))));
-      folded = true;
-    }
-  }
-  return folded;
-}
-
 /// Eigen's code for a small matrix is a hundred times what it needs, behind sizes that it keeps in
 /// memory. These passes remove that in a quarter of the time that those on loops would take.
 void shed_dead_code(Function& entry) {
@@ -110,7 +87,7 @@ void flatten_kernel(Job& job) {
     do {
       simplify(*job.module);
     } while (fold_pins(job) || fold_own_code(*job.module) || answer_constant_queries(*job.module) ||
-             fold_long_logarithms(*job.module) || cut_doomed_calls(job));
+             fold_long_double(*job.module) || cut_doomed_calls(job));
     job.drop_unused();
     if (has_calls_to_inline(job, staying)) continue;
     if (!resolve_indirect_calls(job) || !job.result.complete()) return;
@@ -235,6 +212,7 @@ void run(Job& job, const Observer& observer) {
   plan_loan(job);
   mark_checked_loads(job);
   mark_common_maths(*job.entry);
+  soften_long_double(job);
   summarize(job);
 }
 

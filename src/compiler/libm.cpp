@@ -74,14 +74,24 @@ void mark_common(CallInst& call) {
   call.addFnAttr(Attribute::get(call.getContext(), common_attribute));
 }
 
+/// The type of the form of a libm function that serves `type`.
+Type* served_as(Type* type) {
+  return type->is16bitFPTy() ? Type::getFloatTy(type->getContext()) : type;
+}
+
+std::string with_suffix(StringRef name, const Type* type) {
+  if (type->isDoubleTy()) return name.str();
+  return name.str() + (type->isFloatTy() ? "f" : "l");
+}
+
 Value* emit_libm(Instruction& at, StringRef name, ArrayRef<Value*> arguments) {
   IRBuilder<> builder(&at);
   builder.setFastMathFlags(at.getFastMathFlags());
-  Type* type = at.getType()->isDoubleTy() ? at.getType() : builder.getFloatTy();
+  Type* type = served_as(at.getType());
   const auto widened = map_to_vector(arguments, [&](Value* value) {
     return value->getType()->isFloatingPointTy() ? builder.CreateFPExt(value, type) : value;
   });
-  CallInst* call = emit_call(builder, (name + (type->isFloatTy() ? "f" : "")).str(), type, widened);
+  CallInst* call = emit_call(builder, with_suffix(name, type), type, widened);
   call->copyMetadata(at, {LLVMContext::MD_fpmath});
   if (is_common_maths(at)) mark_common(*call);
   mark_pure(*call->getCalledFunction());
@@ -99,9 +109,9 @@ bool is_in_support(const IntrinsicInst& call) {
 void call_support(IntrinsicInst& call) {
   IRBuilder<> builder(&call);
   Type* given = call.getArgOperand(0)->getType();
-  Type* real = given->isDoubleTy() ? given : builder.getFloatTy();
+  Type* real = served_as(given);
   Value* x = builder.CreateFPExt(call.getArgOperand(0), real);
-  const std::string name = (base_name(call) + (real->isFloatTy() ? "f" : "")).str();
+  const std::string name = with_suffix(base_name(call), real);
   if (call.getType()->isIntegerTy()) {
     Value* rounded = emit_call(builder, name, builder.getInt64Ty(), {x});
     replace(call, builder.CreateSExtOrTrunc(rounded, call.getType()));
@@ -128,7 +138,7 @@ void call_support(IntrinsicInst& call) {
 void canonicalize_intrinsic(IntrinsicInst& call) {
   if (call.arg_empty()) return;
   Value* x = call.getArgOperand(0);
-  if (!x->getType()->isFloatingPointTy() || x->getType()->getScalarSizeInBits() > 64) return;
+  if (!x->getType()->isFloatingPointTy() || x->getType()->isFP128Ty()) return;
   if (is_in_support(call)) {
     call_support(call);
   } else if (call.getIntrinsicID() == Intrinsic::ldexp) {
@@ -136,6 +146,10 @@ void canonicalize_intrinsic(IntrinsicInst& call) {
     replace(call, emit_libm(call, "ldexp", {x, call.getArgOperand(1)}));
   } else if (call.getIntrinsicID() == Intrinsic::canonicalize && x->getType()->is16bitFPTy()) {
     replace(call, x);  // A GPU has no instruction for it, and each number has one encoding.
+  } else if (call.getIntrinsicID() == Intrinsic::fmuladd && x->getType()->isX86_FP80Ty()) {
+    IRBuilder<> builder(&call);  // The host has no fused form.
+    replace(call, builder.CreateFAddFMF(builder.CreateFMulFMF(x, call.getArgOperand(1), &call),
+                                        call.getArgOperand(2), &call));
   }
 }
 
@@ -155,7 +169,7 @@ bool needs_scalars(const Instruction& instruction) {
 
 bool is_libm(StringRef name) {
   return is_contained(pure_functions, name) ||
-         (name.consume_back("f") && is_contained(pure_functions, name));
+         ((name.consume_back("f") || name.consume_back("l")) && is_contained(pure_functions, name));
 }
 
 bool is_inexact_intrinsic(const CallInst& call) {
@@ -208,6 +222,7 @@ void canonicalize_libm(Module& module) {
     if (!function.isDeclaration()) continue;
     StringRef name = function.getName();
     if (function.getReturnType()->isFloatTy()) name.consume_back("f");
+    if (function.getReturnType()->isX86_FP80Ty()) name.consume_back("l");
     const Intrinsic::ID id = intrinsic_for(name);
     if (is_libm(function.getName())) mark_pure(function);
     for (CallInst* call : calls_to(module, function.getName())) {

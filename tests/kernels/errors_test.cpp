@@ -158,7 +158,6 @@ TEST(Refusals, CoverWhatAGpuCannotDo) {
         }
       },
       {"try block"}));
-  EXPECT_TRUE(refused([=] { out[0] = static_cast<int>(out[0] * 1.1L); }, {"long double"}));
   EXPECT_TRUE(refused([] { asm volatile("pause"); }, {"inline assembly"}));
   EXPECT_TRUE(refused(
       [=] {

@@ -17,12 +17,12 @@ define void @kernel(ptr %block, float %x) {
 
 ; REFUSED_ALL: error: cannot compile kernel 'offends'
 ; REFUSED_ALL: it calls fopen, which exists only on the host
-; REFUSED_ALL: it computes with long double
+; REFUSED_ALL: it computes with __float128
 ; REFUSED_ALL: it has inline assembly
 ; REFUSED_ALL: it writes to an argument or capture
-define void @offends(ptr %block, x86_fp80 %x) {
+define void @offends(ptr %block, fp128 %x) {
   call void @fopen()
-  %twice = fadd x86_fp80 %x, %x
+  %twice = fadd fp128 %x, %x
   call void asm "pause", ""()
   store i32 1, ptr %block
   ret void

@@ -6,6 +6,7 @@
 
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
+#include "compiler/passes/long_double.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "metal/air/builtin.hpp"
@@ -137,6 +138,7 @@ constexpr Pass table[] = {
      [](Subject& s) { limit_unrolling(s.entry(), 100); }},
     {"fold_pins", "compiler/passes/fold_pins.cpp", on_job<fold_pins>},
     {"want_used_bits", "compiler/passes/want_used_bits.cpp", on_job<want_used_bits>},
+    {"fold_long_double", "compiler/passes/fold_long_double.cpp", on_module<fold_long_double>},
     {"cut_doomed_calls", "compiler/passes/cut_doomed_calls.cpp", on_job<cut_doomed_calls>},
     {"resolve_indirect_calls", "compiler/passes/indirect_calls.cpp",
      on_job<resolve_indirect_calls>},
@@ -166,6 +168,7 @@ constexpr Pass table[] = {
     {"poll_in_spin_loops", "compiler/passes/spin_loops.cpp", on_job<poll_in_spin_loops>},
     {"number_sites", "compiler/passes/failure_sites.cpp", on_job<number_sites>},
     {"describe_block", "compiler/passes/describe_block.cpp", on_job<describe_block>},
+    {"soften_long_double", "compiler/passes/soften_long_double.cpp", on_job<soften_long_double>},
     {"shrink_pipelines", "compiler/passes/shrink_pipelines.cpp", fit_pipelines},
 
     // While building.

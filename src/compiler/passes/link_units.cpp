@@ -12,6 +12,7 @@
 #include "compiler/host_code.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
+#include "compiler/passes/long_double.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/source_place.hpp"
@@ -269,7 +270,8 @@ void link_units(Job& job) {
   while (any_of(job.module->global_objects(), is_missing)) {
     const bool own = link_other_files(job);
     if (!own && take_static_locals(job)) continue;
-    if (!own && !link_library(*job.module, support_library())) break;
+    if (!own && !link_library(*job.module, support_library()) && !link_long_double(*job.module))
+      break;
     prepare_new_code(job, !own);
   }
 

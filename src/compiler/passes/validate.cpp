@@ -40,6 +40,10 @@ std::string objection_to_symbol(StringRef name) {
     return "it initialises a static local variable, which takes a host\nMake that constexpr, or "
            "pass its value in.";
   }
+  if (name.contains("St13random_device")) {
+    return "it uses std::random_device, which exists only on the host\nDraw a seed before the "
+           "launch, and seed each thread's engine with that and the thread's index.";
+  }
   if (name.starts_with("_ZNSo") || name.starts_with("_ZStls") || name.contains("ostream")) {
     return call + ", but streams exist only on the host\nUse ingot::println or std::printf.";
   }
@@ -82,13 +86,17 @@ std::string objection_to_primitive(const CallInst& call, int rank) {
          "to 7, and elements are aligned to at most 1024 bytes.";
 }
 
-bool is_extended_float(const Type* type) { return type->isX86_FP80Ty() || type->isFP128Ty(); }
+bool is_extended_float(const Type* type) {
+  return type->getScalarType()->isFP128Ty() ||
+         (type->isVectorTy() && type->getScalarType()->isX86_FP80Ty());
+}
 
 std::string objection_to_instruction(const Instruction& instruction) {
   if (is_extended_float(instruction.getType()) ||
       any_of(instruction.operands(),
              [](const Use& use) { return is_extended_float(use->getType()); })) {
-    return "it computes with long double or __float128, which a GPU does not have\nUse double.";
+    return "it computes with __float128 or a vector of long doubles, which a GPU does not "
+           "have\nUse double or long double.";
   }
   if (isa<CallBrInst, VAArgInst>(instruction)) {
     return "it uses asm goto or C varargs\nUse a plain goto, or a variadic template.";

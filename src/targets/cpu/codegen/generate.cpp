@@ -14,6 +14,7 @@
 #include "base/embed.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
+#include "compiler/passes/long_double.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/session.hpp"
@@ -136,7 +137,8 @@ void optimize_kernel(Function& kernel, const Variant& variant, const Binary& bin
   combine_instructions(module, &variant.machine);
   run("jump-threading,adce,loop(loop-deletion),loop-mssa(loop-rotate,licm),simplifycfg");
   // A thread that runs alone may have loops worth vectorising.
-  if (binary.lanes == 1 && level >= 2) {
+  // Not if it is mostly calls: the search for pairs among its wide phis would take minutes.
+  if (binary.lanes == 1 && level >= 2 && !is_softened(module)) {
     offer_vector_maths(kernel);
     run("loop(indvars)");
     // If it has none, the only loop is the one over the threads.

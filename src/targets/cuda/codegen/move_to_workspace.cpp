@@ -30,6 +30,14 @@ std::uint64_t slack_of(const AllocaInst* variable) {
          runtime::workspace_alignment;
 }
 
+bool has_variables(Function& function) {
+  return any_of(instructions(function), [](const Instruction& instruction) {
+    const auto* call = dyn_cast<CallInst>(&instruction);
+    Function* callee = call == nullptr ? nullptr : call->getCalledFunction();
+    return isa<AllocaInst>(instruction) || (callee != nullptr && has_variables(*callee));
+  });
+}
+
 }  // namespace
 
 std::uint64_t local_bytes(Module& module) {
@@ -44,7 +52,9 @@ std::uint64_t local_bytes(Module& module) {
 std::uint64_t move_to_workspace(Function& entry, std::uint64_t block_size) {
   Module& module = *entry.getParent();
   if (local_bytes(module) <= most_local_bytes) return 0;
-  for (Function& function : module) function.removeFnAttr(Attribute::NoInline);
+  for (Function& function : module) {
+    if (has_variables(function)) function.removeFnAttr(Attribute::NoInline);
+  }
   flatten(entry);
   keep_only(module, {&entry});
 
