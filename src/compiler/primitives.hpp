@@ -41,4 +41,7 @@ llvm::Function& bind_builtins(llvm::Function& entry, llvm::StringRef prefix);
 llvm::Function& link_driver(llvm::Module& module, std::string_view builtins, llvm::StringRef driver,
                             llvm::ArrayRef<std::int64_t> settings);
 
+/// On a failure whose message is not a literal until its function is inlined: the type thrown.
+inline constexpr const char* thrown_attribute = "ingot.thrown";
+
 }  // namespace ingot::compiler

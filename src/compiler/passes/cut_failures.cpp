@@ -26,16 +26,21 @@ bool leads_to_a_handler(const BasicBlock* pad) {
   });
 }
 
+bool is_in_boost_math(const Function& function) {
+  return function.getName().starts_with("_ZN5boost4math");
+}
+
 void remove_unwinding(Function& function) {
-  // The standard library catches only to clean up and throw again.
-  const bool standard = function.getName().starts_with("_ZNSt") ||
-                        function.getName().starts_with("_ZSt") ||
-                        function.getName().starts_with("_ZNKSt");
+  // The standard library catches only to clean up and throw again. Boost.Math catches to try
+  // another method for extreme arguments, for which the thread then fails.
+  const bool library = is_in_boost_math(function) || function.getName().starts_with("_ZNSt") ||
+                       function.getName().starts_with("_ZSt") ||
+                       function.getName().starts_with("_ZNKSt");
   const SmallVector<InvokeInst*> invokes = all_of_kind<InvokeInst>(function);
   DenseMap<const BasicBlock*, bool> catches;
   for (InvokeInst* invoke : invokes) {
     const auto [entry, fresh] = catches.try_emplace(invoke->getUnwindDest());
-    if (fresh) entry->second = !standard && leads_to_a_handler(invoke->getUnwindDest());
+    if (fresh) entry->second = !library && leads_to_a_handler(invoke->getUnwindDest());
     if (!entry->second) continue;
     refuse_if_reached(*invoke,
                       "it has a try block, but nothing can be caught in a kernel\n"
@@ -88,6 +93,26 @@ std::string describe_assertion(const CallInst& call, unsigned condition, unsigne
          std::to_string(constant_argument(call, file + 1).value_or(0)) + ")";
 }
 
+void cut_in_boost_math(CallInst& call) {
+  const StringRef name = callee_name(call);
+  if (name.starts_with("_ZN5boost4math8policies6detail11raise_errorI")) {
+    // It would format its message with a stream, in a copy at each of hundreds of checks.
+    const std::string type = StringRef(readable(name)).split('<').second.split(',').first.str();
+    BasicBlock* block = call.getParent();
+    fail_instead(call, FailureKind::exception, call.getArgOperand(1));
+    cast<CallInst>(block->getTerminator()->getPrevNode())
+        ->addFnAttr(Attribute::get(block->getContext(), thrown_attribute, type));
+  } else if (name.contains("scoped_lock") || name.contains("lock_guard")) {
+    fail_instead(call, FailureKind::assertion,
+                 "for these arguments Boost.Math extends a table that only the host has. Compute "
+                 "the value there");
+  } else if (name == "llvm.x86.sse.stmxcsr") {
+    // It asks only whether subnormals are flushed, which in a kernel they never are.
+    IRBuilder<> builder(&call);
+    replace(call, builder.CreateStore(builder.getInt32(0), call.getArgOperand(0)));
+  }
+}
+
 void cut(CallInst& call, bool bounds_checks) {
   const StringRef name = callee_name(call);
   if (call.isIndirectCall()) {
@@ -122,6 +147,8 @@ void cut(CallInst& call, bool bounds_checks) {
     type.consume_back("_fmt");
     fail_instead(call, FailureKind::exception,
                  with_message("std::" + type.str(), first_literal(call)));
+  } else if (is_in_boost_math(*call.getFunction())) {
+    cut_in_boost_math(call);
   }
 }
 

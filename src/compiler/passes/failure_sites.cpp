@@ -12,6 +12,16 @@ namespace ingot::compiler {
 
 using namespace llvm;
 
+namespace {
+
+std::string message_of(const CallInst& failure) {
+  const std::string text = literal_of(failure.getArgOperand(1)).value_or("");
+  const std::string type = failure.getFnAttr(thrown_attribute).getValueAsString().str();
+  return type + (type.empty() || text.empty() ? "" : ": ") + text;
+}
+
+}  // namespace
+
 void number_sites(Job& job) {
   std::vector<Site>& sites = job.result.info.sites;
   // Copies that unrolling made share their site.
@@ -27,7 +37,7 @@ void number_sites(Job& job) {
       sites.push_back({FailureKind::barrier, source_place(*call), call_chain(*call)});
     } else if (fresh) {
       sites.push_back({static_cast<FailureKind>(constant_argument(*call, 0).value_or(0)),
-                       literal_of(message).value_or(""), call_chain(*call)});
+                       message_of(*call), call_chain(*call)});
     }
     if (fresh) job.result.places.push_back(source_place(*call));
 

@@ -1,6 +1,7 @@
 // Inlines everything, callees first, so that later passes see one function and each call path on
-// its own. Two kinds of call stay: those that close a cycle, for `unroll_recursion`, and those of
-// `noinline` functions that only compute numbers from numbers.
+// its own. The calls of `noinline` functions that only compute numbers from numbers stay. So do two
+// kinds for `unroll_recursion`: those that close a cycle, and those of functions that compute much
+// with `long double`.
 
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
@@ -75,6 +76,41 @@ bool only_computes(Function& function) {
   });
 }
 
+/// Whether `instruction` means the same in a function that `unroll_recursion` takes.
+bool may_be_shared(const Instruction& instruction) {
+  if (const auto* variable = dyn_cast<AllocaInst>(&instruction))
+    return variable->isStaticAlloca() && variable->getAlign() <= 16;
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  if (call == nullptr) return true;
+  if (callee_name(*call) == primitive::failure) return isa<Constant>(call->getArgOperand(1));
+  return !call->isIndirectCall() && role_of(*call) == Role::none;
+}
+
+/// Leaves out what starts from constants and narrower types, since that may yet be folded.
+unsigned count_long_double(Function& function) {
+  SmallPtrSet<const Value*, 32> counted;
+  const auto varies = [&](const Value* value) {
+    return value->getType()->isX86_FP80Ty() &&
+           (isa<Argument, LoadInst, PHINode>(value) || counted.contains(value));
+  };
+  for (const Instruction& instruction : instructions(function)) {
+    if (instruction.getType()->isX86_FP80Ty() && isa<BinaryOperator, CallInst>(instruction) &&
+        any_of(instruction.operand_values(), varies)) {
+      counted.insert(&instruction);
+    }
+  }
+  return counted.size();
+}
+
+/// Beside arithmetic in software a call costs nothing, and Boost.Math would have dozens of copies
+/// of its gamma function.
+bool is_worth_sharing(Function& function) {
+  constexpr unsigned least_operations = 32;
+  return function.hasNUsesOrMore(2) && !function.isVarArg() &&
+         count_long_double(function) >= least_operations &&
+         all_of(instructions(function), may_be_shared);
+}
+
 class Inliner {
  public:
   explicit Inliner(Job& job) : job_(job), shrinks_(job.result.chosen_threads != 0) {}
@@ -122,6 +158,8 @@ class Inliner {
       function.setDoesNotAccessMemory();
       function.setNotConvergent();
     }
+    if (!job_.request.options.always_inline && is_worth_sharing(function))
+      recursive_.insert(&function);
     open_.erase(&function);
   }
 
