@@ -6,6 +6,7 @@
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Support/raw_ostream.h>
@@ -234,6 +235,23 @@ void drop_needless_detail(Function& function) {
   }
 }
 
+/// Kernels fuse `a * b + c`, but <random> is to draw what it does on the host, which may not.
+void round_draws_as_on_host(Function& function) {
+  const StringRef name = function.getName();
+  const bool draws = name.starts_with("_ZSt18generate_canonical") ||
+                     (name.starts_with("_ZNSt") && name.contains("_distributionI"));
+  if (!draws || function.getFnAttribute("target-features").getValueAsString().contains("+fma"))
+    return;
+  for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+    auto* call = dyn_cast<CallInst>(&instruction);
+    if (call == nullptr || call->getIntrinsicID() != Intrinsic::fmuladd) continue;
+    IRBuilder<> builder(call);
+    Value* product = builder.CreateFMulFMF(call->getArgOperand(0), call->getArgOperand(1), call);
+    call->replaceAllUsesWith(builder.CreateFAddFMF(product, call->getArgOperand(2), call));
+    call->eraseFromParent();
+  }
+}
+
 /// Bitcode spells these out for each set of attributes, and a first launch has to read them all.
 AttributeMask host_settings() {
   AttributeMask settings;
@@ -252,6 +270,7 @@ void strip_host_matter(Module& copy, ArrayRef<std::string> addressed) {
   for (GlobalObject& symbol : copy.global_objects()) symbol.setComdat(nullptr);
   const AttributeMask settings = host_settings();
   for (Function& function : copy) {
+    round_draws_as_on_host(function);
     function.removeFnAttrs(settings);
     if (!function.empty()) drop_host_branches(function);
   }
