@@ -47,7 +47,8 @@ struct Region {
 
   static void list(auto& io, auto& r) {
     io(r.element_bytes, r.alignment, r.writes, r.grain, r.guarded, r.takes_pointers, r.unsafe,
-       r.overruns, r.is_base, r.inspected, r.leads_to_writes, r.derived, r.members, r.name, r.race, r.own_address);
+       r.overruns, r.is_base, r.inspected, r.leads_to_writes, r.derived, r.members, r.name, r.race,
+       r.own_address);
   }
 };
 

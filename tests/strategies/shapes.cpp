@@ -159,9 +159,7 @@ TEST(Shapes, BytesUnderAMaskUpToTheEdgesOfMemory) {
     return static_cast<std::uint8_t>(reads ? text[i - 5] + text[page + 4 - i] / 2 : 1);
   };
   const Array<std::uint8_t> out(page + 64);
-  parallel_for(out.size(), [=, text = wrap(bytes)](Index i) {
-    out[i] = body(i, text);
-  });
+  parallel_for(out.size(), [=, text = wrap(bytes)](Index i) { out[i] = body(i, text); });
   EXPECT_EQ(out.to_vector(), tabulate(out.size(), [&](Index i) { return body(i, bytes); }));
   munmap(pages, 3 * page);
 }

@@ -101,8 +101,7 @@ class Copier {
       if (const std::optional<Read> read = as_read(access)) reads[access.region].push_back(*read);
     }
     for (auto& [region, some] : reads) {
-      sort(some,
-                  [](const Read& a, const Read& b) { return a.stretch.first < b.stretch.first; });
+      sort(some, [](const Read& a, const Read& b) { return a.stretch.first < b.stretch.first; });
       for (auto next = some.begin(); next != some.end();) {
         const auto first = next;
         Stretch stretch = first->stretch;

@@ -105,7 +105,7 @@ class Guard {
          *access.instruction, *at,
          "it uses a pointer that it read from memory, and that leads to host memory, to a freed "
          "array, or to an array that the launch was not told of. Hold host data by a std::span, "
-"or keep it in an Array and name that in Launch::resources");
+         "or keep it in an Array and name that in Launch::resources");
   }
 
   /// Those that follow another access through the same unknown pointer, on every path.

@@ -175,8 +175,8 @@ class Planner {
     use.element_bytes = type.size;
     use.alignment = type.alignment;
     use.name = region.name;
-    use.inspected = use.guarded || use.unsafe || use.overruns || !use.race.empty() || !use.own_address.empty() ||
-                    (use.writes && !type.members.empty());
+    use.inspected = use.guarded || use.unsafe || use.overruns || !use.race.empty() ||
+                    !use.own_address.empty() || (use.writes && !type.members.empty());
     for (const HostMember& source : type.members) {
       Member member = source;
       const auto child = region.children.find(&source);

@@ -276,8 +276,10 @@ void Walk::check_readable(Span span, const Region& region) {
 void Walk::check_use(const Region& region, Span span, const Member* slot) {
   if (!region.race.empty()) found_.race = &region;
   if (!region.own_address.empty()) {
-    refuse(region, "and stores in it an address that only the kernel can use, such as a literal's or "
-                   "a function's, in " + region.own_address + ".\n  Store a number or an index instead.");
+    refuse(region,
+           "and stores in it an address that only the kernel can use, such as a literal's or "
+           "a function's, in " +
+               region.own_address + ".\n  Store a number or an index instead.");
   }
   if (!region.writes) return;
   // Analysis has compared a reference's own writes with what is copied of it.
