@@ -29,7 +29,8 @@ double compare_lengths(const std::string& kernel, const std::string& name) {
 }
 
 BENCH(compile_subscripts) {
-  for (const std::string kind : {"neighbouring", "strided", "looped", "indirect", "stored"}) {
+  for (const std::string kind :
+       {"neighbouring", "strided", "looped", "indirect", "stored", "two-dimensional"}) {
     const std::string name = "800 " + kind + " subscripts";
     within_a_second("compiling " + name, compare_lengths(kind, name));
   }

@@ -11,8 +11,18 @@ namespace ingot::compiler {
 
 bool is_long(const llvm::Function& function);
 
+/// InstCombine holds a comparison against every branch on one of its operands, and a product
+/// against every other use of a factor. Where those are many, this passes the later ones through
+/// calls, which the caller must replace by their first arguments.
+llvm::SmallVector<llvm::WeakVH> hide_crowded_values(llvm::Function& function);
+
+/// LCSSA tries each value that leaves a loop at every way out. Where those are many, this gives it
+/// the phis that it would keep.
+void close_many_exits(llvm::Function& function);
+
 /// For passes on IR. It adds no callback if `module` has only short functions.
-void spare_long_code(const llvm::Module& module, llvm::PassInstrumentationCallbacks& callbacks);
+void spare_long_code(const llvm::Module& module, bool has_target,
+                     llvm::PassInstrumentationCallbacks& callbacks);
 
 /// For the passes that generate `module`'s code, for as long as it lives.
 class LongCodeGate : public llvm::OptPassGate {
@@ -27,13 +37,15 @@ class LongCodeGate : public llvm::OptPassGate {
 
  private:
   struct Unit {
-    bool is_long;  ///< Otherwise it only has many multiples of one integer.
-    bool has_many_loops;
+    bool is_long;
+    bool has_many_multiples;
+    bool has_many_constant_loads;
   };
 
   llvm::LLVMContext& context_;
   llvm::OptPassGate& previous_;
   llvm::StringMap<Unit> long_units_;
+  bool many_loops_ = false;
 };
 
 }  // namespace ingot::compiler

@@ -1,5 +1,6 @@
 #include "compiler/optimize.hpp"
 
+#include <llvm/Analysis/LastRunTrackingAnalysis.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 
@@ -7,6 +8,7 @@
 
 #include <ingot/core/errors.hpp>
 
+#include "compiler/ir.hpp"
 #include "compiler/long_code.hpp"
 #include "compiler/passes/passes.hpp"
 
@@ -29,7 +31,7 @@ const ModuleAnalysisManager& module_analyses() {
 
 constexpr StringRef combine = "instcombine<no-verify-fixpoint>";
 
-/// Runs its passes with the anchors of `anchor_chains` in place.
+/// Runs its passes with what `anchor_chains` and `hide_crowded_values` add in place.
 class Anchored : public PassInfoMixin<Anchored> {
  public:
   explicit Anchored(FunctionPassManager passes) : passes_(std::move(passes)) {}
@@ -37,13 +39,23 @@ class Anchored : public PassInfoMixin<Anchored> {
   PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
     constexpr std::size_t fewest_blocks = 128;
     if (function.size() < fewest_blocks) return passes_.run(function, analyses);
+    // InstCombine's own test of whether anything has changed since it last ran sees the anchors.
+    static char id = 0;
+    if (analyses.getResult<LastRunTrackingAnalysis>(function).shouldSkip(&id))
+      return PreservedAnalyses::all();
     const SmallVector<WeakVH> anchors = anchor_chains(function);
-    const PreservedAnalyses blocks = PreservedAnalyses::allInSet<CFGAnalyses>();
+    const SmallVector<WeakVH> hidden = hide_crowded_values(function);
+    PreservedAnalyses blocks = PreservedAnalyses::allInSet<CFGAnalyses>();
     analyses.invalidate(function, blocks);
     passes_.run(function, analyses);
     for (Value* anchor : anchors) {
       if (anchor != nullptr) cast<Instruction>(anchor)->eraseFromParent();
     }
+    for (Value* call : hidden) {
+      if (call != nullptr) replace(cast<CallInst>(*call), cast<CallInst>(call)->getArgOperand(0));
+    }
+    analyses.getResult<LastRunTrackingAnalysis>(function).update(&id, true);
+    blocks.preserve<LastRunTrackingAnalysis>();
     return blocks;
   }
 
@@ -51,12 +63,18 @@ class Anchored : public PassInfoMixin<Anchored> {
   FunctionPassManager passes_;
 };
 
+struct CloseExits : PassInfoMixin<CloseExits> {
+  static PreservedAnalyses run(Function& function, FunctionAnalysisManager& /*analyses*/) {
+    close_many_exits(function);
+    return PreservedAnalyses::allInSet<CFGAnalyses>();
+  }
+};
+
 }  // namespace
 
 void run_passes(Module& module, StringRef passes, TargetMachine* machine) {
   PassInstrumentationCallbacks callbacks;
-  // Without a target, passes decide what is constant, and so which kernels are refused.
-  if (machine != nullptr) spare_long_code(module, callbacks);
+  spare_long_code(module, machine != nullptr, callbacks);
   PassBuilder builder(machine);
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
@@ -74,7 +92,9 @@ void run_passes(Module& module, StringRef passes, TargetMachine* machine) {
   FunctionPassManager manager;
   for (StringRef rest = passes; !rest.empty();) {
     const bool combines = rest.starts_with(combine);
-    const StringRef some = rest.take_front(combines ? combine.size() : rest.find(combine));
+    if (rest.starts_with("lcssa")) manager.addPass(CloseExits());
+    const StringRef some = rest.take_front(
+        combines ? combine.size() : std::min(rest.find(combine), rest.find("lcssa", 1)));
     rest = rest.drop_front(some.size()).ltrim(',');
     FunctionPassManager part;
     if (llvm::Error error = builder.parsePassPipeline(part, some.rtrim(','))) {

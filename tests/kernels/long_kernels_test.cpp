@@ -82,6 +82,31 @@ TEST(LongKernels, AFailureEndsOnlyItsThreadAndIsReported) {
             }));
 }
 
+TEST(LongKernels, ALoopWithHundredsOfChecksMakesItsTripsUntilOneFails) {
+  constexpr int steps = 610;
+  const auto words = scrambled<unsigned>((steps * 2) + threads + 1, 1000);
+  const auto walk = [](Index i, int stride, int trips, const auto& in, auto& totals) {
+    unsigned total = 0;
+    for (int trip = 0; trip < trips; ++trip) {
+      repeat<steps>([&](int k) { total = (total * 3) + in[i + trip + (stride * k)]; });
+      totals[i] = total;
+    }
+  };
+  std::vector<unsigned> expected(threads);
+  for (Index i = 0; i < threads; ++i) walk(i, 2, i + 1 < threads ? 5 : 4, words, expected);
+  const auto out = zeros<unsigned>(threads);
+  try {
+    parallel_for(threads, [=, in = to_device(words), stride = 2, trips = 5](Index i) {
+      walk(i, stride, trips, in, out);
+    });
+    synchronize();
+    ADD_FAILURE() << "nothing was thrown";
+  } catch (const KernelException& error) {
+    EXPECT_EQ(error.index(), std::ssize(words));
+  }
+  EXPECT_EQ(out.to_vector(), expected);
+}
+
 TEST(LongKernels, ShufflesFromAnyLaneAgreeWithTheHost) {
   constexpr int steps = 70;
   auto expected = scrambled<unsigned>(32, 1000);

@@ -92,6 +92,23 @@ bool time_copy() {
                      [&] { return to.to_vector() == names; });
 }
 
+template <int count>
+bool time_column() {
+  const std::vector<unsigned> values = input();
+  std::vector<unsigned> expected(threads);
+  for (int i = 0; i < threads * count; ++i)
+    expected[i % threads] = (expected[i % threads] * 3) + values[i];
+  const auto in = to_device(values).reshape(elements / threads, threads);
+  const auto out = zeros<unsigned>(threads);
+  const auto kernel = [=](Index i) {
+    unsigned total = 0;
+    repeat<count>([&](int k) { total = (total * 3) + in(k, i); });
+    out[i] = total;
+  };
+  return time_launch([&] { parallel_for(threads, kernel); },
+                     [&] { return out.to_vector() == expected; });
+}
+
 /// For `step(total, k, i, in, out, stride)`, which gives the next total.
 template <int count>
 bool time_steps(const auto& step) {
@@ -151,6 +168,7 @@ bool time_kernel(std::string_view name) {
       return table[(total + i) % table.size()];
     });
   }
+  if (name == "two-dimensional") return time_column<length>();
   if (name == "barriers") return time_barriers<length / 8>();
   return name == "copy" && time_copy();
 }
