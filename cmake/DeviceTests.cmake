@@ -16,8 +16,18 @@ function(ingot_add_device_test name target)
     set_property(TEST ${name}.cpu APPEND PROPERTY ENVIRONMENT
       INGOT_DUMP=${folder}.cpu/dump INGOT_DUMP_TARGET=sm_90 INGOT_DUMP_STAGES=off)
     set_tests_properties(${name}.cpu PROPERTIES FIXTURES_SETUP ${name}.dump)
-    add_test(NAME ${name}.ptx COMMAND ${support}/assemble-ptx ${INGOT_PTXAS} sm_90 ${folder}.cpu/dump)
+    add_test(NAME ${name}.ptx COMMAND
+      ${support}/assemble-ptx ${INGOT_PTXAS} sm_90 ${folder}.cpu/dump --opt-level 0)
     set_tests_properties(${name}.ptx PROPERTIES FIXTURES_REQUIRED ${name}.dump SKIP_RETURN_CODE 77)
+  endif()
+endfunction()
+
+# Adds <name>.spills to the device test `name`. It fails if ptxas runs out of registers for a kernel.
+function(ingot_add_spill_test name)
+  if(INGOT_PTXAS)
+    add_test(NAME ${name}.spills COMMAND ${PROJECT_SOURCE_DIR}/tests/support/assemble-ptx ${INGOT_PTXAS}
+      sm_90 ${PROJECT_BINARY_DIR}/runs/${name}.cpu/dump --warn-on-spills --warning-as-error)
+    set_tests_properties(${name}.spills PROPERTIES FIXTURES_REQUIRED ${name}.dump)
   endif()
 endfunction()
 

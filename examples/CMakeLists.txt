@@ -12,6 +12,9 @@ foreach(source IN LISTS sources)
 endforeach()
 
 ingot_add_older_gpu_tests(example.tile_attention example_tile_attention)
+foreach(name tiled_matmul tile_matmul tile_attention)
+  ingot_add_spill_test(example.${name})
+endforeach()
 
 find_package(PNG REQUIRED)
 target_link_libraries(example_mandelbrot PRIVATE PNG::PNG)

@@ -1,5 +1,6 @@
 ; Case CHECK --entry=kernel
 ; Case RING --entry=ring
+; Case SUM --entry=sum
 
 ; That the trips will be made is tested first, then the range of `column`, and then all the indices
 ; that it gives. A thread that passes none of the loops in front runs the loop as it was.
@@ -66,6 +67,36 @@ failed:
   unreachable
 done:
   ret void
+}
+
+; The sum takes 32 registers, and so does each trip's load. That leaves room for two trips at a time.
+
+; SUM-LABEL: define <32 x i32> @sum
+; SUM-NOT: @llvm.usub.sat.i64(i64 %extent, i64 {{15|7|3}})
+; SUM: @llvm.usub.sat.i64(i64 %extent, i64 1)
+; SUM-NOT: @llvm.usub.sat
+; SUM: ret <32 x i32>
+define <32 x i32> @sum(ptr %block, i64 %count, i64 %extent) {
+start:
+  %array = load ptr, ptr %block
+  br label %loop
+loop:
+  %k = phi i64 [ 0, %start ], [ %next, %read ]
+  %total = phi <32 x i32> [ zeroinitializer, %start ], [ %greater, %read ]
+  %fits = icmp ult i64 %k, %extent
+  br i1 %fits, label %read, label %failed
+read:
+  %from = getelementptr <32 x i32>, ptr %array, i64 %k
+  %term = load <32 x i32>, ptr %from
+  %greater = add <32 x i32> %total, %term
+  %next = add i64 %k, 1
+  %more = icmp slt i64 %next, %count
+  br i1 %more, label %loop, label %done
+failed:
+  call void @ingot_failure_at(i32 0, i64 0, i64 0)
+  unreachable
+done:
+  ret <32 x i32> %greater
 }
 
 declare void @ingot_failure_at(i32, i64, i64) cold noreturn

@@ -7,6 +7,7 @@
 // Once the test does not pass, the next loop takes over. The last is the loop as it was, which
 // makes the trips that are left, or fails.
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/LoopIterator.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/PatternMatch.h>
@@ -25,6 +26,60 @@ using namespace llvm;
 
 /// The most instructions that all the loops in front may have.
 constexpr std::size_t most_instructions = 4000;
+/// Of 32 bits each. A thread that needs more leaves room for few others, or spills.
+constexpr std::size_t most_registers = 112;
+
+bool is_argument(const Value* value) {
+  const auto* load = dyn_cast<LoadInst>(value);
+  return load != nullptr && isa<Argument>(load->getPointerOperand()->stripInBoundsOffsets());
+}
+
+/// Arguments are read where they lie, and conditions have registers of their own.
+std::size_t registers_for(const Instruction& value) {
+  if (is_argument(&value) || value.getType()->isIntegerTy(1) || !value.getType()->isSized())
+    return 0;
+  return divideCeil(value.getDataLayout().getTypeStoreSize(value.getType()), 4);
+}
+
+/// The most registers that are in use at the start of any of the loops. Each loop is judged by
+/// that, since what it needs beyond its trips is mostly computed early and kept throughout.
+std::size_t registers_held(Function& function, ArrayRef<Loop*> loops) {
+  const auto headers = map_to_vector(loops, [](const Loop* loop) { return loop->getHeader(); });
+  DenseMap<const BasicBlock*, std::size_t> held;
+  for (const BasicBlock* header : headers) {
+    std::size_t& count = held[header];
+    for (const PHINode& phi : header->phis()) count += registers_for(phi);
+  }
+  for (const auto& [value, blocks] : live_into(function, headers)) {
+    for (const BasicBlock* header : blocks) held[header] += registers_for(*value);
+  }
+  return *max_element(make_second_range(held));
+}
+
+/// Whether it moves by an amount that is only known at run time.
+bool is_strided(Value* address, const Loop& loop, ScalarEvolution& scalars) {
+  return SCEVExprContains(scalars.getSCEV(address), [&](const SCEV* part) {
+    const auto* counter = dyn_cast<SCEVAddRecExpr>(part);
+    return counter != nullptr && counter->getLoop() == &loop &&
+           !isa<SCEVConstant>(counter->getOperand(1));
+  });
+}
+
+/// How many trips there are registers for: a power of two, or 0. A trip needs some for what it
+/// loads, and for each address that is not a constant away from that of the trip before.
+unsigned room_for_trips(const Loop& loop, ScalarEvolution& scalars, std::size_t held) {
+  std::size_t needed = 0;
+  for (BasicBlock* block : loop.blocks()) {
+    for (Instruction& step : *block) {
+      Value* address = getLoadStorePointerOperand(&step);
+      if (address == nullptr) continue;
+      needed += registers_for(step) + (is_strided(address, loop, scalars) ? 2 : 0);
+    }
+  }
+  // About two thirds of those are in use at once.
+  const std::size_t room = (most_registers - std::min(held, most_registers)) * 3 / 2;
+  return bit_floor(room / std::max<std::size_t>(needed, 1));
+}
 
 /// To look ahead for any other way out of a loop would be to do the work of trips that are not
 /// made.
@@ -40,10 +95,7 @@ bool tests_a_counter(const Value* condition, const Loop& loop, ScalarEvolution& 
 bool is_shared_by_threads(LoadInst& load, ScalarEvolution& scalars) {
   return !SCEVExprContains(scalars.getSCEV(load.getPointerOperand()), [](const SCEV* part) {
     const auto* unknown = dyn_cast<SCEVUnknown>(part);
-    const auto* source = unknown == nullptr ? nullptr : dyn_cast<LoadInst>(unknown->getValue());
-    return unknown != nullptr &&
-           (source == nullptr ||
-            !isa<Argument>(source->getPointerOperand()->stripInBoundsOffsets()));
+    return unknown != nullptr && !is_argument(unknown->getValue());
   });
 }
 
@@ -242,8 +294,13 @@ std::deque<Unrolled> copy_loops(Function& function) {
   Blocks tested;
   SmallVector<std::pair<Loop*, unsigned>> wanted;
   std::size_t size = 0;
-  for (Loop* loop : evolution.loops.getLoopsInPreorder()) {
+  const SmallVector<Loop*, 4> loops = evolution.loops.getLoopsInPreorder();
+  if (loops.empty()) return {};
+  const std::size_t held = registers_held(function, loops);
+  for (Loop* loop : loops) {
     if (!is_candidate(*loop, evolution.scalars)) continue;
+    const unsigned room = room_for_trips(*loop, evolution.scalars, held);
+    if (room < 2) continue;
     evolution.normalise(*loop);
     if (!loop->isLoopSimplifyForm() || !isa<BranchInst>(loop->getLoopLatch()->getTerminator()))
       continue;
@@ -251,7 +308,12 @@ std::deque<Unrolled> copy_loops(Function& function) {
     loop->getExitingBlocks(exiting);
     for (BasicBlock* block : exiting)
       tested.insert(check_at(*block) ? block : counted_exit(*block, *loop, evolution));
-    for (const unsigned trips : trips_for(*loop, evolution.scalars)) {
+    SmallVector<unsigned, 2> counts = trips_for(*loop, evolution.scalars);
+    if (counts.front() > room) {
+      counts = {room};
+      if (room >= 8) counts.push_back(room / 4);
+    }
+    for (const unsigned trips : counts) {
       wanted.emplace_back(loop, trips);
       size += trips * size_of(*loop);
     }

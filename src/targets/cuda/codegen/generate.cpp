@@ -231,11 +231,7 @@ void optimize_thread(const cuda::Chip& chip, Function& entry, const Variant& var
 void move_checks(Function& entry, std::int64_t steps, Binary& binary) {
   if (const std::size_t count = hoist_checks(entry))
     binary.notes.push_back("Checks made once, before their loops: " + std::to_string(count) + ".");
-  // A matrix product's sums leave no registers for the loads of several trips.
-  if (!has_lowered(entry, {primitive::copy_async, primitive::copy_chunk, primitive::matrix_multiply,
-                           primitive::matrix_8x8, primitive::matrix_8x8_float})) {
-    unroll_checked_loops(entry);
-  }
+  unroll_checked_loops(entry);
   if (steps == 1) {
     merge_checks(entry);
     arrange_failures(entry);
