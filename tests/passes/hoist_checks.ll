@@ -1,5 +1,8 @@
 ; Case CHECK --entry=kernel
 ; Case ROW --entry=row
+; Case LAYERS --entry=layers
+
+target triple = "nvptx64-nvidia-cuda"
 
 ; The range of an index that may wrap is tested before the loop, which then counts it in 64 bits. The
 ; copy keeps the check, and is not unrolled.
@@ -59,6 +62,59 @@ write:
   br i1 %more, label %loop, label %done
 failed:
   call void @ingot_failure_at(i32 0, i64 0, i64 %index)
+  unreachable
+done:
+  ret void
+}
+
+; On a GPU, four indices with an unknown stride are still counted in 32 bits.
+
+; LAYERS-LABEL: define void @layers
+; LAYERS: br i1 %{{.*}}, !prof
+; LAYERS: {{^}}loop:
+; LAYERS-NOT: br i1
+; LAYERS-COUNT-4: ext {{.*}}i32 %{{.*}} to i64
+; LAYERS: br i1 {{.*}}label %loop
+define void @layers(ptr %array, i32 %a, i32 %b, i32 %c, i32 %d, i32 %stride, i32 %count, i31 %size) {
+start:
+  %extent = zext i31 %size to i32
+  br label %loop
+loop:
+  %k = phi i32 [ 0, %start ], [ %next, %write ]
+  %layer = mul i32 %k, %stride
+  %at.a = add i32 %a, %layer
+  %fits.a = icmp ult i32 %at.a, %extent
+  br i1 %fits.a, label %second, label %failed
+second:
+  %at.b = add i32 %b, %layer
+  %fits.b = icmp ult i32 %at.b, %extent
+  br i1 %fits.b, label %third, label %failed
+third:
+  %at.c = add i32 %c, %layer
+  %fits.c = icmp ult i32 %at.c, %extent
+  br i1 %fits.c, label %fourth, label %failed
+fourth:
+  %at.d = add i32 %d, %layer
+  %fits.d = icmp ult i32 %at.d, %extent
+  br i1 %fits.d, label %write, label %failed
+write:
+  %wide.a = sext i32 %at.a to i64
+  %to.a = getelementptr i32, ptr %array, i64 %wide.a
+  store i32 %k, ptr %to.a
+  %wide.b = sext i32 %at.b to i64
+  %to.b = getelementptr i32, ptr %array, i64 %wide.b
+  store i32 %k, ptr %to.b
+  %wide.c = sext i32 %at.c to i64
+  %to.c = getelementptr i32, ptr %array, i64 %wide.c
+  store i32 %k, ptr %to.c
+  %wide.d = sext i32 %at.d to i64
+  %to.d = getelementptr i32, ptr %array, i64 %wide.d
+  store i32 %k, ptr %to.d
+  %next = add i32 %k, 1
+  %more = icmp slt i32 %next, %count
+  br i1 %more, label %loop, label %done
+failed:
+  call void @ingot_failure_at(i32 0, i64 0, i64 0)
   unreachable
 done:
   ret void

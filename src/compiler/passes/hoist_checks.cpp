@@ -23,6 +23,8 @@ using namespace llvm;
 constexpr std::size_t most_instructions = 1200;
 constexpr unsigned most_levels = 3;
 
+constexpr int most_wide_strides = 3;
+
 unsigned levels_of(const Loop& loop) {
   unsigned inside = 0;
   for (const Loop* inner : loop) inside = std::max(inside, levels_of(*inner));
@@ -97,6 +99,14 @@ class Nest {
       for (const auto& [guard, holds] : demands.guards)
         met = builder.CreateOr(truth({guard, !holds}), met);
       passes_ = builder.CreateAnd(met, passes_);
+    }
+    // A GPU takes two registers for each wide index, and gains no constant offsets from these.
+    const auto is_strided = [](const Index& index) {
+      return isa<SCEVAddRecExpr>(index.wide) && !isa<SCEVConstant>(index.wide->operands().back());
+    };
+    if (builder.GetInsertBlock()->getModule()->getTargetTriple().isGPU() &&
+        count_if(indices_, is_strided) > most_wide_strides) {
+      erase_if(indices_, is_strided);
     }
     for (const Index& index : indices_) widen(index, expander);
   }
