@@ -52,6 +52,12 @@ bool divides_integers(const Instruction& instruction) {
          !PatternMatch::match(instruction.getOperand(1), PatternMatch::m_Power2());
 }
 
+bool compares_reals(const Value& condition) {
+  return isa<FCmpInst>(condition) ||
+         (isa<BinaryOperator, SelectInst>(condition) &&
+          any_of(cast<User>(condition).operand_values(), IsaPred<FCmpInst>));
+}
+
 bool calls_out(const Instruction& instruction) {
   return isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction) &&
          role_of(instruction) == Role::none;
@@ -345,8 +351,10 @@ class Estimator {
     for (const Instruction& instruction : block)
       price += width_ == 1 ? Estimate{scalar_price(instruction)} : lanes_price(instruction);
     if (width_ == 1 && is_long_) price.cycles *= 1.2;
-    // The threads of a core take turns at such a branch, which is then hard to predict.
-    if (width_ == 1 && forks(block) && plan_.diverges(&block)) price.cycles += 4;
+    // The threads of a core take turns at such a branch, which is then hard to predict. Tests of
+    // reals, such as a cut-off, are the hardest.
+    if (width_ == 1 && forks(block) && plan_.diverges(&block))
+      price.cycles += compares_reals(*block.getTerminator()->getOperand(0)) ? 12 : 4;
     return price;
   }
 

@@ -131,8 +131,8 @@ const char* chief_loss(const Estimate& lanes) {
 
 struct Choice {
   unsigned width;
-  std::string reason;  ///< Empty if lanes lose little at the usual width.
-  bool gathers = false;
+  std::string reason;    ///< Empty if lanes lose little at the usual width.
+  bool gathers = false;  ///< For much of its time.
 };
 
 Choice cheapest_width(Function& prepared, const LaneModel& usual) {
@@ -145,11 +145,13 @@ Choice cheapest_width(Function& prepared, const LaneModel& usual) {
     return {usual.width, ""};
   unsigned width = usual.width;
   double cycles = widest.cycles;
-  // The simpler code wins a near tie: it compiles sooner, and its estimate is the surer.
+  // The simpler code wins a near tie: it compiles sooner, and its estimate is the surer. Less than
+  // a register is no simpler than a whole one.
   for (const unsigned narrower : {16U, 8U, 4U, 1U}) {
     if (narrower >= usual.width) continue;
     const double other = estimate(prepared, evolution, plan, narrower).cycles;
-    if (other > cycles * 1.1) continue;
+    const bool simpler = narrower == 1 || narrower * 32 >= cpu::host().vector_bits;
+    if (other > cycles * (simpler ? 1.1 : 1)) continue;
     width = narrower;
     cycles = other;
   }
@@ -157,7 +159,7 @@ Choice cheapest_width(Function& prepared, const LaneModel& usual) {
           formatv("{0}. By the estimate for {1}, a thread takes {2:f0} cycles this way, and "
                   "{3:f0} as one of {4} lanes",
                   chief_loss(widest), cpu::host().name, cycles, widest.cycles, usual.width),
-          widest.gathering > 0};
+          widest.gathering > 0.3 * widest.cycles};
 }
 
 /// Throws `CannotVectorize`.

@@ -74,11 +74,28 @@ SmallVector<StoreInst*> fields_around(StoreInst& store, std::int64_t step, const
   return fields;
 }
 
-/// Whether LLVM knows nothing of the size of what this points into, and so concludes nothing from a
-/// load that goes past its end.
-bool is_outside_the_kernel(const Value* pointer) {
-  const auto* origin = dyn_cast<LoadInst>(getUnderlyingObject(pointer, 0));
+/// Whether it is a load that only a branch for each lane could mask, from an array whose size LLVM
+/// does not know. It then concludes nothing from a load that goes past the end.
+bool may_read_idle_lanes(const Instruction& access) {
+  if (!isa<LoadInst>(access) || cpu::host().has_masks ||
+      access.getDataLayout().getTypeStoreSize(access.getType()) >= 4) {
+    return false;
+  }
+  const auto* origin = dyn_cast<LoadInst>(getUnderlyingObject(access.getOperand(0), 0));
   return origin != nullptr && isa<Argument>(getUnderlyingObject(origin->getPointerOperand(), 0));
+}
+
+/// Whether all of the `run` at `start` can be accessed.
+Value* needs_no_mask(IRBuilder<>& builder, const Instruction& access, Value* mask, Value* start,
+                     Type* run) {
+  Value* is_full = builder.CreateICmpEQ(mask, Constant::getAllOnesValue(mask->getType()));
+  if (isa<Constant>(mask) || !may_read_idle_lanes(access)) return is_full;
+  // One lane at least is active, and the rest of its page can be read too.
+  const std::uint64_t bytes = access.getDataLayout().getTypeStoreSize(run);
+  Value* offset =
+      builder.CreateAnd(builder.CreatePtrToInt(start, builder.getInt64Ty()), page_bytes - 1);
+  return builder.CreateOr(is_full,
+                          builder.CreateICmpULE(offset, builder.getInt64(page_bytes - bytes)));
 }
 
 Value* like(const Instruction& access, Instruction* made) {
@@ -161,17 +178,7 @@ Value* Widener::access_run(Instruction& access, std::int64_t step, Value* stored
     return stored == nullptr && step > 1 ? load_spaced(access, spread, alignment)
                                          : lanes_of(under(full));
   };
-  Value* is_safe = builder_.CreateICmpEQ(mask_, full);
-  if (stored == nullptr && !words && !cpu::host().has_masks && !isa<Constant>(mask_) &&
-      is_outside_the_kernel(pointer)) {
-    // One lane at least is active, and the rest of its page can be read too.
-    const std::uint64_t bytes = access.getDataLayout().getTypeStoreSize(type);
-    Value* in_page =
-        builder_.CreateAnd(builder_.CreatePtrToInt(start, builder_.getInt64Ty()), page_bytes - 1);
-    is_safe = builder_.CreateOr(
-        is_safe, builder_.CreateICmpULE(in_page, builder_.getInt64(page_bytes - bytes)));
-  }
-  return choose(is_safe, whole,
+  return choose(needs_no_mask(builder_, access, mask_, start, type), whole,
                 [&] { return words ? masked() : share(access, Path::rare, masked); });
 }
 
