@@ -37,6 +37,10 @@ llvm_config(llvm_tools --bindir)
 llvm_config(llvm_include --includedir)
 llvm_config(llvm_archives --link-static --libfiles
   executionengine passes x86codegen nvptx linker bitwriter)
+if(NOT EXISTS ${llvm_include}/clang/AST/ASTContext.h)
+  message(FATAL_ERROR "Ingot's plugin needs Clang 22's headers (Debian: libclang-22-dev). Install "
+    "them, as scripts/setup does.")
+endif()
 if(CMAKE_SCRIPT_MODE_FILE)
   return()
 endif()

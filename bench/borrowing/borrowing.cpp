@@ -169,7 +169,7 @@ void against_wrapped(int bits) {
 template <class Loop>
 void resident(int bits, double target) {
   Loop loop(Index{1} << bits);
-  Resident kept(loop);
+  ResidentScope kept(loop);
   against_arrays(loop, named(Loop::name, bits) + ", resident", target,
                  [&](auto work) { kept.on_host(work); });
 }

@@ -1,12 +1,12 @@
 #include "compiler/containers.hpp"
 
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/MDBuilder.h>
 
 #include <array>
 
 #include "compiler/ir.hpp"
-#include "compiler/source_place.hpp"
 
 namespace ingot::compiler {
 namespace {
@@ -201,7 +201,7 @@ bool may_be_a_subscript(StringRef symbol) {
 
 SmallVector<Bound, 2> emit_bounds(CallBase& call) {
   const StringRef symbol = callee_name(call).split('.').first;
-  const std::string name = readable(symbol);
+  const std::string name = demangle(symbol);
   const Template type(name);
   if (call.getCalledFunction() == nullptr || type.arguments.empty()) return {};
   Container container(call);

@@ -1,6 +1,7 @@
 # Clang loads libingot_plugin.so, which checks its version and only then loads the pass.
 # It could load neither with a parent project's sanitizers.
-add_compile_options(-fno-sanitize=all -Wno-return-type-c-linkage)
+# A Clang may have been built without type information.
+add_compile_options(-fno-rtti -fno-sanitize=all -Wno-return-type-c-linkage)
 add_link_options(-fno-sanitize=all)
 
 ingot_layer(plugin USES abi)

@@ -41,12 +41,12 @@ std::pair<Index, Index> moved_by(auto work) {
   return moved;
 }
 
-TEST(Resident, KeepsDataAcrossLaunchesAndSwaps) {
+TEST(ResidentScope, KeepsDataAcrossLaunchesAndSwaps) {
   for (const int cells : {50, 40'000}) {
     Solver solver(cells);
     Solver host(cells);
     {
-      Resident resident(solver);
+      ResidentScope resident(solver);
       EXPECT_EQ(moved_by([&] { solver.step(on_device); }), (std::pair<Index, Index>()));
       solver.step(on_device);
       for (int k = 0; k < 2; ++k) host.step(on_host);
@@ -68,17 +68,17 @@ TEST(Resident, KeepsDataAcrossLaunchesAndSwaps) {
   }
 }
 
-TEST(Resident, MixesWithDataThatIsCopied) {
+TEST(ResidentScope, MixesWithDataThatIsCopied) {
   std::vector<int> kept{1, 2, 3};
   std::vector<int> out(3);
   const int& last = kept[2];
-  const Resident resident(kept);
+  const ResidentScope resident(kept);
   parallel_for(3, [&](Index i) { kept[i] *= 10; });
   parallel_for(3, [&](Index i) { out[i] = kept[i] + last; });
   EXPECT_EQ(out, (std::vector{40, 50, 60}));
 }
 
-TEST(Resident, AProfileShowsWhatALaunchMoved) {
+TEST(ResidentScope, AProfileShowsWhatALaunchMoved) {
   const std::vector<int> x(1000, 1);
   std::vector<double> y(1000);
   const std::vector<int> unread(1000);
@@ -90,35 +90,35 @@ TEST(Resident, AProfileShowsWhatALaunchMoved) {
   EXPECT_EQ(profile(work).table().find("12.00 kB") != std::string::npos, copies());
 }
 
-TEST(Resident, RefusesWhatTheHostDoesMeanwhile) {
+TEST(ResidentScope, RefusesWhatTheHostDoesMeanwhile) {
   std::vector<int> values(4);
   EXPECT_TRUE(throws<Error>(
       [&] {
-        const Resident resident(values);
+        const ResidentScope resident(values);
         values.resize(4000);
       },
       {"while it was resident", "on_host"}));
   EXPECT_TRUE(throws<Error>(
       [&] {
-        const Resident outer(values);
-        const Resident inner(values);
+        const ResidentScope outer(values);
+        const ResidentScope inner(values);
       },
       {"resident already"}));
   if (!copies()) return;
   EXPECT_TRUE(throws<Error>(
       [&] {
-        const Resident resident(values);
+        const ResidentScope resident(values);
         values[3] = 1;
       },
       {"while it was resident"}));
   EXPECT_EQ(values[3], 1);
 }
 
-TEST(Resident, GivesBackAfterAFailure) {
+TEST(ResidentScope, GivesBackAfterAFailure) {
   std::vector<int> values(4);
   EXPECT_TRUE(throws<KernelException>(
       [&] {
-        const Resident resident(values);
+        const ResidentScope resident(values);
         parallel_for(4, [&](Index i) { values[i] = 1; });
         parallel_for(1, [&](Index i) { values[i + 4] = 2; });
       },

@@ -129,8 +129,8 @@ double accumulates(Index i) {
   return total += static_cast<double>(i);
 }
 
-TEST(StaticLocals, CannotBeWritten) {
-  EXPECT_TRUE(throws<CompileError>([] { in_kernel<accumulates>(4); }, {"writes", "total"}));
+TEST(StaticLocals, AreNoPlaceForASum) {
+  EXPECT_TRUE(throws<LaunchError>([] { in_kernel<accumulates>(4); }, {"race", "total"}));
 }
 
 }  // namespace

@@ -27,16 +27,16 @@ struct Keep {
 /// Keeps the elements of some host objects on this thread's device for as long as it lives, so that
 /// launches which borrow them need not copy them. Meanwhile the host must leave the elements alone.
 template <class... Ts>
-class Resident {
+class ResidentScope {
  public:
   /// Copies what the objects hold to the device.
-  explicit Resident(Ts&... objects) : block_{{}, {}, {{{objects}}...}, {}} { take(); }
-  Resident(const Resident&) = delete;
-  Resident& operator=(const Resident&) = delete;
+  explicit ResidentScope(Ts&... objects) : block_{{}, {}, {{{objects}}...}, {}} { take(); }
+  ResidentScope(const ResidentScope&) = delete;
+  ResidentScope& operator=(const ResidentScope&) = delete;
 
   /// Waits, and gives back what kernels wrote. It throws their errors, unless another is on its
   /// way.
-  ~Resident() noexcept(false) {
+  ~ResidentScope() noexcept(false) {
 #if __cpp_exceptions
     try {
       give_back();

@@ -3,6 +3,7 @@
 // Leaves: no invoke, no landing pad and no computed goto.
 
 #include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/ValueHandle.h>
 #include <llvm/Support/Path.h>
@@ -72,8 +73,8 @@ std::string describe_throw(const CallInst& allocation) {
       if (call == nullptr || role_of(*call) != Role::none) continue;
       if (callee_name(*call) == "__cxa_throw") {
         const std::string info =
-            readable(original_name(*cast<GlobalValue>(call->getArgOperand(1))));
-        return with_message(info.substr(StringRef("typeinfo for ").size()), message);
+            demangle(original_name(*cast<GlobalValue>(call->getArgOperand(1))));
+        return with_message(shortened(info.substr(StringRef("typeinfo for ").size())), message);
       }
       if (message.empty()) message = first_literal(*call);
     }
@@ -97,7 +98,7 @@ void cut_in_boost_math(CallInst& call) {
   const StringRef name = callee_name(call);
   if (name.starts_with("_ZN5boost4math8policies6detail11raise_errorI")) {
     // It would format its message with a stream, in a copy at each of hundreds of checks.
-    const std::string type = StringRef(readable(name)).split('<').second.split(',').first.str();
+    const std::string type = StringRef(demangle(name)).split('<').second.split(',').first.str();
     BasicBlock* block = call.getParent();
     fail_instead(call, FailureKind::exception, call.getArgOperand(1));
     cast<CallInst>(block->getTerminator()->getPrevNode())
@@ -142,7 +143,7 @@ void cut(CallInst& call, bool bounds_checks) {
                           name)) {
     fail_instead(call, FailureKind::assertion, name == "llvm.trap" ? "trap" : readable(name));
   } else if (name.starts_with("_ZSt") && name.contains("__throw_")) {
-    const std::string helper = readable(name);
+    const std::string helper = demangle(name);
     StringRef type = StringRef(helper).split("__throw_").second.split('(').first;
     type.consume_back("_fmt");
     fail_instead(call, FailureKind::exception,

@@ -12,7 +12,7 @@
 namespace ingot::launcher {
 
 /// Joins the pieces that overlap or touch, by adding pieces that cover them. Sets each one's
-/// `home`, and lists the homes in `homes`. Resident pieces and empty ones have none.
+/// `home`, and lists the homes in `homes`. ResidentScope pieces and empty ones have none.
 void find_homes(std::vector<Piece>& pieces, std::vector<std::uint32_t>& homes);
 
 /// One block of the device holds all the homes. The small ones, and those with pointers, come first

@@ -55,12 +55,12 @@ std::vector<const Piece*> by_address(const Findings& found,
 std::shared_ptr<Residence> Residence::take(const detail::Call& call, Device device) {
   runtime::Backend& backend = runtime::Backend::of(device);
   runtime::QueueState& queue = runtime::thread_queue(backend);
-  runtime::refuse_while_encoding("make a Resident");
-  queue.refuse_while_captured("make a Resident");
+  runtime::refuse_while_encoding("make a ResidentScope");
+  queue.refuse_while_captured("make a ResidentScope");
   auto made = std::make_shared<Residence>();
   made->device_ = device;
   const auto first = on_own_stack([&] {
-    return find_program(call, {.name = "Resident"}, device)
+    return find_program(call, {.name = "ResidentScope"}, device)
         ->with_borrowing(compiler::Borrowing::everything);
   });
   made->program_ = settled(first, call.block, [&](const Program& program) {
@@ -85,7 +85,7 @@ std::shared_ptr<Residence> Residence::take(const detail::Call& call, Device devi
     if (std::ranges::any_of(made->homes_,
                             [&](const Piece* home) { return other->home_of(home->span()); }))
       throw Error(
-          "cannot make a Resident: some of its data is resident already. Name it only once.");
+          "cannot make a ResidentScope: some of its data is resident already. Name it only once.");
   }
   residences().list.push_back(made);
   residences().any = true;
@@ -145,7 +145,7 @@ void Residence::give_back(const detail::Call& call) {
   if (!unchanged) {
     throw Error(
         "the host has changed or resized data while it was resident, so kernels did not see the "
-        "change, and their results cannot be given back. Change it inside Resident::on_host.");
+        "change, and their results cannot be given back. Change it inside ResidentScope::on_host.");
   }
   if (resized) {
     throw Error("a kernel resized or replaced a container in '" + *resized +

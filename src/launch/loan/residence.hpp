@@ -8,7 +8,7 @@
 
 namespace ingot::launcher {
 
-/// The memory of one `Resident`, from when it is taken until it is given back. Any thread's
+/// The memory of one `ResidentScope`, from when it is taken until it is given back. Any thread's
 /// launches find it. A device that works in place has no copy, and the residence only keeps others
 /// out.
 class Residence {

@@ -297,10 +297,10 @@ std::byte* Walk::resident_address(Span span, const Region& region) {
     if (home == nullptr) continue;
     if (residence->device() != device_) {
       refuse(region, "which is resident on " + runtime::describe(residence->device()) +
-                         ". Launch on that device, or end the Resident first.");
+                         ". Launch on that device, or end the ResidentScope first.");
     }
     if (span.first < home->host || span.last > home->span().last)
-      refuse(region, "of which only a part is resident. Name all of it in the Resident.");
+      refuse(region, "of which only a part is resident. Name all of it in the ResidentScope.");
     residence->note_use(*home, region.writes, region.leads_to_writes);
     reached_.add(home->device, region.writes || region.leads_to_writes);
     found_.resident = true;
@@ -330,7 +330,7 @@ void Walk::follow(const Member& member, std::byte* word, const Elements& holder)
                                                           : span.size() / region.element_bytes;
   check_use(region, span, in_block ? &member : nullptr);
 
-  // A `Resident` keeps what containers hold, and leaves the containers to the host.
+  // A `ResidentScope` keeps what containers hold, and leaves the containers to the host.
   const bool stays =
       purpose_ == Purpose::keep && in_block && member.kind == Kind::object && count > 0;
   const bool moves =

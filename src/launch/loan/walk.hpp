@@ -92,7 +92,7 @@ class Walk {
   enum class Purpose : std::uint8_t {
     use_in_place,  ///< Only what has to be checked is visited.
     copy,
-    keep,  ///< For a `Resident`, which leaves out the containers that it names.
+    keep,  ///< For a `ResidentScope`, which leaves out the containers that it names.
   };
 
   /// The arrays that it meets are added to `reached`.
