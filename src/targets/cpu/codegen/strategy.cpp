@@ -13,6 +13,7 @@
 
 #include "base/settings.hpp"
 #include "compiler/ir.hpp"
+#include "compiler/passes/long_double.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
 #include "targets/cpu/codegen/bets.hpp"
@@ -88,6 +89,8 @@ std::string objection_to_lanes(Function& entry, const Variant& variant, const Bi
   if (binary.spins) return "a loop waits on an atomic or volatile read, perhaps for another thread";
   if (variant.analysis.info.heap_slot != 0) return "it uses the heap";
   if (!LanePlan::is_reducible(entry)) return "it has recursion, or a goto into a loop";
+  if (is_softened(*entry.getParent()) && !has(entry, Role::simd) && !has(entry, Role::barrier))
+    return "its arithmetic in software has no vector form";
   if (!variant.request.pins_data && !has(entry, Role::simd) && !has(entry, Role::barrier))
     return "it is a general variant, which must compile quickly";
   if (variant.facts.knows_threads() && variant.facts.threads.count() == 1) {
