@@ -15,7 +15,7 @@
 
 #include "heap/as_on_host.hpp"
 
-// NOLINTBEGIN(cppcoreguidelines-no-malloc,cppcoreguidelines-owning-memory,clang-analyzer-*)
+// NOLINTBEGIN(*-no-malloc,*-owning-memory,*-suspicious-realloc-usage,clang-analyzer-*)
 namespace ingot::test {
 namespace {
 
@@ -249,4 +249,4 @@ TEST(Exports, RefuseToAllocate) {
 
 }  // namespace
 }  // namespace ingot::test
-// NOLINTEND(cppcoreguidelines-no-malloc,cppcoreguidelines-owning-memory,clang-analyzer-*)
+// NOLINTEND(*-no-malloc,*-owning-memory,*-suspicious-realloc-usage,clang-analyzer-*)

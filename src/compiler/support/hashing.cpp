@@ -23,7 +23,6 @@ size_t whole(double real) { return real < 0x1p64 ? static_cast<size_t>(real) : ~
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-std-namespace-modification,readability-inconsistent-declaration-parameter-name)
 namespace std {
 
 /// Austin Appleby's MurmurHash64A.
@@ -59,4 +58,3 @@ pair<bool, size_t> __detail::_Prime_rehash_policy::_M_need_rehash(size_t buckets
 }
 
 }  // namespace std
-// NOLINTEND(bugprone-std-namespace-modification,readability-inconsistent-declaration-parameter-name)

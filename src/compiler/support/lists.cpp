@@ -20,7 +20,6 @@ void hand_over(const Node* place, Node links, Node* to) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 void Node::_M_hook(Node* const position) noexcept {
   link(position->_M_prev, this);
   link(this, position);
@@ -51,4 +50,3 @@ void Node::swap(Node& a, Node& b) noexcept {
   hand_over(&b, b, &a);
   hand_over(&a, old, &b);
 }
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -43,7 +43,6 @@ void replace_within(Char* place, size_t old, const Char* text, size_t length, si
 INGOT_REPLACE(char, "c")
 INGOT_REPLACE(wchar_t, "w")
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 std::gslice::_Indexer::_Indexer(size_t start, const valarray<size_t>& sizes,
                                 const valarray<size_t>& strides)
     : _M_count(1), _M_start(start), _M_size(sizes), _M_stride(strides) {

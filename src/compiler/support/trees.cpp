@@ -79,7 +79,6 @@ void restore_height(Node* node, Node* parent, Node& header) {
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-std-namespace-modification,readability-inconsistent-declaration-parameter-name)
 namespace std {
 
 Node* _Rb_tree_increment(Node* node) noexcept { return neighbour(node, true); }
@@ -148,4 +147,3 @@ Node* _Rb_tree_rebalance_for_erase(Node* const node, Node& header) noexcept {
 }
 
 }  // namespace std
-// NOLINTEND(bugprone-std-namespace-modification,readability-inconsistent-declaration-parameter-name)
