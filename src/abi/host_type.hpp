@@ -57,6 +57,9 @@ struct Member {
   Hold hold = Hold::assignable;
   bool nullable = false;
   bool is_called = false;  ///< In a plan: it is code that the launch must look up.
+  /// It leads to a node of a list, a tree or a hash table, or back to the container's head.
+  bool is_link = false;
+  bool is_head = false;  ///< It is such a link in the head, which starts at `header`.
   // These offsets count from the pointer.
   std::int64_t extent = 0;
   std::vector<std::int64_t> companions{};  ///< Other pointers into the same memory.
@@ -75,9 +78,9 @@ struct Member {
   [[nodiscard]] bool owns() const { return hold <= Hold::shared; }
 
   static void list(auto& io, auto& m) {
-    io(m.offset, m.repeats, m.stride, m.kind, m.hold, m.nullable, m.is_called, m.extent,
-       m.companions, m.header, m.header_bytes, m.fixed, m.start, m.conditions, m.target, m.key,
-       m.name, m.container);
+    io(m.offset, m.repeats, m.stride, m.kind, m.hold, m.nullable, m.is_called, m.is_link, m.is_head,
+       m.extent, m.companions, m.header, m.header_bytes, m.fixed, m.start, m.conditions, m.target,
+       m.key, m.name, m.container);
   }
 };
 
@@ -89,6 +92,14 @@ struct Role {
   static void list(auto& io, auto& role) { io(role.key, role.offset); }
 };
 
+/// Only for messages.
+struct FieldName {
+  std::int64_t offset;
+  std::string name;
+
+  static void list(auto& io, auto& field) { io(field.offset, field.name); }
+};
+
 struct Type {
   std::uint64_t size = 0;
   std::uint64_t alignment = 1;
@@ -97,8 +108,11 @@ struct Type {
   bool is_base = false;
   std::vector<Member> members{};
   std::vector<Role> roles{};
+  std::vector<FieldName> fields{};  ///< In the order of their offsets.
 
-  static void list(auto& io, auto& t) { io(t.size, t.alignment, t.is_base, t.members, t.roles); }
+  static void list(auto& io, auto& t) {
+    io(t.size, t.alignment, t.is_base, t.members, t.roles, t.fields);
+  }
 };
 
 /// Moves a member, as when its type is part of a larger one.

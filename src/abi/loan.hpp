@@ -41,14 +41,16 @@ struct Region {
   /// The targets are regions. A member that has none is listed only for where it lies.
   std::vector<Member> members{};
   std::string name{};
-  std::string race{};  ///< Where every thread updates the same place in it, if any does.
+  std::string race{};  ///< What in it every thread updates, and where; mostly empty.
   /// Where the kernel stores an address in it that means nothing to the host, if it does.
   std::string own_address{};
+  /// Where it stores an address in this region that would outlive the copy, if it does.
+  std::string lost_address{};
 
   static void list(auto& io, auto& r) {
     io(r.element_bytes, r.alignment, r.writes, r.grain, r.guarded, r.takes_pointers, r.unsafe,
        r.overruns, r.is_base, r.inspected, r.leads_to_writes, r.derived, r.members, r.name, r.race,
-       r.own_address);
+       r.own_address, r.lost_address);
   }
 };
 

@@ -23,8 +23,7 @@ inline constexpr const char* null_message = "access through a null pointer";
 /// Of a kernel's last two sites.
 inline constexpr const char* stray_messages[] = {
     null_message,
-    "an argument, such as a std::function, std::optional, std::variant or union, holds a pointer "
-    "to host memory, to a freed array or to another device. Pass the lambda itself, and keep data "
-    "in an Array"};
+    "an argument, such as a std::any or a union, hides a pointer to host memory, to a freed array "
+    "or to another device. Hold host data by a reference, a container or a std::span"};
 
 }  // namespace ingot::abi

@@ -58,6 +58,14 @@ bool answer_constant_queries(Module& module) {
   return asked;
 }
 
+/// Nothing lies in the heap of a kernel that never allocates. Returns whether that was asked.
+bool rule_out_heap(Module& module) {
+  if (!calls_to(module, primitive::heap_allocate).empty()) return false;
+  const SmallVector<CallInst*> tests = calls_to(module, primitive::in_heap);
+  for (CallInst* call : tests) replace(*call, ConstantInt::getFalse(module.getContext()));
+  return !tests.empty();
+}
+
 /// Eigen's code for a small matrix is a hundred times what it needs, behind sizes that it keeps in
 /// memory. These passes remove that in a quarter of the time that those on loops would take.
 void shed_dead_code(Function& entry) {
@@ -89,7 +97,7 @@ void flatten_kernel(Job& job) {
     } while (fold_pins(job) || fold_own_code(*job.module) || answer_constant_queries(*job.module) ||
              fold_long_double(*job.module) || cut_doomed_calls(job));
     job.drop_unused();
-    if (has_calls_to_inline(job, staying)) continue;
+    if (has_calls_to_inline(job, staying) || rule_out_heap(*job.module)) continue;
     if (!resolve_indirect_calls(job) || !job.result.complete()) return;
   }
   throw CompileError("cannot compile kernel '" + job.request.name +

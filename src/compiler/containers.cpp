@@ -15,6 +15,7 @@ using namespace llvm;
 
 // How the symbols of members end.
 constexpr std::array subscripts{"EixEm", "EixEl", "EclEl", "EclEll"};
+constexpr std::array parts{"E7subspanEmm", "E5firstEm", "E4lastEm"};
 constexpr std::array ends{"E5frontEv", "E4backEv", "E8pop_backEv", "E9pop_frontEv"};
 
 constexpr std::int64_t word = sizeof(void*);
@@ -196,7 +197,8 @@ bool may_be_a_subscript(StringRef symbol) {
   symbol.consume_front("K");
   symbol = symbol.split('.').first;
   return (symbol.starts_with("St") || symbol.starts_with("5Eigen15DenseCoeffsBaseI")) &&
-         (ends_with_any(symbol, subscripts) || ends_with_any(symbol, ends));
+         (ends_with_any(symbol, subscripts) || ends_with_any(symbol, ends) ||
+          (symbol.starts_with("St4spanI") && ends_with_any(symbol, parts)));
 }
 
 SmallVector<Bound, 2> emit_bounds(CallBase& call) {
@@ -215,6 +217,18 @@ SmallVector<Bound, 2> emit_bounds(CallBase& call) {
   const bool is_subscript = !ends_with_any(symbol, ends);
   Value* size = container.standard_size(type, is_subscript);
   if (size == nullptr) return {};
+  if (ends_with_any(symbol, parts)) {
+    SmallVector<Bound, 2> bounds{{container.argument(0), size, true}};
+    if (container.argument_count() == 1) return bounds;
+    // A count of -1 takes the rest.
+    IRBuilder<> builder(&call);
+    Value* count = container.argument(1);
+    Value* end = builder.CreateBinaryIntrinsic(Intrinsic::uadd_sat, container.argument(0), count);
+    bounds.push_back(
+        {builder.CreateSelect(builder.CreateICmpEQ(count, builder.getInt64(-1)), size, end), size,
+         true});
+    return bounds;
+  }
   if (!is_subscript) return {{Constant::getNullValue(size->getType()), size}};
   return {{container.argument(0), size, type.name == "std::__cxx11::basic_string"}};
 }

@@ -174,6 +174,11 @@ std::string shortened(StringRef name) {
   return text.size() <= longest ? text : text.substr(0, longest) + "...";
 }
 
-std::string readable(StringRef symbol) { return shortened(demangle(symbol)); }
+std::string readable(StringRef symbol) {
+  std::string name = demangle(symbol);
+  constexpr StringRef tag = "[abi:cxx11]";
+  while (StringRef(name).contains(tag)) name.erase(name.find(tag), tag.size());
+  return shortened(name);
+}
 
 }  // namespace ingot::compiler

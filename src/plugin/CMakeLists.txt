@@ -5,8 +5,8 @@ add_compile_options(-fno-rtti -fno-sanitize=all -Wno-return-type-c-linkage)
 add_link_options(-fno-sanitize=all)
 
 ingot_layer(plugin USES abi)
-add_library(ingot_pass MODULE embed.cpp fields.cpp front_end.cpp known_types.cpp pass.cpp
-  source_types.cpp static_locals.cpp type_nodes.cpp unit.cpp)
+add_library(ingot_pass MODULE embed.cpp fields.cpp front_end.cpp known_types.cpp node_types.cpp
+  pass.cpp source_types.cpp static_locals.cpp type_nodes.cpp unit.cpp)
 target_link_libraries(ingot_pass PRIVATE ingot_plugin_headers ingot_llvm_headers)
 
 add_library(ingot_plugin MODULE loader.cpp)

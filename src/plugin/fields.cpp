@@ -177,7 +177,7 @@ class Walker {
       }
     } else if (is_named(record, abi::matched::specialized)) {
       pin_data(&record, offset, FieldKind::specialized);
-    } else if (is_named(record, abi::matched::lent)) {
+    } else if (is_named(record, abi::matched::lent) && record.getElementType(0)->isStructTy()) {
       walk(record.getElementType(0)->getStructElementType(0), offset);
     } else if (is_union(record)) {
       // LLVM's type has only one of the members.

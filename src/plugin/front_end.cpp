@@ -31,9 +31,9 @@ T* look_up(const DeclContext* scope, StringRef name) {
   return scope->lookup(&scope->getParentASTContext().Idents.get(name)).find_first<T>();
 }
 
-void put_in_section(FunctionDecl& function, const char* prefix, std::uint32_t number) {
-  function.addAttr(
-      SectionAttr::CreateImplicit(function.getASTContext(), prefix + std::to_string(number)));
+void put_in_section(Decl& symbol, const char* prefix, std::uint32_t number) {
+  symbol.addAttr(
+      SectionAttr::CreateImplicit(symbol.getASTContext(), prefix + std::to_string(number)));
 }
 
 class Describer final : public SemaConsumer, public ASTMutationListener {
@@ -46,7 +46,7 @@ class Describer final : public SemaConsumer, public ASTMutationListener {
 
   void DeclarationMarkedUsed(const Decl* declaration) override {
     if (const auto* variable = dyn_cast<VarDecl>(declaration)) {
-      if (variable->hasGlobalStorage()) variables_.insert(variable);
+      if (variable->hasGlobalStorage()) note_variable(*const_cast<VarDecl*>(variable));
     } else if (const auto* method = dyn_cast<CXXMethodDecl>(declaration)) {
       if (isa<CXXConstructorDecl>(method) && method->getParent()->isDynamicClass())
         classes_.insert(method->getParent());
@@ -69,11 +69,34 @@ class Describer final : public SemaConsumer, public ASTMutationListener {
       describe_variable(types, *mangler, *variable, table);
     for (const CXXRecordDecl* record : classes_.takeVector())
       describe_class(types, *mangler, *record, table);
+    for (const VarDecl* local : std::exchange(locals_, {})) {
+      const QualType type = local->getType();
+      table.locals.push_back(has_pointers(types, *local) ? types.add(type) : abi::loan::no_target);
+    }
     table.types = types.finish();
-    if (!table.types.empty()) emit(context, table_comment + llvm::toHex(pack(table)));
+    if (!table.types.empty() || !table.locals.empty())
+      emit(context, table_comment + llvm::toHex(pack(table)));
   }
 
  private:
+  /// A local one's function is emitted as soon as it ends, so it is marked now.
+  void note_variable(VarDecl& variable) {
+    if (!variable.isStaticLocal() || variable.isTemplated() || variable.hasAttr<SectionAttr>() ||
+        !variable.getType()->getBaseElementTypeUnsafe()->isRecordType()) {
+      variables_.insert(&variable);
+      return;
+    }
+    put_in_section(variable, local_section, static_cast<std::uint32_t>(locals_.size()));
+    locals_.push_back(&variable);
+  }
+
+  static bool has_pointers(SourceTypes& types, const VarDecl& variable) {
+    const QualType type = variable.getMostRecentDecl()->getType();
+    return !variable.isTemplated() && !variable.isInvalidDecl() && !type->isDependentType() &&
+           !type->isUndeducedType() && !type->isIncompleteType() && !variable.isInStdNamespace() &&
+           !types.members_of(type).empty();
+  }
+
   void describe_blocks(SourceTypes& types) {
     const auto* entry = look_up<FunctionTemplateDecl>(detail_, abi::matched::entry);
     if (entry == nullptr) return;
@@ -101,12 +124,7 @@ class Describer final : public SemaConsumer, public ASTMutationListener {
 
   static void describe_variable(SourceTypes& types, MangleContext& mangler, const VarDecl& variable,
                                 TypeTable& table) {
-    const QualType type = variable.getMostRecentDecl()->getType();
-    if (variable.isTemplated() || variable.isInvalidDecl() || type->isDependentType() ||
-        type->isUndeducedType() || type->isIncompleteType() || variable.isInStdNamespace() ||
-        types.members_of(type).empty()) {
-      return;
-    }
+    if (!has_pointers(types, variable)) return;
     std::string name;
     llvm::raw_string_ostream stream(name);
     if (mangler.shouldMangleDeclName(&variable)) {
@@ -114,7 +132,8 @@ class Describer final : public SemaConsumer, public ASTMutationListener {
     } else {
       name = variable.getName().str();
     }
-    if (!StringRef(name).contains(unnamed)) table.variables.push_back({name, types.add(type)});
+    if (!StringRef(name).contains(unnamed))
+      table.variables.push_back({name, types.add(variable.getMostRecentDecl()->getType())});
   }
 
   static void describe_class(SourceTypes& types, MangleContext& mangler,
@@ -173,6 +192,7 @@ class Describer final : public SemaConsumer, public ASTMutationListener {
   Sema* sema_ = nullptr;
   const NamespaceDecl* detail_ = nullptr;
   llvm::SetVector<const VarDecl*> variables_;
+  std::vector<const VarDecl*> locals_;
   llvm::SetVector<const CXXRecordDecl*> classes_;
   llvm::SetVector<CXXMethodDecl*> invokers_;
   llvm::SetVector<const CXXMethodDecl*> listers_;

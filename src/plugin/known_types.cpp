@@ -64,7 +64,8 @@ std::optional<SourceTypes::Field> SourceTypes::find(const CXXRecordDecl& record,
   for (const FieldDecl* field : record.fields()) {
     const auto offset =
         static_cast<std::int64_t>(layout.getFieldOffset(field->getFieldIndex()) / 8);
-    if (field->getName() == name && (!pointer || field->getType()->isPointerType()))
+    if (field->getName() == name && (!pointer || (field->getType()->isPointerType() &&
+                                                  !field->getType()->isFunctionPointerType())))
       return Field{offset, field->getType()};
     if (const auto found = inside(field->getType(), offset)) return found;
   }
@@ -125,8 +126,8 @@ std::optional<Members> SourceTypes::describe_choice(const Template& record) {
 
 std::optional<Members> SourceTypes::describe_holder(const Template& record) {
   const StringRef name = record.getName();
-  if (name == "reference_wrapper") {
-    const auto pointer = find(record, "_M_data", true);
+  if (name == "reference_wrapper" || name == "ref_view") {
+    const auto pointer = find(record, name == "ref_view" ? "_M_r" : "_M_data", true);
     return pointer ? std::optional(Members{to_object(*pointer, Hold::assignable)}) : std::nullopt;
   }
   if (name == "function") {
@@ -169,12 +170,15 @@ std::optional<Members> SourceTypes::describe_known(const CXXRecordDecl& record) 
       return Members{*member};
     }
     if (std::optional<Members> members = describe_choice(*known)) return members;
+    if (std::optional<Members> members = describe_linked(*known)) return members;
     return describe_holder(*known);
   }
   const std::string name =
       record.getIdentifier() == nullptr ? "" : record.getQualifiedNameAsString();
+  if (name == "std::ranges::ref_view") return describe_holder(*known);
   if (name == abi::matched::owner) return Members{};
-  if (name == abi::matched::lent) return members_of(argument(*known, 0));
+  if (name == abi::matched::lent && !record.field_begin()->getType()->isReferenceType())
+    return members_of(argument(*known, 0));
   if (name != abi::matched::view || known == nullptr) return std::nullopt;
   const QualType element = argument(*known, 0);
   return Members{

@@ -72,7 +72,9 @@ std::string name_of(const FieldDecl& field) {
     const auto& position = cast<ClassTemplateSpecializationDecl>(record)->getTemplateArgs()[0];
     return "argument " + std::to_string(position.getAsIntegral().getZExtValue() + 1);
   }
-  const StringRef file = field.getASTContext().getSourceManager().getFilename(field.getLocation());
+  const PresumedLoc place =
+      field.getASTContext().getSourceManager().getPresumedLoc(field.getLocation());
+  const StringRef file = place.isValid() ? place.getFilename() : "";
   const bool hidden =
       file.contains(abi::matched::own_headers) || field.getName().starts_with("_M_");
   return hidden ? "" : field.getName().str();
@@ -129,8 +131,39 @@ std::uint32_t SourceTypes::add_class(const CXXRecordDecl& record) {
   return number;
 }
 
+void SourceTypes::name_fields(abi::loan::Type& type, const CXXRecordDecl& record,
+                              std::int64_t offset, const std::string& outer) const {
+  constexpr std::size_t most_names = 256;
+  if (context_.getSourceManager().isInSystemHeader(record.getLocation()) || record.isUnion())
+    return;
+  const ASTRecordLayout& layout = context_.getASTRecordLayout(&record);
+  for (const CXXBaseSpecifier& base : record.bases()) {
+    const CXXRecordDecl* part = base.getType()->getAsCXXRecordDecl();
+    if (!base.isVirtual())
+      name_fields(type, *part, offset + layout.getBaseClassOffset(part).getQuantity(), outer);
+  }
+  for (const FieldDecl* field : record.fields()) {
+    const std::string name = field->hasCapturedVLAType() ? "" : name_of(*field);
+    if (name.empty() || type.fields.size() > most_names) continue;
+    const auto at =
+        offset + static_cast<std::int64_t>(layout.getFieldOffset(field->getFieldIndex()) / 8);
+    const std::string path =
+        type.fields.size() < most_names ? abi::loan::joined_names(outer, name) : "";
+    type.fields.push_back({at, path});
+    if (const CXXRecordDecl* part = field->getType()->getAsCXXRecordDecl())
+      name_fields(type, *part, at, path);
+  }
+}
+
 std::vector<abi::loan::Type> SourceTypes::finish() {
-  while (!pending_.empty()) {
+  while (!pending_.empty() || !unfinished_nodes_.empty()) {
+    if (!unfinished_nodes_.empty()) {
+      const auto [node, value] = unfinished_nodes_.back();
+      unfinished_nodes_.pop_back();
+      const Members& inner = members_of(value.type);
+      append(types_[node].members, inner, value.offset, "");
+      continue;
+    }
     const auto [source, as_base] = pending_.back();
     pending_.pop_back();
     const QualType whole(source, 0);
@@ -141,6 +174,7 @@ std::vector<abi::loan::Type> SourceTypes::finish() {
     type.size = size_of(whole);
     type.alignment = context_.getTypeAlignInChars(whole).getQuantity();
     type.is_base = as_base;
+    if (record != nullptr) name_fields(type, *record, 0, "");
     if (!as_base) continue;
     type.size = context_.getASTRecordLayout(record).getNonVirtualSize().getQuantity();
     type.members.front().key = key_of(whole);
@@ -158,6 +192,7 @@ Member SourceTypes::to_object(const Field& pointer, Hold hold) {
   QualType type = pointer.type->getPointeeType();
   Member member{.offset = pointer.offset, .nullable = true};
   if (type->isFunctionType()) member.kind = Kind::code;
+  if (type->isIncompleteType()) member.container = "type that this file does not define";
   if (!has_extent(type)) return member;
   if (const CXXRecordDecl* derived = derived_argument(type)) {
     if (const auto start = offset_of(*type->getAsCXXRecordDecl(), *derived)) {

@@ -42,7 +42,7 @@ class SourceTypes {
 
   [[nodiscard]] std::int64_t size_of(clang::QualType type) const;
   [[nodiscard]] std::string key_of(clang::QualType type) const;
-  /// The first field of this name, at any depth. With `pointer`, the first that is one.
+  /// The first field of this name, at any depth. With `pointer`, the first that points to data.
   [[nodiscard]] std::optional<Field> find(const clang::CXXRecordDecl& record, llvm::StringRef name,
                                           bool pointer = false) const;
 
@@ -56,6 +56,9 @@ class SourceTypes {
   std::optional<Member> describe_sequence(const clang::ClassTemplateSpecializationDecl& record);
   std::optional<Members> describe_choice(const clang::ClassTemplateSpecializationDecl& record);
   std::optional<Members> describe_holder(const clang::ClassTemplateSpecializationDecl& record);
+  std::optional<Members> describe_linked(const clang::ClassTemplateSpecializationDecl& record);
+  void name_fields(abi::loan::Type& type, const clang::CXXRecordDecl& record, std::int64_t offset,
+                   const std::string& outer) const;
   void add_roles(abi::loan::Type& type, const clang::CXXRecordDecl& record, std::int64_t offset);
 
   clang::ASTContext& context_;
@@ -64,6 +67,7 @@ class SourceTypes {
   std::map<std::pair<const clang::Type*, bool>, std::uint32_t> numbers_;
   std::vector<std::pair<const clang::Type*, bool>> pending_;
   std::vector<abi::loan::Type> types_;
+  std::vector<std::pair<std::uint32_t, Field>> unfinished_nodes_;  ///< And their values.
   /// The types of bare pointers, which their members' `fixed` counts from 1.
   std::vector<clang::QualType> pointers_;
 };

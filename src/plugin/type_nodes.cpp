@@ -67,6 +67,13 @@ void TypeNodes::take_sections(Module& module, const std::string& stamp) {
     }
     function.setSection("");
   }
+  for (GlobalVariable& variable : module.globals()) {
+    const auto local = number_after(variable.getSection(), local_section);
+    if (!local) continue;
+    variable.setSection("");
+    if (*local < table_.locals.size() && table_.locals[*local] != abi::loan::no_target)
+      symbols_[variable.getName()] = table_.locals[*local];
+  }
   if (unnamed.empty()) return;
   for (const GlobalVariable& table : module.globals()) {
     if (!table.getName().starts_with("_ZTV") || !table.hasLocalLinkage()) continue;

@@ -22,6 +22,8 @@ inline constexpr const char* entry_section = "ingot.entry.";
 inline constexpr const char* invoker_section = "ingot.invoker.";
 /// A constructor of a polymorphic class whose name has an unnamed type in it, and that class.
 inline constexpr const char* constructor_section = "ingot.constructor.";
+/// A static local variable, and its place in `TypeTable::locals`.
+inline constexpr const char* local_section = "ingot.local.";
 /// A `Lister::find`, and the `key` of its members.
 inline constexpr const char* lister_section = "ingot.lister.";
 
@@ -36,8 +38,9 @@ struct TypeTable {
   std::vector<abi::loan::Type> types;
   std::vector<Symbol> variables;
   std::vector<Symbol> virtual_tables;
+  std::vector<std::uint32_t> locals;  ///< Their types, or `no_target`.
 
-  static void list(auto& io, auto& t) { io(t.types, t.variables, t.virtual_tables); }
+  static void list(auto& io, auto& t) { io(t.types, t.variables, t.virtual_tables, t.locals); }
 };
 
 }  // namespace ingot::plugin

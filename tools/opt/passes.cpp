@@ -112,6 +112,7 @@ constexpr Pass table[] = {
     {"follow_overrides", "compiler/passes/follow_overrides.cpp",
      [](Subject& s) { follow_overrides(s.module(), s.overridden); }},
     {"mark_table_reads", "compiler/passes/mark_table_reads.cpp", on_entry<mark_table_reads>},
+    {"share_containers", "compiler/passes/share_containers.cpp", on_entry<share_containers>},
     {"check_subscripts", "compiler/passes/check_subscripts.cpp", on_entry<check_subscripts>},
     {"define_arithmetic", "compiler/passes/define_behaviour.cpp", on_entry<define_arithmetic>},
     {"check_divisions", "compiler/passes/check_divisions.cpp", on_entry<check_divisions>},

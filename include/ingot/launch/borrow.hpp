@@ -26,6 +26,25 @@ concept DenseLikeEigen = requires(const T& dense) {
   dense.outerStride();
 };
 
+template <class T>
+concept SparseLikeEigen = requires(const T& sparse) {
+  sparse.valuePtr();
+  sparse.innerNonZeroPtr();
+  typename T::InnerIterator;
+};
+
+/// In place of a `std::span`, which is slow to compile.
+template <class T>
+struct Run {
+  const T* first;
+  std::ptrdiff_t count;
+
+  [[nodiscard]] const T* data() const { return first; }
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(count); }
+};
+template <class T>
+Run(const T*, std::ptrdiff_t) -> Run<T>;
+
 /// The plugin instantiates this for each type with bare pointers that a kernel can reach.
 template <class T>
 struct Lister {};
@@ -59,21 +78,29 @@ template <detail::DenseLikeEigen T>
 struct BorrowedMemory<T> {
   /// From the lowest element to the highest.
   static auto of(const T& dense) {
-    struct Elements {
-      decltype(dense.data()) first;
-      std::size_t count;
-
-      [[nodiscard]] auto data() const { return first; }
-      [[nodiscard]] std::size_t size() const { return count; }
-    } elements{dense.data(), 0};
+    detail::Run elements{dense.data(), 0};
     if (dense.innerSize() == 0 || dense.outerSize() == 0) return elements;
     elements.count = 1;
     for (const auto reach : {(dense.innerSize() - 1) * dense.innerStride(),
                              (dense.outerSize() - 1) * dense.outerStride()}) {
       if (reach < 0) elements.first += reach;
-      elements.count += static_cast<std::size_t>(reach < 0 ? -reach : reach);
+      elements.count += reach < 0 ? -reach : reach;
     }
     return elements;
+  }
+};
+
+template <detail::SparseLikeEigen T>
+struct BorrowedMemory<T> {
+  /// The values and their indices.
+  static auto of(const T& sparse) {
+    const auto* starts = sparse.outerIndexPtr();
+    const std::ptrdiff_t stored =
+        starts == nullptr ? sparse.nonZeros() : starts[sparse.outerSize()];
+    return std::tuple(detail::Run{sparse.valuePtr(), stored},
+                      detail::Run{sparse.innerIndexPtr(), stored},
+                      detail::Run{starts, sparse.outerSize() + 1},
+                      detail::Run{sparse.innerNonZeroPtr(), sparse.outerSize()});
   }
 };
 

@@ -51,9 +51,10 @@ class ResidentScope {
   /// Gives the data back, calls `work`, which may read, change and resize it, and takes it again.
   template <class F>
   void on_host(F&& work) {
+    const bool was_resident = residence_ != nullptr;
     give_back();
     work();
-    take();
+    if (was_resident) take();
   }
 
  private:

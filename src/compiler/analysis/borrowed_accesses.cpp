@@ -1,5 +1,7 @@
 #include "compiler/analysis/borrowed_accesses.hpp"
 
+#include <numeric>
+
 #include "compiler/ir.hpp"
 
 namespace ingot::compiler {
@@ -36,15 +38,28 @@ ChangedContainer changed_container(Origins& origins, const BorrowedAccess& acces
   const auto* store = dyn_cast<StoreInst>(access.instruction);
   const Type* stored = store == nullptr ? nullptr : store->getValueOperand()->getType();
   const bool is_word = stored != nullptr && (stored->isPointerTy() || stored->isIntegerTy(64));
-  if (!access.writes || (!is_word && !isa<MemIntrinsic>(access.instruction))) return {};
-
   const Regions& regions = origins.regions();
   const Regions::Region& region = regions[access.region];
+  if (!access.writes || region.type->members.empty()) return {};
   const std::int64_t step = access.bytes.at.step;
   const bool exact = step == 0 || (region.is_sequence && step % region.type->size == 0);
+  if (!exact && !is_word && !isa<MemIntrinsic>(access.instruction)) return {};
   const bool alone = !access.doubtful && all_of(origins.of(access.pointer), [](const auto& object) {
     return object.kind == Origins::Kind::slot || object.kind == Origins::Kind::borrowed;
   });
+  // Nor may it say that a `std::optional` or a `std::variant` has a container, or has none.
+  for (const HostMember& member : region.type->members) {
+    const auto decides = [&](const abi::loan::Condition& test) {
+      const std::int64_t element = region.is_sequence ? region.type->size : 0;
+      return test.size != 0 && access.bytes.size <= word_bytes &&
+             access.bytes.may_overlap({{test.offset, std::gcd(element, test.stride)},
+                                       static_cast<std::int64_t>(test.size)});
+    };
+    if (exact && alone && member.owns() && member.borrows() && any_of(member.conditions, decides) &&
+        all_of(member.conditions, [](const auto& test) { return test.size != 0; })) {
+      return {&member, true};
+    }
+  }
   for (const Regions::Hit& hit : regions.headers_in(access.region, access.bytes)) {
     const HostMember& member = *hit.member;
     if (!member.owns() || (!hit.certain && !access.bytes.at.blurred())) continue;

@@ -2,8 +2,6 @@
 
 // What a kernel does to the memory that it borrows.
 
-#include <map>
-
 #include "compiler/analysis/origins.hpp"
 
 namespace ingot::compiler {
@@ -28,8 +26,17 @@ struct ChangedContainer {
 /// The owner of memory that an access may overwrite, if any.
 ChangedContainer changed_container(Origins& origins, const BorrowedAccess& access);
 
-/// The regions in which threads read and write one place, each with a write that does.
-std::map<std::uint32_t, const llvm::Instruction*> find_races(
-    llvm::Function& entry, llvm::ArrayRef<BorrowedAccess> accesses);
+/// A write to a place that other threads read and write too.
+struct Race {
+  const BorrowedAccess* write;
+  /// Otherwise the launch's arguments may keep threads from it.
+  bool certain = true;
+  /// Then a thread past this one that reaches it shows that several do.
+  std::uint64_t first_thread = 0;
+};
+
+std::vector<Race> find_races(llvm::Function& entry, llvm::ArrayRef<BorrowedAccess> accesses);
+/// What is wrong, and the way out.
+std::string describe(const Race& race, const Regions& regions);
 
 }  // namespace ingot::compiler

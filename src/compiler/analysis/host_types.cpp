@@ -1,5 +1,7 @@
 #include "compiler/analysis/host_types.hpp"
 
+#include <llvm/Demangle/Demangle.h>
+
 #include "base/pack.hpp"
 
 namespace ingot::compiler {
@@ -11,6 +13,7 @@ HostType HostType::of(const MDNode* node) {
   auto plain = unpack<abi::loan::Type>(cast<MDString>(node->getOperand(0))->getString());
   HostType type{static_cast<std::int64_t>(plain.size), plain.alignment, plain.is_base};
   type.roles = std::move(plain.roles);
+  type.fields = std::move(plain.fields);
   for (const auto [index, member] : enumerate(plain.members))
     type.members.push_back({std::move(member), cast_or_null<MDNode>(node->getOperand(1 + index))});
   return type;
@@ -21,11 +24,8 @@ HostType HostType::of(const GlobalObject& symbol) {
 }
 
 MDNode* HostType::to_node(LLVMContext& context) const {
-  const abi::loan::Type plain{static_cast<std::uint64_t>(size),
-                              alignment,
-                              is_base,
-                              {members.begin(), members.end()},
-                              roles};
+  const abi::loan::Type plain{static_cast<std::uint64_t>(size), alignment, is_base,
+                              {members.begin(), members.end()}, roles,     fields};
   SmallVector<Metadata*> operands{MDString::get(context, pack(plain))};
   for (const HostMember& member : members) operands.push_back(member.type);
   return MDNode::getDistinct(context, operands);
@@ -44,6 +44,13 @@ void add_to_block_type(Function& entry, const HostType& part, std::int64_t offse
     block.members.back().name = abi::loan::joined_names(name, member.name);
   }
   entry.setMetadata(abi::loan::type_metadata, block.to_node(entry.getContext()));
+}
+
+std::string variable_name(const GlobalVariable& variable) {
+  const StringRef symbol = original_name(variable);
+  const std::string whole = demangle(symbol);
+  const StringRef name = symbol.starts_with("_ZZ") ? StringRef(whole).rsplit("::").second : whole;
+  return name.split("[abi:").first.str();
 }
 
 abi::loan::Plan& plan_of(Job& job) {

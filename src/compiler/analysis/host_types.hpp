@@ -26,10 +26,15 @@ struct HostType {
   bool is_base = false;
   std::vector<HostMember> members{};
   std::vector<abi::loan::Role> roles{};
+  std::vector<abi::loan::FieldName> fields{};
 
   static HostType of(const llvm::MDNode* node);
   /// Of a host variable, or of an entry point's block.
   static HostType of(const llvm::GlobalObject& symbol);
+  /// Whether it has a container that leads back into it, and so works only where it is.
+  [[nodiscard]] bool has_head() const {
+    return llvm::any_of(members, [](const HostMember& member) { return member.is_head; });
+  }
   [[nodiscard]] llvm::MDNode* to_node(llvm::LLVMContext& context) const;
 };
 
@@ -38,6 +43,9 @@ HostMember shifted(HostMember member, std::int64_t by);
 /// Notes that the block has a `part` at `offset`.
 void add_to_block_type(llvm::Function& entry, const HostType& part, std::int64_t offset,
                        const std::string& name);
+
+/// As its source has it, without the function that a static local lies in.
+std::string variable_name(const llvm::GlobalVariable& variable);
 
 /// The job's plan, which is begun at the first call.
 abi::loan::Plan& plan_of(Job& job);

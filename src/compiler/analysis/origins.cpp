@@ -99,10 +99,22 @@ SmallVector<Origins::Object, 2> Origins::of(const Value* pointer) const {
   return objects;
 }
 
+/// An iterator may be `end()`, which points into its container, but nothing reads a value there.
+Origins::Set Origins::with_heads_in_doubt(Set places) const {
+  const auto is_node = [&](const Place& place) {
+    return place.kind == borrowed && regions_[place.region].is_nodes();
+  };
+  if (none_of(places, is_node)) return places;
+  for (Place& place : places)
+    place.doubtful |=
+        place.kind == borrowed && !is_node(place) && regions_[place.region].type->has_head();
+  return places;
+}
+
 SmallVector<Origins::Borrowed, 2> Origins::borrowed_in(const Value* value) const {
   SmallVector<Borrowed, 2> found;
   if (const auto set = sets_.find(value); set != sets_.end()) {
-    for (const Place& place : set->second) {
+    for (const Place& place : with_heads_in_doubt(set->second)) {
       if (place.kind == borrowed) found.push_back({place.region, place.bytes.at, place.doubtful});
     }
   }

@@ -115,6 +115,7 @@ class Origins {
   Set moved(const llvm::GEPOperator& address);
   Place place_of(const llvm::GlobalObject& symbol);
   const Set& set_of(const llvm::Value* value);
+  [[nodiscard]] Set with_heads_in_doubt(Set places) const;
   void add_value(Set& into, const llvm::Value* value);
   void add_traces(Set& into, const Set& places) const;
   [[nodiscard]] llvm::SmallVector<Object, 2> slots_of(const Place& place, bool as_pointer) const;

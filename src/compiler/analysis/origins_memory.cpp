@@ -43,7 +43,7 @@ bool in_one_array(Type* type, std::int64_t a, std::int64_t b, const DataLayout& 
 
 Origins::Set Origins::read(const Value* address, std::int64_t size, bool whole_words) {
   Set result;
-  for (Place from : set_of(address)) {
+  for (Place from : with_heads_in_doubt(set_of(address))) {
     from.bytes.size = size;
     if (!from.has_contents() || from.bytes.at.exact()) {
       join_all(result, read(from, whole_words));

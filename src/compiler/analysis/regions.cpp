@@ -86,19 +86,21 @@ std::uint32_t Regions::behind(std::uint32_t region, const HostMember& member) {
   if (!fresh) return child->second;
 
   const HostType& type = type_of(member.type);
-  bool merges = parent.is_merged || parent.type->is_base || size() > most_apart;
+  bool merges = parent.is_merged || parent.type->is_base || (region != 0 && size() > most_apart);
   int depth = 0;
   for (std::uint32_t above = region; above != 0; above = regions_[above].parent)
     merges |= regions_[above].type == &type || ++depth >= most_depth;
-  if (merges) child->second = merged_.try_emplace(&member, size()).first->second;
+  // The nodes of all containers of one type are one region.
+  const void* key = member.is_link ? static_cast<const void*>(&type) : &member;
+  merges |= member.is_link;
+  if (merges) child->second = merged_.try_emplace(key, size()).first->second;
   if (child->second == size()) {
     regions_.push_back({.type = &type,
                         .via = &member,
                         .parent = region,
-                        .name = abi::loan::joined_names(
-                            parent.name + (parent.is_sequence ? "[]" : ""), member.name),
+                        .name = abi::loan::joined_names(parent.element_name(), member.name),
                         .is_sequence = member.kind != Kind::object,
-                        .is_slot = region == 0 && member.repeats == 1,
+                        .is_slot = region == 0 && member.repeats == 1 && !merges,
                         .is_merged = merges});
   }
   return child->second;

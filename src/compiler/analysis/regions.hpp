@@ -25,6 +25,11 @@ class Regions {
     bool is_slot = false;    ///< One pointer of the block leads to it.
     bool is_merged = false;  ///< Other regions than its parent may lead to it.
     std::map<const HostMember*, std::uint32_t> children{};
+
+    [[nodiscard]] bool is_nodes() const { return via != nullptr && via->is_link; }
+    [[nodiscard]] std::string element_name() const {
+      return name + (is_sequence || is_nodes() ? "[]" : "");
+    }
   };
 
   /// A member that some bytes may overlap.
@@ -65,7 +70,7 @@ class Regions {
   std::vector<Class> classes_;
   std::map<const llvm::MDNode*, HostType> types_;
   std::deque<Region> regions_;
-  std::map<const HostMember*, std::uint32_t> merged_;
+  std::map<const void*, std::uint32_t> merged_;
 };
 
 }  // namespace ingot::compiler

@@ -45,7 +45,8 @@ void append_globals(Job& job) {
          {static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(layout.size)},
          name});
     patch(&variable, offset);
-    add_to_block_type(*job.entry, HostType::of(variable), static_cast<std::int64_t>(offset), name);
+    add_to_block_type(*job.entry, HostType::of(variable), static_cast<std::int64_t>(offset),
+                      variable_name(variable));
     replace_global(variable, *job.entry, [&](IRBuilderBase& builder) {
       return builder.CreateInBoundsPtrAdd(block, builder.getInt64(offset));
     });

@@ -1,5 +1,6 @@
 // A kernel has only a copy of a global variable that it reads. One that it writes is borrowed
-// instead: the block gets a reference to it. Needs: callees inlined.
+// instead, as is one whose nodes lead back to it: the block gets a reference to it. Needs: callees
+// inlined.
 
 #include <llvm/Analysis/ValueTracking.h>
 
@@ -50,7 +51,7 @@ void borrow(Job& job, GlobalVariable& variable, const Place& place) {
   const HostMember reference{{.kind = abi::loan::Kind::object, .hold = abi::loan::Hold::bound},
                              type.to_node(variable.getContext())};
   add_to_block_type(*job.entry, {.members = {reference}}, static_cast<std::int64_t>(offset),
-                    readable(original_name(variable)));
+                    variable_name(variable));
   plan_of(job).globals.push_back({place.unit, place.global, offset});
   replace_global(variable, *job.entry, [&](IRBuilderBase& builder) {
     return builder.CreateLoad(
@@ -66,7 +67,14 @@ void borrow_globals(Job& job) {
       none_of(job.module->globals(), [](const auto& variable) { return host_place(variable); })) {
     return;
   }
-  for (const Value* written : written_variables(*job.entry)) {
+  SetVector<const Value*> variables = written_variables(*job.entry);
+  for (const GlobalVariable& variable : job.module->globals()) {
+    // Those that start so guard static locals.
+    const bool may_go_stale = job.request.borrowing == Borrowing::in_place &&
+                              !original_name(variable).starts_with("_ZGV");
+    if (may_go_stale || HostType::of(variable).has_head()) variables.insert(&variable);
+  }
+  for (const Value* written : variables) {
     auto& variable = *const_cast<GlobalVariable*>(cast<GlobalVariable>(written));
     const std::optional<Place> place = host_place(variable);
     const auto holds = [&](const NumberedPin& pin) { return pin.holder == &variable; };

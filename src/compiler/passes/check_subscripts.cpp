@@ -56,9 +56,9 @@ bool is_as_an_address(const Use& use, int depth) {
 }
 
 /// As in `&v[v.size()]`, which is undefined, and which programs rely on.
-bool takes_only_the_address(const CallBase& call) {
-  return call.getType()->isPointerTy() && !call.use_empty() &&
-         all_of(call.uses(), [](const Use& use) { return is_as_an_address(use, 0); });
+bool takes_only_the_address(const Instruction& element) {
+  return element.getType()->isPointerTy() && !element.use_empty() &&
+         all_of(element.uses(), [](const Use& use) { return is_as_an_address(use, 0); });
 }
 
 void check(Instruction& at, const Bound& bound, bool may_be_the_end) {
@@ -92,9 +92,29 @@ void check_optional(Function& function) {
   }
 }
 
+/// A C array in a struct could overwrite its neighbours. One of a single element may be longer than
+/// it says.
+void check_member_array(GetElementPtrInst& element) {
+  const auto* array = dyn_cast<ArrayType>(element.getSourceElementType());
+  if (array == nullptr || array->getNumElements() < 2 || element.getNumIndices() != 2 ||
+      !element.getOperand(2)->getType()->isIntegerTy(64) || is_library_code(element)) {
+    return;
+  }
+  const auto* member = dyn_cast<GEPOperator>(element.getPointerOperand());
+  while (member != nullptr && member->getSourceElementType()->isArrayTy())
+    member = dyn_cast<GEPOperator>(member->getPointerOperand());
+  if (member == nullptr || !member->getSourceElementType()->isStructTy()) {
+    return;
+  }
+  Value* extent = ConstantInt::get(element.getOperand(2)->getType(), array->getNumElements());
+  check(element, {element.getOperand(2), extent}, takes_only_the_address(element));
+}
+
 }  // namespace
 
 void check_subscripts(Function& function) {
+  for (GetElementPtrInst* element : all_of_kind<GetElementPtrInst>(function))
+    check_member_array(*element);
   check_optional(function);
   for (CallBase* call : all_of_kind<CallBase>(function)) {
     if (!may_be_a_subscript(callee_name(*call)) || is_library_code(*call)) continue;

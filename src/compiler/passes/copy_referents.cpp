@@ -168,6 +168,17 @@ class Copier {
     stretch = with_whole_members(stretch, type);
     if (stretch.first < 0 || stretch.last > type.size || stretch.last - stretch.first > most_bytes)
       return std::nullopt;
+    // Nodes lead back to their container, so that has to stay where it is.
+    if (any_of(type.members, [&](const HostMember& member) {
+          const bool has_links =
+              member.is_head ||
+              (member.kind == Kind::counted &&
+               any_of(HostType::of(member.type).members,
+                      [](const HostMember& inner) { return inner.is_link && !inner.is_head; }));
+          return stretch.overlaps(stretch_of(member)) && has_links;
+        })) {
+      return std::nullopt;
+    }
     return Read{&access, reference, stretch};
   }
 

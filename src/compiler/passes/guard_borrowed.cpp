@@ -21,8 +21,7 @@ constexpr const char* way_out =
     "makes itself may grow";
 
 std::string resizing(const Regions::Region& region, const HostMember& member) {
-  const std::string name =
-      abi::loan::joined_names(region.name + (region.is_sequence ? "[]" : ""), member.name);
+  const std::string name = abi::loan::joined_names(region.element_name(), member.name);
   return "it resizes or replaces '" + name + "', which it borrows from the host";
 }
 
@@ -33,6 +32,16 @@ void fail_if_changed(StoreInst& store, const std::string& message) {
   Value* old =
       builder.CreateAlignedLoad(value->getType(), store.getPointerOperand(), store.getAlign());
   fail_if(builder.CreateICmpNE(old, value), store, FailureKind::assertion, message);
+}
+
+void fail_in_later_threads(const Race& race, const std::string& message, int rank) {
+  Instruction& write = *race.write->instruction;
+  IRBuilder<> builder(&write);
+  Value* later =
+      builder.CreateICmpUGT(emit_position(builder, rank, 0), builder.getInt64(race.first_thread));
+  for (const int axis : {1, 2})
+    later = builder.CreateOr(later, builder.CreateIsNotNull(emit_position(builder, rank, axis)));
+  fail_if(later, write, FailureKind::assertion, message);
 }
 
 void check_subscript(const Origins& origins, const Regions& regions, const BorrowedAccess& access) {
@@ -69,7 +78,11 @@ void guard_borrowed(Job& job) {
   const Regions& regions = origins.regions();
   std::vector<std::pair<WeakVH, std::string>> doomed;
   SmallPtrSet<const Value*, 16> checked;
-  for (const BorrowedAccess& access : borrowed_accesses(origins)) {
+  const std::vector<BorrowedAccess> accesses = borrowed_accesses(origins);
+  for (const Race& race : find_races(*job.entry, accesses)) {
+    if (!race.certain) fail_in_later_threads(race, describe(race, regions), job.request.rank);
+  }
+  for (const BorrowedAccess& access : accesses) {
     if (job.request.options.bounds_checks && !access.bytes.at.exact() &&
         (isa<MemIntrinsic>(access.instruction) || checked.insert(access.instruction).second)) {
       check_subscript(origins, regions, access);
@@ -77,7 +90,7 @@ void guard_borrowed(Job& job) {
     const auto [member, proved] = changed_container(origins, access);
     if (member == nullptr || !proved) continue;
     const std::string message = resizing(regions[access.region], *member);
-    if (member->kind == abi::loan::Kind::listed) {
+    if (member->kind == abi::loan::Kind::listed && member->conditions.empty()) {
       fail_if_changed(*cast<StoreInst>(access.instruction), message + ". " + way_out);
     } else if (follows_a_guess(*access.instruction)) {
       doomed.emplace_back(access.instruction, message + ". " + way_out);

@@ -185,7 +185,9 @@ void prepare_new_code(Job& job, bool is_support) {
     // Before anything is folded.
     ensure_locations(function);
     if (!is_support) mark_table_reads(function);
-    if (checked && !is_support) check_subscripts(function);
+    if (!is_support) share_containers(function);
+    // Metal code has a unit of no library, and is not checked.
+    if (checked && !is_support && job.request.unit->library != nullptr) check_subscripts(function);
     if (checked && !is_support) define_arithmetic(function);
     if (checked) check_divisions(function);
     lower_x86(function);

@@ -41,6 +41,7 @@ void lower_dynamic_casts(Job& job);
 /// Makes the subscripts of standard containers, and of Eigen's, fail as those of a `View` do.
 /// Needs: the code as Clang wrote it.
 void check_subscripts(llvm::Function& function);
+void share_containers(llvm::Function& function);
 void strip_host_matter(llvm::Function& function);
 /// Replaces the initialisers of static locals by failures. Returns whether there were any. Needs:
 /// other files linked, and the support library not yet.

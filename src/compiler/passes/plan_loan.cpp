@@ -65,22 +65,25 @@ class Planner {
       if (!access.writes) continue;
       use.writes = true;
       use.grain = static_cast<std::uint8_t>(std::gcd(use.grain, grain_of(access)));
-      if (!access.doubtful && stores_own_address(origins_, *access.instruction))
+      use.takes_pointers |=
+          any_of(regions_.pointers_in(access.region, access.bytes), [&](const Regions::Hit& hit) {
+            return !hit.member->owns() && (hit.certain || access.bytes.at.blurred());
+          });
+      if (changed_container(origins_, access).member != nullptr) {
+        use.unsafe = true;
+      } else if (!access.doubtful && stores_own_address(origins_, *access.instruction)) {
         use.own_address = source_place(*access.instruction);
-      use.unsafe |= changed_container(origins_, access).member != nullptr;
+      }
     }
-    for (const auto [region, write] : find_races(*job_.entry, accesses))
-      uses_[region].race = source_place(*write);
+    for (const Race& race : find_races(*job_.entry, accesses)) {
+      if (race.certain) uses_[race.write->region].race = compiler::describe(race, regions_);
+    }
   }
 
   /// An address must mean the same wherever it is stored, compared or tested.
   void note_addresses() {
     for (const Origins::Access& access : origins_.accesses()) {
       if (!access.escapes) continue;
-      const Value* holder =
-          access.instruction->getOperand(isa<StoreInst>(access.instruction) ? 1 : 0);
-      for (const auto& place : origins_.borrowed_in(holder))
-        uses_[place.region].takes_pointers = true;
       for (const auto& place : origins_.borrowed_in(access.pointer)) {
         if (regions_[place.region].is_slot) uses_[place.region];
       }
@@ -91,6 +94,22 @@ class Planner {
           uses_[place.region].guarded = true;
       } else if (isa<ICmpInst>(step) || step.getOpcode() == Instruction::Sub) {
         note_pair(step.getOperand(0), step.getOperand(1));
+      }
+    }
+  }
+
+  /// An array outlives the launch. Ingot's reductions pass their results through threadgroup
+  /// memory.
+  void note_lost_addresses() {
+    for (const StoreInst* store : all_of_kind<StoreInst>(*job_.entry)) {
+      const Value* holder = store->getPointerOperand();
+      const bool lasts =
+          origins_.only(holder, Origins::Kind::slot) ||
+          (origins_.only(holder, Origins::Kind::threadgroup) && is_all_library_code(*store));
+      if (!lasts || !origins_.borrowed_in(holder).empty()) continue;
+      for (const auto& place : origins_.borrowed_in(store->getValueOperand())) {
+        const auto use = uses_.find(place.region);
+        if (!place.doubtful && use != uses_.end()) use->second.lost_address = source_place(*store);
       }
     }
   }
@@ -120,6 +139,15 @@ class Planner {
     }
   }
 
+  /// Any link may be the only way to a node, and any may lead back to a head.
+  void note_links() {
+    for (const std::uint32_t region : make_first_range(uses_)) {
+      for (const HostMember& member : regions_[region].type->members) {
+        if (member.is_link) regions_.behind(region, member);
+      }
+    }
+  }
+
   std::vector<Use> finish() {
     for (const auto& [region, use] : uses_) numbers_.emplace(region, numbers_.size());
     std::vector<Use> plan;
@@ -142,6 +170,16 @@ class Planner {
   }
 
  private:
+  /// A bare pointer stays the host's, so it could not equal the address of a copy.
+  void note_bare(const Value* pointer) {
+    for (const Origins::Object& object : origins_.of(pointer)) {
+      const auto is_here = [&](const PointerSlot& slot) { return slot.offset == object.offset; };
+      if (object.kind == Origins::Kind::slot && !object.doubtful &&
+          none_of(job_.result.pointers, is_here))
+        job_.result.pointers.push_back({object.offset, false, false, 0, 0});
+    }
+  }
+
   void note_pair(const Value* left, const Value* right) {
     const auto regions_of = [&](const Value* value) {
       std::set<std::uint32_t> found;
@@ -151,12 +189,17 @@ class Planner {
     };
     std::set<std::uint32_t> both = regions_of(left);
     std::set<std::uint32_t> others = regions_of(right);
-    if (both.empty() || others.empty()) return;
-    both.merge(others);
-    if (both.size() == 1) return;
-    for (const std::uint32_t region : both) {
-      if (regions_[region].via->borrows()) uses_[region];
+    if (both.empty() != others.empty()) {
+      const Value* bare = both.empty() ? left : right;
+      if (const auto* number = dyn_cast<PtrToIntOperator>(bare)) bare = number->getPointerOperand();
+      if (bare->getType()->isPointerTy()) note_bare(bare);
+      return;
     }
+    both.merge(others);
+    if (both.size() == 1 ||
+        none_of(both, [&](std::uint32_t region) { return regions_[region].via->borrows(); }))
+      return;
+    for (const std::uint32_t region : both) uses_[region];
   }
 
   /// Whether the launch has to look up the code that the member leads to.
@@ -176,7 +219,8 @@ class Planner {
     use.alignment = type.alignment;
     use.name = region.name;
     use.inspected = use.guarded || use.unsafe || use.overruns || !use.race.empty() ||
-                    !use.own_address.empty() || (use.writes && !type.members.empty());
+                    !use.own_address.empty() || !use.lost_address.empty() ||
+                    (use.writes && !type.members.empty());
     for (const HostMember& source : type.members) {
       Member member = source;
       const auto child = region.children.find(&source);
@@ -188,7 +232,9 @@ class Planner {
       if (member.target == no_target && !calls &&
           !(member.owns() ? use.unsafe : use.takes_pointers))
         continue;
-      use.is_base |= calls && type.is_base && &source == &type.members.front();
+      const bool tells_class = calls && type.is_base && &source == &type.members.front();
+      use.is_base |= tells_class;
+      if (tells_class && !use.unsafe) continue;
       use.inspected |= calls || (member.target != no_target && !member.owns());
       use.members.push_back(std::move(member));
     }
@@ -217,7 +263,9 @@ void plan_loan(Job& job) {
   Planner planner(job);
   planner.note_accesses();
   planner.note_addresses();
+  planner.note_lost_addresses();
   planner.note_the_unseen();
+  planner.note_links();
   plan_of(job).regions = planner.finish();
 }
 

@@ -40,6 +40,9 @@ std::string objection_to_symbol(StringRef name) {
     return "it initialises a static local variable, which takes a host\nMake that constexpr, or "
            "pass its value in.";
   }
+  if (name.starts_with("pthread_mutex_") || name.starts_with("pthread_rwlock_")) {
+    return "it locks a mutex, which exists only on the host\nUse an atomic, or parallel_reduce.";
+  }
   if (name.contains("St13random_device")) {
     return "it uses std::random_device, which exists only on the host\nDraw a seed before the "
            "launch, and seed each thread's engine with that and the thread's index.";

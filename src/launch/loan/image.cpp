@@ -37,7 +37,7 @@ bool merge(std::vector<Piece>& pieces, std::vector<std::uint32_t>& order) {
       home.bytes =
           static_cast<std::size_t>(std::max(home.span().last, piece.span().last) - home.host);
       home.grain = std::gcd(home.grain, piece.grain);
-      home.alignment = std::max(home.alignment, piece.alignment);
+      home.alignment_bits = std::max(home.alignment_bits, piece.alignment_bits);
       home.has_pointers |= piece.has_pointers;
     }
     const bool alone = next - first == 1;
@@ -76,7 +76,7 @@ void copy_changed(std::byte* to, const std::byte* fresh, const std::byte* old, s
 /// Takes room for `home` at `end`, where it is as aligned as the host's is known to be.
 std::size_t take_room(std::size_t& end, const Piece& home, std::size_t gap) {
   const auto address = std::bit_cast<std::uintptr_t>(home.host);
-  const std::size_t alignment = std::max<std::size_t>(home.alignment, 16);
+  const std::size_t alignment = std::max<std::size_t>(std::size_t{1} << home.alignment_bits, 16);
   if (home.bytes >= aligned_bytes) end = round_up(end, runtime::Pool::alignment);
   const std::size_t offset = end + ((address - end) & (alignment - 1));
   end = offset + home.bytes + gap;
@@ -138,9 +138,11 @@ void Image::place(runtime::Backend& backend, bool host_waits) {
   // With a gap, a pointer to the end of one home is not taken for the start of the next.
   const std::size_t gap = found_.words.empty() ? 0 : 1;
   std::size_t end = 0;
+  std::size_t alignment = runtime::Pool::alignment;
   // Until there is memory, a home's `device` is its offset.
   const auto take = [&](Piece& home) {
     home.device = std::bit_cast<std::byte*>(take_room(end, home, gap));
+    alignment = std::max(alignment, std::size_t{1} << home.alignment_bits);
     moved_.to_device += home.bytes;
     if (home.grain != 0) moved_.to_host += home.bytes;
   };
@@ -159,9 +161,10 @@ void Image::place(runtime::Backend& backend, bool host_waits) {
     if (pieces[number].grain != 0 && !host_waits) end += pieces[number].bytes;
   }
   if (end > 0) {
-    runtime::Allocation& block = backend.pool().take(end, Storage::device);
+    runtime::Allocation& block =
+        backend.pool().take(end + alignment - runtime::Pool::alignment, Storage::device);
     owner_ = detail::Owner(&block);
-    memory_ = {&block, block.data};
+    memory_ = {&block, block.data + (-std::bit_cast<std::uintptr_t>(block.data) % alignment)};
   }
   for (const std::uint32_t number : homes_)
     pieces[number].device = memory_.data + std::bit_cast<std::uintptr_t>(pieces[number].device);

@@ -16,13 +16,12 @@ bool has_many_threads(const runtime::Dispatch& dispatch) {
 
 void check_findings(const Findings& found, const Program& program,
                     const runtime::Dispatch& dispatch) {
-  if (found.race != nullptr && has_many_threads(dispatch)) {
-    refuse_launch(
-        program.name(),
-        "every thread updates '" + found.race->name + "', which is a data race, in " +
-            found.race->race +
-            ".\n  Use parallel_reduce for a sum or a maximum, or else an atomic. If it is "
-            "scratch space, declare it inside the kernel.");
+  if (found.race != nullptr && has_many_threads(dispatch))
+    refuse_launch(program.name(), found.race->race + ".");
+  if (found.resident_takes_pointers && found.on_host) {
+    refuse_launch(program.name(),
+                  "it stores pointers in resident data, and borrows other data that they may lead "
+                  "to.\n  Name all of that in the ResidentScope, or store an index.");
   }
   if (const abi::loan::Region* region = found.unknown_class) {
     refuse_launch(
@@ -88,7 +87,11 @@ void Loan::run(const Program& program, const Launch& config, runtime::Dispatch& 
                   "it borrows the host's memory, so it cannot be recorded or captured to run "
                   "later.\n  Keep the data in an Array.");
   }
-  if (!found_.on_host) {
+  // A kernel that is sure to fail, or whose call has no target, seems to borrow less than it does.
+  const bool is_cut_short = program.analysis().wants_host_code ||
+                            std::ranges::none_of(dispatch.uses, &runtime::Use::writes);
+  const bool waits = (found_.waits || is_cut_short) && !found_.resident && !is_repeated(queue);
+  if (!found_.on_host && !waits) {
     enqueue();
     return;
   }

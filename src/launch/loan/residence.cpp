@@ -115,7 +115,10 @@ bool Residence::host_is_unchanged(const detail::Call& call) const {
                             [](const Piece* a, const Piece* b) {
                               return a->host == b->host && a->bytes == b->bytes;
                             }) &&
-         (!has_copy() || hash_of_host() == hash_);
+         (has_copy() ? hash_of_host() == hash_
+                     : std::ranges::all_of(found_.kept, [](const Findings::Kept& word) {
+                         return read_at<std::uintptr_t>(word.at) == word.value;
+                       }));
 }
 
 void Residence::give_back(const detail::Call& call) {

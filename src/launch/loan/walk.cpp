@@ -14,6 +14,7 @@
 #include "launch/binding.hpp"
 #include "launch/checks.hpp"
 #include "launch/loan/residence.hpp"
+#include "runtime/device/crew.hpp"
 #include "runtime/memory/allocation.hpp"
 
 namespace ingot::launcher {
@@ -47,6 +48,21 @@ bool can_read(std::byte* address) {
   return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
 }
 
+/// For a member that needs no function to tell it.
+Span plain_extent(const abi::loan::Member& member, const std::byte* word,
+                  const abi::loan::Region& region) {
+  auto* pointer = read_at<std::byte*>(word);
+  if (member.kind == Kind::range) return {pointer, read_at<std::byte*>(word + member.extent)};
+  if (member.kind == Kind::object)
+    return {pointer - member.start, pointer - member.start + region.element_bytes};
+  const std::size_t count =
+      member.fixed + (member.extent == 0 ? 0 : read_at<std::size_t>(word + member.extent));
+  std::size_t bytes = 0;
+  if (__builtin_mul_overflow(count, region.element_bytes, &bytes) || bytes > most_bytes)
+    bytes = most_bytes + 1;
+  return {pointer, pointer + bytes};
+}
+
 template <class T>
 void clear_list(std::vector<T>& list) {
   // Launches mostly repeat, and fresh pages would cost more than the walk does.
@@ -65,15 +81,15 @@ void Findings::clear() {
   new_code.clear();
   instead.reset();
   race = unknown_class = nullptr;
-  on_host = resident = false;
+  on_host = resident = resident_takes_pointers = waits = false;
 }
 
 void refuse_bare_pointer(const std::string& kernel, const std::string& name,
                          const std::string& container) {
   if (!container.empty()) {
     refuse_launch(kernel, "it uses '" + name + "', but a " + container +
-                              " cannot be borrowed.\n  Put its elements in a std::vector, or pass "
-                              "a std::span of them.");
+                              " cannot be borrowed.\n  Hold the data by a std::vector, a std::span "
+                              "or a std::shared_ptr.");
   }
   refuse_launch(kernel,
                 "it uses the bare pointer '" + name +
@@ -116,6 +132,14 @@ bool Walk::copy_referents(std::byte* block) {
     sources_.push_back({from, copy.pointer});
     checks_rows_ |= copy.is_plain != 0 && !is_on_this_stack(object);
   }
+  for (const compiler::CopiedGlobal& global : program_.analysis().globals) {
+    auto* first = const_cast<std::byte*>(program_.host_address(global.from, nullptr));
+    const Span from{first, first + global.to.size};
+    if (program_.request().borrowing != Borrowing::with_copies || first == nullptr) continue;
+    if (std::ranges::any_of(residences_, [&](const auto& r) { return r->has_newer(from); }))
+      return false;
+    sources_.push_back({from, ~std::uint64_t{0}});
+  }
   for (const abi::loan::Count& count : plan_.counts) {
     const std::uint64_t elements = (read_at<std::uintptr_t>(block + count.end) -
                                     read_at<std::uintptr_t>(block + count.begin)) /
@@ -147,15 +171,81 @@ bool Walk::is_there(const Member& member, const std::byte* element, std::int64_t
   });
 }
 
+/// Whether a visit to an object that stays in place would find nothing to note. It changes nothing,
+/// so all cores can ask at once.
+bool Walk::is_routine(const Region& region, const std::byte* element, int depth) const {
+  constexpr int deepest = 3;
+  return std::ranges::all_of(region.members, [&](const Member& member) {
+    if (!is_there(member, element, 0) && member.repeats == 1) return true;
+    if (member.repeats > 1 || member.is_link || region.unsafe) return false;
+    const std::byte* word = element + member.offset;
+    auto* pointer = read_at<std::byte*>(word);
+    const auto& code = program_.request().host_code;
+    if (member.is_called && pointer != nullptr)
+      return std::ranges::count(code, pointer, &compiler::HostCode::address) > 0;
+    if (member.target == no_target || pointer == nullptr) return true;
+
+    const Region& next = plan_.regions[member.target];
+    if (member.kind > Kind::counted || next.guarded || (next.overruns && !next.is_base) ||
+        !next.race.empty() || !next.own_address.empty() || !next.lost_address.empty() ||
+        (!member.owns() && !apart_.contains(pointer))) {
+      return false;
+    }
+    Span span = plain_extent(member, word, next);
+    std::byte* first = span.first;
+    if (next.is_base) {
+      const auto found =
+          std::ranges::find(next.derived, read_at<const void*>(first),
+                            [&](const auto& derived) { return code[derived.index].address; });
+      if (found == next.derived.end()) return false;
+      span = {first - found->start, first - found->start + found->size};
+    }
+    if (next.writes && overlaps_source(span, nullptr)) return false;
+    if (next.members.empty() || !(next.inspected || (checks_rows_ && next.leads_to_writes)))
+      return true;
+    const std::byte* last = member.kind == Kind::object ? first + 1 : span.last;
+    for (; depth < deepest && first < last; first += next.element_bytes) {
+      if (!is_routine(next, first, depth + 1)) return false;
+    }
+    return depth < deepest;
+  });
+}
+
+bool Walk::are_routine(const Elements& elements) {
+  constexpr std::size_t many = 256;
+  constexpr Index per_task = 2048;
+  if (elements.piece != Piece::in_place || elements.count < many || purpose_ == Purpose::keep)
+    return false;
+  const Region& region = *elements.region;
+  // Spans mostly lead into the same stretch between the arrays as the first one does.
+  for (const Member& member : region.members) {
+    if (member.owns() || !member.borrows()) continue;
+    apart_ = runtime::surroundings(read_at<std::uintptr_t>(elements.first + member.offset));
+    runtime::for_each_within(apart_, [&](auto&) { apart_ = {}; });
+  }
+  std::atomic<bool> all = true;
+  runtime::share(static_cast<Index>(elements.count), per_task, [&](Index first, Index last) {
+    for (Index i = first; i < last && all.load(std::memory_order_relaxed); ++i) {
+      if (!is_routine(region, elements.first + (i * static_cast<Index>(region.element_bytes)), 0))
+        all = false;
+    }
+  });
+  return all;
+}
+
 void Walk::visit(const Elements& elements) {
+  if (are_routine(elements)) return;
   const Region& region = *elements.region;
   std::byte* element = elements.first;
   for (std::size_t i = 0; i < elements.count; ++i, element += region.element_bytes) {
     for (const Member& member : region.members) {
       for (std::int64_t repeat = 0; std::cmp_less(repeat, member.repeats); ++repeat) {
-        if (!member.conditions.empty() && !is_there(member, element, repeat)) continue;
         std::byte* word = element + member.offset + (repeat * member.stride);
-        if (region.unsafe || region.takes_pointers) note_place(member, word, elements);
+        const bool there = member.conditions.empty() || is_there(member, element, repeat);
+        // The kernel may fill a `std::optional` of a view.
+        if ((region.unsafe || region.takes_pointers) && (there || !member.owns()))
+          note_place(member, word, elements);
+        if (!there) continue;
         if (member.is_called) number_of(read_at<const void*>(word));
         if (member.target != no_target) follow(member, word, elements);
       }
@@ -201,16 +291,11 @@ Span Walk::object_at(std::byte* start, const Region& region) {
 std::optional<Span> Walk::extent_of(const Member& member, const std::byte* word) {
   auto* pointer = read_at<std::byte*>(word);
   const Region& region = plan_.regions[member.target];
-  if (member.kind == Kind::range) return Span{pointer, read_at<std::byte*>(word + member.extent)};
-  if (member.kind == Kind::counted) {
-    const std::size_t count =
-        member.fixed + (member.extent == 0 ? 0 : read_at<std::size_t>(word + member.extent));
-    if (count > most_bytes / std::max<std::size_t>(region.element_bytes, 1))
-      refuse(region, "whose size of " + std::to_string(count) + " cannot be right.");
-    return Span{pointer, pointer + (count * region.element_bytes)};
+  if (member.kind <= Kind::counted) {
+    const Span span = plain_extent(member, word, region);
+    if (span.size() > most_bytes) refuse(region, "whose size cannot be right.");
+    return span;
   }
-  if (member.kind == Kind::object)
-    return Span{pointer - member.start, pointer - member.start + region.element_bytes};
   if (member.kind != Kind::listed) return std::nullopt;
   if (std::exchange(last_listed_, &member) != &member) lister_ = compiler::find_lister(member.key);
   using Lister = detail::Stretch (*)(const void*, const void*);
@@ -281,14 +366,20 @@ void Walk::check_use(const Region& region, Span span, const Member* slot) {
            "a function's, in " +
                region.own_address + ".\n  Store a number or an index instead.");
   }
-  if (!region.writes) return;
-  // Analysis has compared a reference's own writes with what is copied of it.
-  if (std::ranges::any_of(sources_, [&](const Source& source) {
-        return source.span.overlaps(span) &&
-               (slot == nullptr || std::cmp_not_equal(source.pointer, slot->offset));
-      })) {
-    found_.instead = Borrowing::in_place;
+  if (!region.lost_address.empty()) {
+    refuse(region, "and stores an address in it where the host could not use that, in " +
+                       region.lost_address +
+                       ".\n  Store an index in an Array, or return one from parallel_reduce.");
   }
+  if (region.writes && overlaps_source(span, slot)) found_.instead = Borrowing::in_place;
+}
+
+/// Analysis has compared a reference's own writes with what is copied of it, so those do not count.
+bool Walk::overlaps_source(Span span, const Member* slot) const {
+  return std::ranges::any_of(sources_, [&](const Source& source) {
+    return source.span.overlaps(span) &&
+           (slot == nullptr || std::cmp_not_equal(source.pointer, slot->offset));
+  });
 }
 
 std::byte* Walk::resident_address(Span span, const Region& region) {
@@ -304,22 +395,54 @@ std::byte* Walk::resident_address(Span span, const Region& region) {
     residence->note_use(*home, region.writes, region.leads_to_writes);
     reached_.add(home->device, region.writes || region.leads_to_writes);
     found_.resident = true;
+    found_.resident_takes_pointers |=
+        region.takes_pointers ||
+        (region.leads_to_writes && std::ranges::any_of(plan_.regions, &Region::takes_pointers));
     return home->device + (span.first - home->host);
   }
   return nullptr;
 }
 
+/// Has the links that lead back to the head find it visited. Returns whether to follow this one.
+bool Walk::enter_head(const Member& member, std::byte* word, const Elements& holder) {
+  const Region& nodes = plan_.regions[member.target];
+  if (holder.piece == Piece::block) {
+    refuse(nodes,
+           "by value, but a list, a set or a map works only where it is.\n  Capture it by "
+           "reference, or pass std::ref of it.");
+  }
+  // The head stays with the host, so each launch copies the nodes.
+  if (purpose_ == Purpose::keep && holder.piece == Piece::in_place) return false;
+  const auto entry =
+      visited_[&nodes].try_emplace(word + member.header, most_bytes, holder.piece).first;
+  if (entry->second.second == Piece::in_place) entry->second.second = holder.piece;
+  return true;
+}
+
 void Walk::follow(const Member& member, std::byte* word, const Elements& holder) {
   const auto* pointer = read_at<const std::byte*>(word);
-  if (pointer == nullptr) return;
   const Region& region = plan_.regions[member.target];
   const bool in_block = holder.piece == Piece::block;
+  if (member.is_head && !enter_head(member, word, holder)) return;
+  found_.waits |=
+      in_block && member.owns() &&
+      (pointer == nullptr ||
+       (member.kind == Kind::range && pointer == read_at<const std::byte*>(word + member.extent)));
+  if (pointer == nullptr) return;
   const std::optional<Span> extent = extent_of(member, word);
   if (!extent) {
     follow_bare(member, pointer);
     return;
   }
   Span span = *extent;
+  if (member.is_link) {
+    const auto known = visited_[&region].find(pointer);
+    if (known != visited_[&region].end() && known->second.first == most_bytes) {
+      if (holder.piece != Piece::in_place && known->second.second != Piece::in_place)
+        found_.leads.push_back({word, &member, holder.piece, known->second.second});
+      return;
+    }
+  }
   if ((in_block || !member.owns()) && is_in_array(member, span)) return;
   if (member.hold == Hold::assignable || (in_block && member.kind == Kind::listed))
     check_readable(span, region);
@@ -331,8 +454,14 @@ void Walk::follow(const Member& member, std::byte* word, const Elements& holder)
   check_use(region, span, in_block ? &member : nullptr);
 
   // A `ResidentScope` keeps what containers hold, and leaves the containers to the host.
+  constexpr int deepest_named = 3;
+  const bool is_named = purpose_ == Purpose::keep && holder.piece >= Piece::in_place;
   const bool stays =
-      purpose_ == Purpose::keep && in_block && member.kind == Kind::object && count > 0;
+      is_named && holder.depth < deepest_named && member.kind == Kind::object && count > 0;
+  // As a short string's elements do.
+  if (is_named && !in_block &&
+      Span{holder.first, holder.first + holder.region->element_bytes}.overlaps(span))
+    return;
   const bool moves =
       purpose_ == Purpose::keep || (purpose_ == Purpose::copy && holder.piece != Piece::in_place);
   std::byte* resident =
@@ -360,7 +489,7 @@ void Walk::follow(const Member& member, std::byte* word, const Elements& holder)
          .bytes = span.size(),
          .device = resident,
          .grain = static_cast<std::uint8_t>(region.writes ? region.grain : 0),
-         .alignment = static_cast<std::uint8_t>(std::min<std::uint64_t>(region.alignment, 128)),
+         .alignment_bits = static_cast<std::uint8_t>(std::countr_zero(region.alignment)),
          .has_pointers = count > 0,
          .alone = member.hold == Hold::alone && holder.piece < Piece::in_place});
   }
@@ -368,7 +497,7 @@ void Walk::follow(const Member& member, std::byte* word, const Elements& holder)
   if (moves && !stays && holder.piece != Piece::in_place)
     found_.leads.push_back({word, &member, holder.piece, piece});
   if (descends && fresh)
-    pending_.push_back({first, count, &region, copies ? piece : Piece::in_place});
+    pending_.push_back({first, count, &region, copies ? piece : Piece::in_place, holder.depth + 1});
 }
 
 }  // namespace ingot::launcher

@@ -37,7 +37,7 @@ struct Piece {
   std::byte* device = nullptr;  ///< Known at first only if it is resident.
   std::uint32_t home = 0;       ///< The piece that covers it and all that overlap it.
   std::uint8_t grain = 0;       ///< Of the writes to it, or 0 if there are none.
-  std::uint8_t alignment = 1;
+  std::uint8_t alignment_bits = 0;
   bool has_pointers = false;
   /// It overlaps no other, unless its owner does.
   bool alone = false;
@@ -79,6 +79,8 @@ struct Findings {
   const abi::loan::Region* unknown_class = nullptr;
   bool on_host = false;  ///< Some of the memory is the host's, and not resident.
   bool resident = false;
+  bool resident_takes_pointers = false;
+  bool waits = false;  ///< It borrows an empty container, and so behaves as if that had elements.
 
   void clear();
 };
@@ -110,6 +112,7 @@ class Walk {
     std::size_t count;
     const Region* region;
     std::uint32_t piece;
+    int depth = 0;
   };
   struct Source {
     runtime::Span span;
@@ -119,8 +122,12 @@ class Walk {
   bool copy_referents(std::byte* block);
   [[nodiscard]] bool is_there(const Member& member, const std::byte* element,
                               std::int64_t repeat) const;
+  [[nodiscard]] bool is_routine(const Region& region, const std::byte* element, int depth) const;
+  bool are_routine(const Elements& elements);
+  [[nodiscard]] bool overlaps_source(runtime::Span span, const Member* slot) const;
   void visit(const Elements& elements);
   void note_place(const Member& member, std::byte* word, const Elements& holder);
+  bool enter_head(const Member& member, std::byte* word, const Elements& holder);
   void follow(const Member& member, std::byte* word, const Elements& holder);
   void follow_bare(const Member& member, const std::byte* pointer);
   std::size_t number_of(const void* code);
@@ -151,6 +158,7 @@ class Walk {
   const Member* last_listed_ = nullptr;
   const void* lister_ = nullptr;
   std::uintptr_t readable_ = 0;
+  runtime::Span apart_{};  ///< No array lies in it.
 };
 
 }  // namespace ingot::launcher

@@ -129,7 +129,7 @@ struct Block {
       callable(index(D, given...)...);  // The usual kernel is a function shorter this way.
     } else if constexpr (accepts<const F, Rank, Ts...>()) {
       arguments.pass_to(callable, variables, index(D, given...)...);
-    } else if constexpr (is_lambda<F>) {
+    } else if constexpr (is_lambda<F> && std::is_copy_constructible_v<F>) {
       // The caller cannot read captures, and so expects no result in them.
       F own = callable;
       arguments.pass_to(own, variables, index(D, given...)...);
@@ -261,8 +261,10 @@ auto as_parameter(Given& arg, ArgumentPlace place) {
   using A = std::remove_const_t<Given>;
   if constexpr (is_specialized<A> && !is_specialized<P>) {
     return Specialized<P>{as_parameter<P>(arg.value, place)};
-  } else if constexpr (MayOwnMemory<A> && std::is_same_v<A, P>) {
-    return Lent<A>(arg);
+  } else if constexpr (MayOwnMemory<A> &&
+                       (std::is_same_v<A, P> ||
+                        (std::is_polymorphic_v<P> && std::is_convertible_v<A*, P*>))) {
+    return Lent<P>(arg);
   } else if constexpr (MayOwnMemory<A> && !holds_reals<P>) {
     // `P` may be a span, which must be of the original.
     static_assert(std::is_convertible_v<Given&, P>,

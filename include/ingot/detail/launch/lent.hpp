@@ -27,6 +27,15 @@ struct Lent {
   };
 };
 
+/// It may be part of an object of a derived class.
+template <class T>
+  requires std::is_polymorphic_v<T>
+struct Lent<T> {
+  Lent(const T& original) : value(original) {}
+
+  const T& value;
+};
+
 template <class T>
 const T& unwrap(const Lent<T>& lent) {
   return lent.value;

@@ -93,4 +93,18 @@ class OwnCopy {
   alignas(T) std::byte bytes_[sizeof(T)];
 };
 
+/// Its size is not known, so threads share the original.
+template <class T>
+  requires std::is_polymorphic_v<T>
+class OwnCopy<T> {
+ public:
+  explicit OwnCopy(const T& original) : original_(const_cast<T&>(original)) {}
+
+  T& get() { return original_; }
+  [[nodiscard]] static bool holds_a_result() { return false; }
+
+ private:
+  T& original_;
+};
+
 }  // namespace ingot::detail
