@@ -197,6 +197,65 @@ TEST(Intrinsics, EstimateWithinTheBoundOfTheInstructionSet) {
   }
 }
 
+template <class T>
+using Wide = std::array<T, 16>;
+
+/// Only kernels call it, so the host needs no AVX-512.
+[[gnu::target("avx512f")]] void run_avx512(const float* x, const int* n, __mmask16 mask,
+                                           Wide<float>* out) {
+  const __m512 f = _mm512_loadu_ps(x);
+  const __m512 g = _mm512_set1_ps(0.25F);
+  const __m512i a = _mm512_loadu_si512(n);
+  const __m512i places = _mm512_and_si512(a, _mm512_set1_epi32(15));
+  const __m512 results[] = {
+      _mm512_max_ps(f, g),
+      _mm512_mask_roundscale_ps(g, mask, f, 0x11),
+      _mm512_maskz_rcp14_ps(mask, f),
+      _mm512_fmaddsub_ps(f, g, f),
+      _mm512_cvtepi32_ps(_mm512_mask_cvttps_epi32(a, mask, f)),
+      _mm512_cvtepi32_ps(_mm512_ternarylogic_epi32(a, places, _mm512_slli_epi32(a, 2), 0x9a)),
+      _mm512_permutex2var_ps(f, a, g),
+      _mm512_mask_i32gather_ps(g, mask, places, x, 4),
+      _mm512_mask_loadu_ps(g, mask, x),
+      _mm512_mask_blend_ps(_mm512_cmp_ps_mask(f, g, _CMP_LT_OQ), f, g)};
+  for (const __m512& result : results) _mm512_storeu_ps((out++)->data(), result);
+  _mm512_mask_storeu_ps(out[0].data(), mask, f);
+  _mm512_mask_i32scatter_ps(out[1].data(), mask, places, f, 4);
+}
+
+TEST(Intrinsics, OfAvx512NeedNoSuchHost) {
+  using Results = std::array<Wide<float>, 12>;
+  const auto x = tabulate(16, [](Index k) { return (static_cast<float>(k) * 0.7F) - 5; });
+  const auto n = tabulate(16, [](Index k) { return static_cast<int>(k * k * 3); });
+  const auto mask_of = [](Index i) { return static_cast<__mmask16>(i * 9973); };
+  const auto results = zeros<Results>(40);
+  parallel_for(40, [=, x = to_device(x), n = to_device(n)](Index i) {
+    run_avx512(x.data(), n.data(), mask_of(i), results[i].data());
+  });
+  for (Index i = 0; const Results& computed : results.to_vector()) {
+    Results expected{};
+    for (int k = 0; k < 16; ++k) {
+      const bool on = ((mask_of(i) >> k) & 1) != 0;
+      const int place = n[k] % 16;
+      const std::array column{std::max(x[k], 0.25F),
+                              on ? std::floor(2 * x[k]) / 2 : 0.25F,
+                              on ? 1 / x[k] : 0,
+                              (x[k] / 4) + (k % 2 == 0 ? -x[k] : x[k]),
+                              on ? std::trunc(x[k]) : static_cast<float>(n[k]),
+                              static_cast<float>((n[k] & ~place) ^ (n[k] << 2)),
+                              n[k] % 32 < 16 ? x[place] : 0.25F,
+                              on ? x[place] : 0.25F,
+                              on ? x[k] : 0.25F,
+                              x[k] < 0.25F ? 0.25F : x[k],
+                              on ? x[k] : 0};
+      for (std::size_t row = 0; row < column.size(); ++row) expected[row][k] = column[row];
+      if (on) expected.back()[place] = x[k];
+    }
+    ASSERT_EQ(computed, expected) << "in thread " << i;
+    ++i;
+  }
+}
+
 TEST(Intrinsics, WithNoPortableMeaningAreRefused) {
   const Array<unsigned> out(1);
   EXPECT_TRUE(throws<CompileError>([&] { launch({}, [=] { out[0] = _mm_getcsr(); }); },

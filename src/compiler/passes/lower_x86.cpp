@@ -1,6 +1,7 @@
-// Rewrites the intrinsics of SSE, AVX, AVX2, FMA, F16C and BMI as portable code with x86's meaning.
-// Clang has already done so for most of <immintrin.h>; these are the rest. Rounding is to nearest,
-// as everywhere in a kernel. An intrinsic that the table lacks stays, for `validate` to refuse.
+// Rewrites the intrinsics of SSE, AVX, AVX2, FMA, F16C and BMI, and the common ones of AVX-512, as
+// portable code with x86's meaning. Clang has already done so for most of <immintrin.h>; these are
+// the rest. Rounding is to nearest, as everywhere in a kernel. An intrinsic that the tables lack
+// stays, for `validate` to refuse.
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -23,18 +24,19 @@ unsigned bits_of(const Value* value) { return value->getType()->getScalarSizeInB
 /// Most instructions treat each 128 bits of a wider vector on their own.
 unsigned per_part(const Value* vector) { return 128 / bits_of(vector); }
 
-/// Writes the code for one call.
+/// Writes the code for one call. Any arguments after its `operands` are AVX-512's.
 struct Emitter : IRBuilder<> {
-  explicit Emitter(CallInst& call)
+  Emitter(CallInst& call, unsigned operands)
       : IRBuilder<>(&call),
         call(call),
+        operands(operands),
         type(call.getType()),
-        a(call.arg_size() > 0 ? call.getArgOperand(0) : nullptr),
-        b(call.arg_size() > 1 ? call.getArgOperand(1) : nullptr),
-        c(call.arg_size() > 2 ? call.getArgOperand(2) : nullptr) {}
+        a(operands > 0 ? call.getArgOperand(0) : nullptr),
+        b(operands > 1 ? call.getArgOperand(1) : nullptr),
+        c(operands > 2 ? call.getArgOperand(2) : nullptr) {}
 
   [[nodiscard]] unsigned immediate() const {
-    return static_cast<unsigned>(constant_argument(call, call.arg_size() - 1).value_or(0));
+    return static_cast<unsigned>(constant_argument(call, operands - 1).value_or(0));
   }
   [[nodiscard]] Constant* zero() const { return Constant::getNullValue(type->getScalarType()); }
   Value* at(Value* vector, unsigned index) { return CreateExtractElement(vector, index); }
@@ -81,6 +83,7 @@ struct Emitter : IRBuilder<> {
   }
 
   CallInst& call;
+  unsigned operands;
   Type* type;
   Value* a;
   Value* b;
@@ -93,6 +96,11 @@ struct Emitter : IRBuilder<> {
 template <Predicate keeps_first>
 Value* extreme(Emitter& e) {
   return e.CreateSelect(e.CreateFCmp(keeps_first, e.a, e.b), e.a, e.b);
+}
+
+template <Instruction::BinaryOps operation>
+Value* arithmetic(Emitter& e) {
+  return e.CreateBinOp(operation, e.a, e.b);
 }
 
 Value* compare(Emitter& e) {
@@ -111,11 +119,13 @@ Value* compare_first(Emitter& e) {
   return e.CreateZExt(e.CreateFCmp(predicate, e.at(e.a, 0), e.at(e.b, 0)), e.type);
 }
 
-Value* round_to_whole(Emitter& e) {
+Value* emit_whole(Emitter& e, Value* x) {
   constexpr std::array modes{Intrinsic::rint, Intrinsic::floor, Intrinsic::ceil, Intrinsic::trunc};
   const unsigned mode = (e.immediate() & 4U) != 0 ? 0 : e.immediate() % 4;
-  return e.CreateUnaryIntrinsic(modes[mode], e.c != nullptr ? e.b : e.a);
+  return e.CreateUnaryIntrinsic(modes[mode], x);
 }
+
+Value* round_to_whole(Emitter& e) { return emit_whole(e, e.c != nullptr ? e.b : e.a); }
 
 /// Processors differ in their estimates, and agree only that subnormal numbers count as zeros.
 template <bool of_root>
@@ -127,6 +137,24 @@ Value* reciprocal(Emitter& e) {
   };
   Value* x = of_root ? e.CreateUnaryIntrinsic(Intrinsic::sqrt, flushed(e.a)) : flushed(e.a);
   return flushed(e.CreateFDiv(ConstantFP::get(e.type, 1), x));
+}
+
+/// AVX-512's estimates keep subnormal numbers.
+template <bool of_root>
+Value* fine_reciprocal(Emitter& e) {
+  return e.CreateFDiv(ConstantFP::get(e.type, 1),
+                      of_root ? e.CreateUnaryIntrinsic(Intrinsic::sqrt, e.a) : e.a);
+}
+
+/// To a multiple of a power of two. What is too large to scale is such a multiple already.
+Value* round_to_fraction(Emitter& e) {
+  const unsigned digits = (e.immediate() >> 4U) % 16;
+  if (digits == 0) return emit_whole(e, e.a);
+  Value* scale = ConstantFP::get(e.type, 1U << digits);
+  Value* scaled = e.CreateFMul(e.a, scale);
+  Value* overflows = e.CreateFCmpOEQ(e.CreateUnaryIntrinsic(Intrinsic::fabs, scaled),
+                                     ConstantFP::getInfinity(e.type));
+  return e.CreateSelect(overflows, e.a, e.CreateFDiv(emit_whole(e, scaled), scale));
 }
 
 /// The least integer for a NaN, and for a real that does not fit.
@@ -352,6 +380,32 @@ Value* permute(Emitter& e) {
   });
 }
 
+/// `b` has indices into all of `a`, and then of `c` if there is one.
+Value* look_up(Emitter& e) {
+  const unsigned width = count_of(e.a);
+  return e.each([&](unsigned i) {
+    Value* choice = e.at(e.b, i);
+    Value* index = e.CreateAnd(choice, width - 1);
+    Value* first = e.CreateExtractElement(e.a, index);
+    if (e.c == nullptr) return first;
+    Value* second = e.CreateExtractElement(e.c, index);
+    return e.CreateSelect(e.CreateIsNull(e.CreateAnd(choice, width)), first, second);
+  });
+}
+
+/// The immediate is a table of truth for the three operands' bits.
+Value* ternary_logic(Emitter& e) {
+  Value* result = Constant::getNullValue(e.type);
+  for (unsigned row = 0; row < 8; ++row) {
+    if (((e.immediate() >> row) & 1U) == 0) continue;
+    Value* all = Constant::getAllOnesValue(e.type);
+    for (const auto& [operand, bit] : {std::pair(e.a, 4U), {e.b, 2U}, {e.c, 1U}})
+      all = e.CreateAnd(all, (row & bit) != 0 ? operand : e.CreateNot(operand));
+    result = e.CreateOr(result, all);
+  }
+  return result;
+}
+
 Value* insert_float(Emitter& e) {
   return e.each([&](unsigned i) -> Value* {
     if (((e.immediate() >> i) & 1U) != 0) return e.zero();
@@ -367,14 +421,15 @@ Value* load_masked(Emitter& e) {
   Value* wanted = e.signs(e.b);
   Type* element = e.type->getScalarType();
   return e.each([&](unsigned i) {
-    return e.only_if(e.at(wanted, i), e.zero(), [&] {
+    return e.only_if(e.at(wanted, i), e.c == nullptr ? e.zero() : e.at(e.c, i), [&] {
       return e.CreateAlignedLoad(element, e.CreateConstGEP1_32(element, e.a, i), Align(1));
     });
   });
 }
 
-/// The mask lies between the address and the values, which come in either order.
+/// The mask lies between the address and the values, which come in either order, or after both.
 Value* store_masked(Emitter& e) {
+  if (e.b->getType()->isPointerTy()) std::swap(e.b, e.c);
   const auto [address, values] =
       e.a->getType()->isPointerTy() ? std::pair(e.a, e.c) : std::pair(e.c, e.a);
   Value* wanted = e.signs(e.b);
@@ -399,6 +454,18 @@ Value* gather(Emitter& e) {
       return e.CreateAlignedLoad(otherwise->getType(), e.CreatePtrAdd(e.b, offset), Align(1));
     });
   });
+}
+
+Value* scatter(Emitter& e) {
+  Value* values = e.call.getArgOperand(3);
+  for (unsigned i = 0; i < std::min(count_of(e.c), count_of(values)); ++i) {
+    e.only_if(e.at(e.b, i), nullptr, [&] {
+      Value* offset =
+          e.CreateMul(e.CreateSExt(e.at(e.c, i), e.getInt64Ty()), e.getInt64(e.immediate()));
+      return e.CreateAlignedStore(e.at(values, i), e.CreatePtrAdd(e.a, offset), Align(1));
+    });
+  }
+  return nullptr;
 }
 
 Value* fence(Emitter& e) { return e.CreateFence(AtomicOrdering::SequentiallyConsistent); }
@@ -452,6 +519,8 @@ struct Lowering {
   /// The intrinsics' names, without their instruction set and the types at the end.
   StringLiteral names;
   Value* (*emit)(Emitter&);
+  /// For AVX-512. After these may come a vector and a mask to merge with, and a rounding mode.
+  unsigned operands = 0;
 };
 
 constexpr Lowering table[] = {
@@ -520,34 +589,113 @@ constexpr Lowering table[] = {
     {"crc32", checksum},
 };
 
-const Lowering* lowering_of(StringRef name) {
+constexpr Lowering avx512_table[] = {
+    {"add", arithmetic<Instruction::FAdd>, 2},
+    {"sub", arithmetic<Instruction::FSub>, 2},
+    {"mul", arithmetic<Instruction::FMul>, 2},
+    {"div", arithmetic<Instruction::FDiv>, 2},
+    {"min", extreme<CmpInst::FCMP_OLT>, 2},
+    {"max", extreme<CmpInst::FCMP_OGT>, 2},
+    {"rndscale", round_to_fraction, 2},
+    {"rcp14 rcp28", fine_reciprocal<false>, 1},
+    {"rsqrt14 rsqrt28", fine_reciprocal<true>, 1},
+    {"cvtps2dq cvtpd2dq cvtps2qq cvtpd2qq", to_integer<Intrinsic::rint>, 1},
+    {"cvttps2dq cvttpd2dq cvttps2qq cvttpd2qq", to_integer<Intrinsic::trunc>, 1},
+    {"cvtpd2ps", to_floats, 1},
+    {"vcvtps2ph", to_halves, 2},
+    {"vfmaddsub", subtract_and_add, 3},
+    {"packsswb packssdw", pack<true>, 2},
+    {"packuswb packusdw", pack<false>, 2},
+    {"pmulh", multiply_high<true, 16>, 2},
+    {"pmulhu", multiply_high<false, 16>, 2},
+    {"pmul.hr.sw", multiply_high<true, 15, 0x4000>, 2},
+    {"pmaddw pmaddubs", multiply_pairs, 2},
+    {"pavg", average, 2},
+    {"psad.bw", distances, 2},
+    {"psll pslli", shift<Instruction::Shl>, 2},
+    {"psrl psrli", shift<Instruction::LShr>, 2},
+    {"psra psrai", shift<Instruction::AShr>, 2},
+    {"psllv", shift<Instruction::Shl, true>, 2},
+    {"psrlv", shift<Instruction::LShr, true>, 2},
+    {"psrav", shift<Instruction::AShr, true>, 2},
+    {"pternlog", ternary_logic, 4},
+    {"pshuf vpermilvar", permute<false>, 2},
+    {"permvar", look_up, 2},
+    {"vpermi2var", look_up, 3},
+    {"gather", gather, 5},
+    {"scatter", scatter, 5},
+};
+
+constexpr Lowering masked_table[] = {{"load", load_masked}, {"store", store_masked}};
+
+const Lowering* find_row(ArrayRef<Lowering> rows, StringRef stem) {
+  const auto* found =
+      find_if(rows, [&](const Lowering& row) { return is_contained(split(row.names, ' '), stem); });
+  return found == rows.end() ? nullptr : found;
+}
+
+std::string without_types(StringRef name) {
   SmallVector<StringRef> words(split(name, '.'));
-  if (is_contained({"sse", "sse2", "sse3", "ssse3", "sse41", "sse42", "avx", "avx2", "fma", "bmi"},
-                   words.front())) {
-    words.erase(words.begin());
-  }
   while (words.size() > 1 &&
-         (isDigit(words.back().front()) ||
-          is_contained({"ps", "pd", "ss", "sd", "b", "w", "d", "q"}, words.back()))) {
+         (isDigit(words.back().front()) || is_contained({"ps", "pd", "ss", "sd", "b", "w", "d", "q",
+                                                         "sf", "df", "qi", "hi", "si", "di"},
+                                                        words.back()))) {
     words.pop_back();
   }
-  const std::string stem = join(words, ".");
-  const auto* found = find_if(
-      table, [&](const Lowering& row) { return is_contained(split(row.names, ' '), stem); });
-  return found == std::end(table) ? nullptr : found;
+  return join(words, ".");
+}
+
+bool is_scalar_form(StringRef name) { return name.ends_with(".ss") || name.ends_with(".sd"); }
+
+const Lowering* avx512_lowering_of(const CallInst& call, StringRef name) {
+  const bool masked = name.consume_front("mask.");
+  if (is_scalar_form(name)) return nullptr;
+  for (const StringRef stem : {"gather", "scatter"}) {
+    if (masked && name.starts_with(stem) && call.arg_size() == 5) name = stem;
+  }
+  const Lowering* row = find_row(avx512_table, without_types(name));
+  if (row == nullptr || (call.arg_size() - row->operands) % 2 == 0) return row;
+  // The current rounding mode, or to nearest with no exceptions.
+  const auto rounding = constant_argument(call, call.arg_size() - 1);
+  return rounding == 4 || rounding == 8 ? row : nullptr;
+}
+
+const Lowering* lowering_of(const CallInst& call) {
+  StringRef name = callee_name(call);
+  if (name.consume_front("llvm.masked.")) return find_row(masked_table, name.split('.').first);
+  if (!name.consume_front("llvm.x86.")) return nullptr;
+  const auto [set, rest] = name.split('.');
+  if (set == "avx512") return avx512_lowering_of(call, rest);
+  const bool has_set = is_contained(
+      {"sse", "sse2", "sse3", "ssse3", "sse41", "sse42", "avx", "avx2", "fma", "bmi"}, set);
+  return find_row(table, without_types(has_set ? rest : name));
+}
+
+/// Where the mask has no bit, the result keeps the element of the vector in front of the mask.
+Value* merge(Emitter& e, Value* result) {
+  Value* kept = e.call.getArgOperand(e.operands);
+  Value* mask = e.call.getArgOperand(e.operands + 1);
+  if (const auto* known = dyn_cast<Constant>(mask); known != nullptr && known->isAllOnesValue())
+    return result;
+  return e.each([&](unsigned i) {
+    Value* computed = e.at(result, i);
+    if (i >= count_of(e.a)) return computed;
+    Value* left_out = e.CreateIsNull(e.CreateAnd(mask, std::uint64_t{1} << i));
+    return e.CreateSelect(left_out, e.at(kept, i), computed);
+  });
 }
 
 }  // namespace
 
 void lower_x86(Function& function) {
   for (IntrinsicInst* call : all_of_kind<IntrinsicInst>(function)) {
-    StringRef name = callee_name(*call);
-    const Lowering* lowering = name.consume_front("llvm.x86.") ? lowering_of(name) : nullptr;
+    const Lowering* lowering = lowering_of(*call);
     if (lowering == nullptr) continue;
-    Emitter e(*call);
+    Emitter e(*call, lowering->operands == 0 ? call->arg_size() : lowering->operands);
     Value* result = lowering->emit(e);
+    if (call->arg_size() >= e.operands + 2) result = merge(e, result);
     // The scalar forms change only the first element.
-    if (e.type->isVectorTy() && (name.ends_with(".ss") || name.ends_with(".sd"))) {
+    if (e.type->isVectorTy() && is_scalar_form(callee_name(*call))) {
       result = e.CreateInsertElement(e.a, e.at(result, 0), e.getInt32(0));
     }
     replace(*call, result);
