@@ -240,6 +240,34 @@ TEST(Cost, AMessageForAnExceptionNeedsNoHeap) {
   EXPECT_EQ(compile({}, kernel).code(Stage::specialized).find("ingot_heap"), std::string::npos);
 }
 
+int half_of(Index i) {
+  if (i % 2 != 0) throw std::domain_error("odd");
+  return static_cast<int>(i / 2);
+}
+
+int with_cleanup(Index i) {
+  int* half = new int;
+  try {
+    *half = half_of(i);
+  } catch (...) {
+    delete half;
+    throw;
+  }
+  const int result = *half;
+  delete half;
+  return result;
+}
+
+TEST(Failures, AHandlerThatOnlyCleansUpIsAllowed) {
+  const Array<int> out(3);
+  const auto run = [&](Index step) {
+    parallel_for(3, [=](Index i) { out[i] = with_cleanup(i * step); });
+  };
+  run(4);
+  EXPECT_EQ(out.to_vector(), (std::vector{0, 2, 4}));
+  EXPECT_TRUE(throws<KernelException>([&] { run(1); }, {"std::domain_error: odd"}));
+}
+
 TEST(Exports, RefuseToAllocate) {
   const auto out = zeros<int>(1);
   const auto kernel = [=] { out[0] = std::vector<int>(out[0] + 2, 1).back(); };

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <memory>
 #include <stdexcept>
 
 #include "agree.hpp"
@@ -38,9 +39,15 @@ double from_the_heap(Index i) {
   return total * static_cast<double>(i);
 }
 
+double from_an_owner(Index i) {
+  static const double value = *std::make_shared<double>(std::atan(2.0));
+  return value * static_cast<double>(i);
+}
+
 TEST(StaticLocals, HaveTheHostsBitsBeforeTheHostHasCalled) {
   expect_as_on_host<from_tables>(1000);
   expect_as_on_host<from_the_heap>(10);
+  expect_as_on_host<from_an_owner>(10);
 }
 
 Index first_argument(Index i) {

@@ -1,6 +1,7 @@
 #include <array>
 
 #include <boost/math/distributions/normal.hpp>
+#include <boost/math/quadrature/tanh_sinh.hpp>
 #include <boost/math/special_functions/zeta.hpp>
 
 #include "numerics/compare.hpp"
@@ -20,6 +21,17 @@ TEST(BoostMath, FunctionsAndDistributionsAgreeWithTheHost) {
                           quantile(math::normal(), x)};
       },
       2);
+}
+
+TEST(BoostMath, IntegratesWithALockedTableAndAStaticDistribution) {
+  const Array<double> out(8);
+  parallel_for(8, [=](Index i) {
+    static const math::normal law(1, 2);
+    math::quadrature::tanh_sinh<double> rule;
+    out[i] = rule.integrate([](double x) { return pdf(law, x); }, 1.0, 2.0 + i);
+  });
+  for (Index i = 0; const double area : out.to_vector())
+    EXPECT_NEAR(area, std::erf(++i / std::sqrt(8.0)) / 2, 1e-12);
 }
 
 TEST(BoostMath, ABadArgumentFailsTheThread) {

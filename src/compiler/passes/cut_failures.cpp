@@ -3,6 +3,7 @@
 // Leaves: no invoke, no landing pad and no computed goto.
 
 #include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/ValueHandle.h>
@@ -20,28 +21,35 @@ namespace {
 
 using namespace llvm;
 
-bool leads_to_a_handler(const BasicBlock* pad) {
-  return any_of(depth_first(pad), [](const BasicBlock* block) {
-    return any_of(*block,
-                  [](const Instruction& i) { return callee_name(i) == "__cxa_begin_catch"; });
-  });
+/// Whether a handler can let the thread go on. One that only cleans up and throws again cannot.
+bool can_recover(const BasicBlock* pad) {
+  bool catches = false;
+  bool goes_on = false;
+  for (const BasicBlock* block : depth_first(pad)) {
+    catches |=
+        any_of(*block, [](const Instruction& i) { return callee_name(i) == "__cxa_begin_catch"; });
+    goes_on |= isa<ReturnInst>(block->getTerminator()) || is_contained(successors(block), pad);
+  }
+  return catches && goes_on;
 }
 
-bool is_in_boost_math(const Function& function) {
-  return function.getName().starts_with("_ZN5boost4math");
+/// Also for its const member functions, and for the lambdas in any of them.
+bool is_in_namespace(const Function& function, StringRef mangled) {
+  StringRef name = function.getName();
+  return name.consume_front("_Z") && name.ltrim("ZNKRO").starts_with(mangled);
 }
+
+bool is_in_boost_math(const Function& function) { return is_in_namespace(function, "5boost4math"); }
 
 void remove_unwinding(Function& function) {
   // The standard library catches only to clean up and throw again. Boost.Math catches to try
   // another method for extreme arguments, for which the thread then fails.
-  const bool library = is_in_boost_math(function) || function.getName().starts_with("_ZNSt") ||
-                       function.getName().starts_with("_ZSt") ||
-                       function.getName().starts_with("_ZNKSt");
+  const bool library = is_in_boost_math(function) || is_in_namespace(function, "St");
   const SmallVector<InvokeInst*> invokes = all_of_kind<InvokeInst>(function);
   DenseMap<const BasicBlock*, bool> catches;
   for (InvokeInst* invoke : invokes) {
     const auto [entry, fresh] = catches.try_emplace(invoke->getUnwindDest());
-    if (fresh) entry->second = !library && leads_to_a_handler(invoke->getUnwindDest());
+    if (fresh) entry->second = !library && can_recover(invoke->getUnwindDest());
     if (!entry->second) continue;
     refuse_if_reached(*invoke,
                       "it has a try block, but nothing can be caught in a kernel\n"
@@ -61,6 +69,11 @@ std::string first_literal(const CallBase& call) {
 
 std::string with_message(const std::string& type, const std::string& message) {
   return message.empty() ? type : type + ": " + message;
+}
+
+/// The standard library's formats explain each name with a number, which a failure cannot carry.
+std::string without_placeholders(StringRef format) {
+  return join(split(format, " (which is %zu)"), "");
 }
 
 /// The type of the throw that starts at `allocation`, and the first literal that goes into it.
@@ -145,9 +158,9 @@ void cut(CallInst& call, bool bounds_checks) {
   } else if (name.starts_with("_ZSt") && name.contains("__throw_")) {
     const std::string helper = demangle(name);
     StringRef type = StringRef(helper).split("__throw_").second.split('(').first;
-    type.consume_back("_fmt");
-    fail_instead(call, FailureKind::exception,
-                 with_message("std::" + type.str(), first_literal(call)));
+    std::string message = first_literal(call);
+    if (type.consume_back("_fmt")) message = without_placeholders(message);
+    fail_instead(call, FailureKind::exception, with_message("std::" + type.str(), message));
   } else if (is_in_boost_math(*call.getFunction())) {
     cut_in_boost_math(call);
   }

@@ -60,6 +60,7 @@ bool is_harmless(const Function& function) {
     return function.onlyAccessesArgMemory() || function.getIntrinsicID() == Intrinsic::assume ||
            name.starts_with("llvm.stack") || name.starts_with("llvm.experimental.noalias");
   }
+  if (name == primitive::own_table) return true;
   if (role_of(name) != Role::none) return role_of(name) == Role::failure;
   LibFunc known{};
   const bool is_maths =
@@ -77,6 +78,12 @@ bool is_harmless(const Function& function) {
          is_contained({"malloc", "calloc", "realloc", "free"}, name) ||
          any_of(families, [&](const char* start) { return name.starts_with(start); }) ||
          open_bitcode(support_library(), function.getContext())->getFunction(name) != nullptr;
+}
+
+/// Boost.Math keeps each function's name for its messages in a pointer that it leaves mutable.
+bool is_boosts_function_name(StringRef name) {
+  return name.consume_front("_ZZN") && name.ltrim('K').starts_with("5boost4math") &&
+         name.ends_with("E8function");
 }
 
 /// What an initialiser depends on. It has no argument, so it reaches only what it names.
@@ -146,7 +153,7 @@ class Dependence {
   void visit_variable(const GlobalVariable& variable, const Use& use, const GlobalVariable* owner) {
     const StringRef name = original_name(variable);
     if (is_guard(variable) || name == "__dso_handle" || name.starts_with("_ZT") ||
-        (owner != nullptr && name == variable_of(*owner)) ||
+        is_boosts_function_name(name) || (owner != nullptr && name == variable_of(*owner)) ||
         (variable.hasMetadata(embedded::settled_metadata) &&
          holds_only_numbers(variable.getValueType()))) {
       return;
