@@ -10,6 +10,8 @@
 namespace ingot::abi {
 
 inline constexpr std::uint32_t own_stack_bytes = 1024;
+/// Of every shared stack, and so the most that a variable in one can have.
+inline constexpr std::uint32_t stack_alignment = 128;
 
 /// In the argument block of a kernel that recurses.
 struct Stacks {

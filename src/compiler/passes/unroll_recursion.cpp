@@ -4,6 +4,7 @@
 // see abi/stacks.hpp. Needs: all other calls inlined.
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -19,7 +20,6 @@ using namespace llvm;
 
 constexpr std::uint64_t least_stack_bytes = 16 * 1024;
 constexpr std::uint64_t least_depth = 64;
-constexpr std::uint64_t frame_alignment = 16;
 
 /// The variables of the entry point through which a function is called.
 struct Linkage {
@@ -131,26 +131,36 @@ class Unroller {
 
   void set_size(AllocaInst& stack, std::uint64_t bytes) {
     stack.setAllocatedType(ArrayType::get(builder_.getInt8Ty(), bytes));
-    stack.setAlignment(Align(frame_alignment));
+    stack.setAlignment(Align(alignment_));
   }
 
-  void pack_frame(Function& function, Linkage& linkage) {
+  /// Any frame may follow any other, so all are aligned alike.
+  void align_frames_for(Function& function) {
+    for (const AllocaInst* variable : all_of_kind<AllocaInst>(function)) {
+      alignment_ = std::max(alignment_, variable->getAlign().value());
+      if (alignment_ <= abi::stack_alignment) continue;
+      job_.refuse(*function.getEntryBlock().getTerminator(),
+                  "a recursive function has a local that is aligned beyond " +
+                      std::to_string(abi::stack_alignment) +
+                      " bytes\nAlign it less, or write the recursion as a loop.");
+      job_.stop_if_refused();
+    }
+  }
+
+  void pack_frame(Function& function, Linkage& linkage) const {
     std::uint64_t size = 0;
     for (AllocaInst* variable : all_of_kind<AllocaInst>(function)) {
-      if (variable->getAlign() > frame_alignment) {
-        job_.refuse(*variable, "a recursive function has a local that is aligned beyond 16 bytes");
-        job_.stop_if_refused();
-      }
       size = alignTo(size, variable->getAlign());
       linkage.offsets.emplace_back(variable, size);
       size += variable->getAllocationSize(function.getDataLayout()).value_or(TypeSize::getZero());
     }
-    linkage.frame_bytes = alignTo(std::max<std::uint64_t>(size, 1), frame_alignment);
+    linkage.frame_bytes = alignTo(std::max<std::uint64_t>(size, 1), alignment_);
   }
 
   /// Returns the size of the stack.
   std::uint64_t lay_out_frames() {
     std::uint64_t bytes = least_stack_bytes;
+    for (Function* function : make_first_range(linkages_)) align_frames_for(*function);
     for (auto& [function, linkage] : linkages_) {
       pack_frame(*function, linkage);
       bytes = std::max(bytes, least_depth * linkage.frame_bytes);
@@ -163,7 +173,7 @@ class Unroller {
     const auto address_in = [&](AllocaInst* stack, Value* offset) {
       return builder_.CreatePtrAdd(
           stack,
-          builder_.CreateAnd(builder_.CreateZExt(offset, builder_.getInt64Ty()), -frame_alignment));
+          builder_.CreateAnd(builder_.CreateZExt(offset, builder_.getInt64Ty()), -alignment_));
     };
     Value* address = address_in(stack_, top);
     if (own_stack_ == nullptr) return address;
@@ -253,9 +263,35 @@ class Unroller {
   AllocaInst* own_stack_ = nullptr;  ///< If any, it has the frames from `own_start_` up.
   Value* own_start_ = nullptr;
   AllocaInst* top_ = nullptr;
+  std::uint64_t alignment_ = 16;
   std::uint32_t variables_ = 0;
   MapVector<Function*, Linkage> linkages_;
 };
+
+/// A function that was not inlined has lost its callers. What `validate` will refuse in it gets one
+/// chain of them back, since the user's own line may be among those.
+void trace_offences(Function& entry) {
+  MapVector<Function*, DILocation*> callers;
+  callers.insert({&entry, nullptr});
+  for (std::size_t i = 0; i < callers.size(); ++i) {
+    const auto [function, caller] = callers.begin()[i];
+    DenseMap<const MDNode*, MDNode*> cache;
+    const auto with_callers = [&](const DebugLoc& at) -> DILocation* {
+      if (!at || caller == nullptr) return at;
+      return DILocation::get(entry.getContext(), at.getLine(), at.getCol(), at.getScope(),
+                             DebugLoc::appendInlinedAt(at, caller, entry.getContext(), cache));
+    };
+    for (CallInst* call : all_of_kind<CallInst>(*function)) {
+      Function* callee = call->getCalledFunction();
+      if (callee != nullptr && !callee->isDeclaration()) {
+        if (!callers.contains(callee)) callers.insert({callee, with_callers(call->getDebugLoc())});
+      } else if (!function->hasFnAttribute(Attribute::NoInline) &&
+                 (!objection_to(*call).empty() || callee_name(*call) == primitive::refuse)) {
+        call->setDebugLoc(with_callers(call->getDebugLoc()));
+      }
+    }
+  }
+}
 
 }  // namespace
 
@@ -279,6 +315,7 @@ void unroll_recursion(Job& job) {
   }
   job.stop_if_refused();
   if (functions.empty()) return;
+  trace_offences(*job.entry);
   Unroller(job).run(functions);
   job.drop_unused();
   describe_primitives(*job.module);

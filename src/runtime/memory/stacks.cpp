@@ -16,6 +16,7 @@ constexpr std::size_t most_stacks = 16384;
 constexpr std::size_t share_of_memory = 16;
 /// Keeps the same frame of neighbouring stacks out of one set of the cache.
 constexpr std::size_t padding = 128;
+static_assert(padding % abi::stack_alignment == 0 && Pool::alignment % abi::stack_alignment == 0);
 
 }  // namespace
 
