@@ -95,7 +95,8 @@ void flatten_kernel(Job& job) {
     do {
       simplify(*job.module);
     } while (fold_pins(job) || fold_own_code(*job.module) || answer_constant_queries(*job.module) ||
-             fold_long_double(*job.module) || cut_doomed_calls(job));
+             call_intrinsics(*job.module) || fold_long_double(*job.module) ||
+             cut_doomed_calls(job));
     job.drop_unused();
     if (has_calls_to_inline(job, staying) || rule_out_heap(*job.module)) continue;
     if (!resolve_indirect_calls(job) || !job.result.complete()) return;

@@ -218,22 +218,33 @@ void canonicalize_libm(Module& module) {
     return any_of(instructions(function), needs_scalars);
   };
   if (any_of(module, has_vectors)) run_passes(module, "scalarizer");
+  call_intrinsics(module);
   for (Function& function : make_early_inc_range(module)) {
     if (!function.isDeclaration()) continue;
+    if (is_libm(function.getName())) mark_pure(function);
+    if (!function.isIntrinsic()) continue;
+    for (CallInst* call : calls_to(module, function.getName()))
+      canonicalize_intrinsic(cast<IntrinsicInst>(*call));
+  }
+}
+
+bool call_intrinsics(Module& module) {
+  bool changed = false;
+  for (Function& function : make_early_inc_range(module)) {
+    if (!function.isDeclaration() || !function.getReturnType()->isFloatingPointTy()) continue;
     StringRef name = function.getName();
     if (function.getReturnType()->isFloatTy()) name.consume_back("f");
     if (function.getReturnType()->isX86_FP80Ty()) name.consume_back("l");
     const Intrinsic::ID id = intrinsic_for(name);
-    if (is_libm(function.getName())) mark_pure(function);
+    if (id == Intrinsic::not_intrinsic) continue;
     for (CallInst* call : calls_to(module, function.getName())) {
-      if (id != Intrinsic::not_intrinsic && call->getType()->isFloatingPointTy()) {
-        replace(*call, IRBuilder<>(call).CreateIntrinsic(id, {call->getType()},
-                                                         SmallVector<Value*>(call->args()), call));
-      } else if (auto* intrinsic = dyn_cast<IntrinsicInst>(call)) {
-        canonicalize_intrinsic(*intrinsic);
-      }
+      if (call->getFunctionType() != function.getFunctionType()) continue;
+      replace(*call, IRBuilder<>(call).CreateIntrinsic(id, {call->getType()},
+                                                       SmallVector<Value*>(call->args()), call));
+      changed = true;
     }
   }
+  return changed;
 }
 
 }  // namespace ingot::compiler

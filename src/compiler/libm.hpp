@@ -25,4 +25,8 @@ void call_libm(llvm::Module& module);
 /// vectors becomes maths on their elements.
 void canonicalize_libm(llvm::Module& module);
 
+/// The part of that which turns calls of `floor` and its kin into intrinsics. It is needed again
+/// when a pointer to one becomes a constant. Returns whether there was such a call.
+bool call_intrinsics(llvm::Module& module);
+
 }  // namespace ingot::compiler

@@ -1,6 +1,7 @@
 #include "compiler/source_place.hpp"
 
 #include <llvm/ADT/SmallString.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -38,7 +39,9 @@ struct Frame {
 };
 
 bool is_standard(const DISubprogram& function) {
-  return function.getFilename().contains("include/c++/") || function.getName().starts_with("std::");
+  return function.getFilename().contains("include/c++/") ||
+         function.getFilename().contains("-linux-gnu/c++/") ||
+         function.getName().starts_with("std::");
 }
 
 /// Clang does not record which headers are the system's, so this goes by their paths.
@@ -175,10 +178,7 @@ std::string shortened(StringRef name) {
 }
 
 std::string readable(StringRef symbol) {
-  std::string name = demangle(symbol);
-  constexpr StringRef tag = "[abi:cxx11]";
-  while (StringRef(name).contains(tag)) name.erase(name.find(tag), tag.size());
-  return shortened(name);
+  return shortened(join(split(demangle(symbol), "[abi:cxx11]"), ""));
 }
 
 }  // namespace ingot::compiler

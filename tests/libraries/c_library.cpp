@@ -2,10 +2,13 @@
 
 #include <array>
 #include <cctype>
+#include <cerrno>
 #include <charconv>
 #include <cinttypes>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 
 #include "agree.hpp"
 
@@ -109,6 +112,42 @@ auto sorted(Index i) {
 }
 
 TEST(CLibrary, SortsAndSearches) { expect_as_on_host<sorted>(23); }
+
+/// Sorts by the upper bits alone, so that the lower ones show whether equal items keep their order.
+std::array<unsigned, 999> sorted_by_key(Index i) {
+  std::array<unsigned, 999> items{};
+  auto seed = static_cast<unsigned>(i);
+  for (unsigned k = 0; k < items.size(); ++k) items[k] = (rand_r(&seed) % (1 + (i * i)) << 10U) + k;
+  std::qsort(items.data(), items.size() - i, sizeof(unsigned), [](const void* a, const void* b) {
+    const auto key = [](const void* item) { return *static_cast<const int*>(item) / 1024; };
+    return key(a) - key(b);
+  });
+  return items;
+}
+
+TEST(CLibrary, SortsManyItemsAndKeepsEqualOnesInOrder) { expect_as_on_host<sorted_by_key>(30); }
+
+double apply(double (*f)(double), double x) { return f(x); }
+
+/// GLM calls them like this.
+double through_pointers(Index i) {
+  const double x = static_cast<double>(i) / 3;
+  return apply(std::floor, x) + apply(std::sqrt, x) + apply(std::round, x) + apply(std::fabs, -x);
+}
+
+TEST(CLibrary, HasFunctionsThatAreCalledThroughPointers) { expect_as_on_host<through_pointers>(9); }
+
+TEST(CLibrary, ThatNeedsTheHostIsRefusedWithAWayOut) {
+  const Array<int> out(1);
+  const auto kernel = [=] {
+    std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    out[0] = errno + static_cast<int>(lrand48());
+  };
+  EXPECT_TRUE(
+      throws<CompileError>([&] { launch({}, kernel); },
+                           {"a mutex", "an atomic", "uses errno", "an engine of <random>"}));
+}
 
 }  // namespace
 }  // namespace ingot::test

@@ -47,8 +47,28 @@ std::string objection_to_symbol(StringRef name) {
     return "it uses std::random_device, which exists only on the host\nDraw a seed before the "
            "launch, and seed each thread's engine with that and the thread's index.";
   }
+  if (name.starts_with("pthread_mutex_") || name.starts_with("pthread_rwlock_") ||
+      name.starts_with("omp_set_lock") || name.starts_with("omp_unset_lock")) {
+    return "it uses a mutex, which exists only on the host\nUpdate the shared value with an "
+           "atomic, "
+           "or compute it with parallel_reduce.";
+  }
+  if (name == "__errno_location") {
+    return "it uses errno, which exists only on the host\nTest the result instead. For std::stoi "
+           "and its kin, use std::from_chars or strtol, and parse reals before the launch.";
+  }
+  if (is_contained({"rand", "srand", "random", "srandom", "drand48", "lrand48", "srand48"}, name)) {
+    return call +
+           ", whose state exists only on the host\nGive each thread an engine of <random>, or use "
+           "rand_r, seeded with its index.";
+  }
   if (name.starts_with("_ZNSo") || name.starts_with("_ZStls") || name.contains("ostream")) {
     return call + ", but streams exist only on the host\nUse ingot::println or std::printf.";
+  }
+  if (name.starts_with("_ZSt") || name.starts_with("_ZNSt") || name.starts_with("_ZNKSt")) {
+    return call +
+           ", which exists only on the host\nThat part of the standard library is not in its "
+           "headers. Call it before the launch and pass in the result.";
   }
   return call +
          ", which exists only on the host\nIf the function is yours, compile its file with "

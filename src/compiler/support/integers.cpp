@@ -72,6 +72,56 @@ long as_signed(Parsed number) {
 
 using Compare = int (*)(const void*, const void*);
 
+/// Two neighbouring stretches of sorted items.
+struct Runs {
+  std::size_t first;
+  std::size_t middle;
+  std::size_t last;
+};
+
+struct Sorter {
+  /// How many items at the end of the first run belong behind as many at the start of the second.
+  [[nodiscard]] std::size_t count_crossed(const Runs& runs) const {
+    std::size_t low = 0;
+    std::size_t high = __builtin_elementwise_min(runs.middle - runs.first, runs.last - runs.middle);
+    while (low < high) {
+      const std::size_t k = (low + high) / 2;
+      const bool crossed =
+          compare(items + ((runs.middle - 1 - k) * size), items + ((runs.middle + k) * size)) > 0;
+      (crossed ? low : high) = crossed ? k + 1 : k;
+    }
+    return low;
+  }
+
+  /// Exchanging the crossed items leaves two merges. The shorter goes first, so few ever wait.
+  void merge(Runs runs) const {
+    Runs waiting[std::numeric_limits<std::size_t>::digits];
+    for (std::size_t depth = 0;;) {
+      const std::size_t crossed = count_crossed(runs);
+      if (crossed == 0) {
+        if (depth == 0) return;
+        runs = waiting[--depth];
+        continue;
+      }
+      char* low = items + ((runs.middle - crossed) * size);
+      for (char* byte = low; byte != low + (crossed * size); ++byte) {
+        const char kept = *byte;
+        *byte = byte[crossed * size];
+        byte[crossed * size] = kept;
+      }
+      const Runs front{runs.first, runs.middle - crossed, runs.middle};
+      const Runs back{runs.middle, runs.middle + crossed, runs.last};
+      const bool front_first = runs.middle - runs.first < runs.last - runs.middle;
+      waiting[depth++] = front_first ? back : front;
+      runs = front_first ? front : back;
+    }
+  }
+
+  char* items;
+  std::size_t size;
+  Compare compare;
+};
+
 }  // namespace
 
 extern "C" {
@@ -130,16 +180,12 @@ const void* bsearch(const void* key, const char* items, std::size_t count, std::
   return nullptr;
 }
 
-/// By insertion, since glibc's keeps equal items in order too, and this needs no memory.
+/// By merging in place, since glibc's keeps equal items in order too, and this needs no heap.
 void qsort(char* items, std::size_t count, std::size_t size, Compare compare) {
-  for (std::size_t i = 1; i < count; ++i) {
-    for (char* at = items + (i * size); at != items && compare(at - size, at) > 0; at -= size) {
-      for (char* byte = at; byte != at + size; ++byte) {
-        const char kept = *byte;
-        *byte = *(byte - size);
-        *(byte - size) = kept;
-      }
-    }
+  const Sorter sorter{items, size, compare};
+  for (std::size_t run = 1; run < count; run *= 2) {
+    for (std::size_t first = 0; first + run < count; first += 2 * run)
+      sorter.merge({first, first + run, __builtin_elementwise_min(first + (2 * run), count)});
   }
 }
 }
