@@ -68,6 +68,7 @@ bool is_harmless(const Function& function) {
       TargetLibraryInfoImpl(function.getParent()->getTargetTriple()).getLibFunc(name, known);
   constexpr std::array families{"__cxa_guard_",
                                 "__cxa_atexit",
+                                "__cxa_pure_virtual",
                                 "_Zn",
                                 "_Zd",
                                 "_ZNSaI",
