@@ -223,35 +223,40 @@ using Wide = std::array<T, 16>;
   _mm512_mask_i32scatter_ps(out[1].data(), mask, places, f, 4);
 }
 
+using WideResults = std::array<Wide<float>, 12>;
+
+WideResults run_by_element(const float* x, const int* n, __mmask16 mask) {
+  WideResults expected{};
+  for (int k = 0; k < 16; ++k) {
+    const bool on = ((mask >> k) & 1) != 0;
+    const int place = n[k] % 16;
+    const std::array column{std::max(x[k], 0.25F),
+                            on ? std::floor(2 * x[k]) / 2 : 0.25F,
+                            on ? 1 / x[k] : 0,
+                            (x[k] / 4) + (k % 2 == 0 ? -x[k] : x[k]),
+                            on ? std::trunc(x[k]) : static_cast<float>(n[k]),
+                            static_cast<float>((n[k] & ~place) ^ (n[k] << 2)),
+                            n[k] % 32 < 16 ? x[place] : 0.25F,
+                            on ? x[place] : 0.25F,
+                            on ? x[k] : 0.25F,
+                            x[k] < 0.25F ? 0.25F : x[k],
+                            on ? x[k] : 0};
+    for (std::size_t row = 0; row < column.size(); ++row) expected[row][k] = column[row];
+    if (on) expected.back()[place] = x[k];
+  }
+  return expected;
+}
+
 TEST(Intrinsics, OfAvx512NeedNoSuchHost) {
-  using Results = std::array<Wide<float>, 12>;
   const auto x = tabulate(16, [](Index k) { return (static_cast<float>(k) * 0.7F) - 5; });
   const auto n = tabulate(16, [](Index k) { return static_cast<int>(k * k * 3); });
   const auto mask_of = [](Index i) { return static_cast<__mmask16>(i * 9973); };
-  const auto results = zeros<Results>(40);
+  const auto results = zeros<WideResults>(40);
   parallel_for(40, [=, x = to_device(x), n = to_device(n)](Index i) {
     run_avx512(x.data(), n.data(), mask_of(i), results[i].data());
   });
-  for (Index i = 0; const Results& computed : results.to_vector()) {
-    Results expected{};
-    for (int k = 0; k < 16; ++k) {
-      const bool on = ((mask_of(i) >> k) & 1) != 0;
-      const int place = n[k] % 16;
-      const std::array column{std::max(x[k], 0.25F),
-                              on ? std::floor(2 * x[k]) / 2 : 0.25F,
-                              on ? 1 / x[k] : 0,
-                              (x[k] / 4) + (k % 2 == 0 ? -x[k] : x[k]),
-                              on ? std::trunc(x[k]) : static_cast<float>(n[k]),
-                              static_cast<float>((n[k] & ~place) ^ (n[k] << 2)),
-                              n[k] % 32 < 16 ? x[place] : 0.25F,
-                              on ? x[place] : 0.25F,
-                              on ? x[k] : 0.25F,
-                              x[k] < 0.25F ? 0.25F : x[k],
-                              on ? x[k] : 0};
-      for (std::size_t row = 0; row < column.size(); ++row) expected[row][k] = column[row];
-      if (on) expected.back()[place] = x[k];
-    }
-    ASSERT_EQ(computed, expected) << "in thread " << i;
+  for (Index i = 0; const WideResults& computed : results.to_vector()) {
+    ASSERT_EQ(computed, run_by_element(x.data(), n.data(), mask_of(i))) << "in thread " << i;
     ++i;
   }
 }
