@@ -43,6 +43,7 @@ std::string declarations_in(const fs::path& folder) {
 TEST(Primitives, AreDeclaredByTheHeadersOrTheBuiltins) {
   // One pass makes each of these, and another removes it.
   const std::set<std::string> transient{primitive::failure_at, primitive::frame_variable,
+                                        primitive::host_code, primitive::own_table,
                                         primitive::printf};
   std::string text;
   for (const char* folder : {"include", "src/compiler/support", "src/metal/builtins"})
