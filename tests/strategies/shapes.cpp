@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <stdexcept>
+#include <utility>
 
 #include "support/expect.hpp"
 
@@ -143,6 +144,25 @@ TEST(Shapes, NeighboursThatAreChosenByPosition) {
   };
   check(500, scattered(1500, 99), 500, body);
   check(500, scattered(777, 99), 500, body);
+}
+
+TEST(Shapes, ALoopWithHundredsOfWaysToReturn) {
+  const auto body = [](int i, const auto& in, const auto& out) {
+    int at = i;
+    const auto ends = [&](int way) {
+      at = in[at + way];
+      if (at % 101 != 5) return false;
+      out[i + (way % 2 * 100)] = way;
+      return true;
+    };
+    const auto any_ends = [&]<int... way>(std::integer_sequence<int, way...>) {
+      return (ends(way) || ...);
+    };
+    for (int trip = 0; trip < in[1] % 2 + 2; ++trip) {
+      if (any_ends(std::make_integer_sequence<int, 200>())) return;
+    }
+  };
+  check(100, scattered(1200, 1000), 200, body);
 }
 
 /// Lanes that are idle point outside the text, where nothing can be read.

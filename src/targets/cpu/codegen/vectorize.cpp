@@ -21,6 +21,8 @@ using namespace llvm;
 
 /// A longer kernel gets only the general form, so as to compile in reasonable time.
 constexpr unsigned longest_doubled = 1500;
+/// Each has its mask and values alive in all the blocks before it, and compiling slows with both.
+constexpr unsigned most_waiting_places = 64;
 
 /// Which form of which of a thread's values something in the vector function is.
 struct Meaning {
@@ -67,6 +69,13 @@ void check_barriers(const LanePlan& plan) {
   }
 }
 
+void check_waiting_places(const LanePlan& plan) {
+  for (const BasicBlock* block : plan.order()) {
+    if (plan.waiting(block).count() > most_waiting_places)
+      throw CannotVectorize{"its threads may part in too many ways at once"};
+  }
+}
+
 Meanings meanings_in(const Widener& widener, const LanePlan& plan) {
   Meanings meanings;
   for (BasicBlock* block : plan.order()) {
@@ -106,6 +115,7 @@ class Vectorizer {
 
   Vectorized run() {
     check_barriers(plan_);
+    check_waiting_places(plan_);
     std::optional<Bets> bets;
     if (scalar_.getInstructionCount() <= longest_doubled) bets.emplace(scalar_, plan_, true);
     if (bets && !bets->any()) bets.reset();
