@@ -55,6 +55,12 @@ TEST_F(Choice, ANeighbourThatIsChosenByPositionNeedsNoGather) {
   EXPECT_THAT(text, testing::Not(HasSubstr("gather")));
 }
 
+TEST_F(Choice, DivisionsByDataRunAsLanes) {
+  const std::string text =
+      explain([starts = starts](Index i) { starts[i] = 1000003 % (starts[i] + 1); });
+  EXPECT_THAT(text, HasSubstr("Vectorised"));
+}
+
 TEST_F(Choice, SearchesRunAsLanes) {
   const std::string text = explain([values = values, out = out](Index i) {
     Index low = 0;

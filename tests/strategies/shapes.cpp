@@ -146,6 +146,25 @@ TEST(Shapes, NeighboursThatAreChosenByPosition) {
   check(500, scattered(777, 99), 500, body);
 }
 
+TEST(Shapes, QuotientsAreExactAtTheEndsOfTheirTypes) {
+  Ints in{1, -1, 2, -3, 7, 255, -128, 46341, 65535, 65537, 715827883, INT32_MIN + 1, INT32_MIN};
+  for (int k = 0; k < 7; ++k) in.push_back(INT32_MAX - k);
+  const auto body = [](int i, const auto& numbers, const auto& out) {
+    const int a = numbers[i / 20];
+    const int b = numbers[i % 20];
+    const auto wide = static_cast<std::uint64_t>(b) << (i % 3 * 15);
+    out[i] = static_cast<int>(static_cast<unsigned>(a) / static_cast<unsigned>(b));
+    out[i + 400] = static_cast<int>(static_cast<unsigned>(b) % static_cast<unsigned>(a));
+    out[i + 800] = static_cast<int>((a & INT32_MAX) / static_cast<Index>(wide));
+    out[i + 1200] = static_cast<int>(static_cast<std::uint64_t>(a & INT32_MAX) % wide);
+    if (static_cast<std::int8_t>(b) != 0)
+      out[i + 1600] = static_cast<std::int8_t>(a) / static_cast<std::int8_t>(b);
+    if (a != -1) out[i + 2000] = b % a;
+    if (b != -1) out[i + 2400] = a / b;
+  };
+  check(400, in, 2800, body);
+}
+
 TEST(Shapes, ALoopWithHundredsOfWaysToReturn) {
   const auto body = [](int i, const auto& in, const auto& out) {
     int at = i;

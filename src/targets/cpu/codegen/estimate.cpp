@@ -333,8 +333,8 @@ class Estimator {
     if (divides(instruction))
       return {scalar * std::max(1.0, static_cast<double>(bits) * width_ / 256)};
     if (divides_integers(instruction)) {
-      return isa<Constant>(instruction.getOperand(1)) && bits <= 32 ? Estimate{10 * registers(bits)}
-                                                                    : by_lane();
+      if (bits > 32) return by_lane();
+      return {isa<Constant>(instruction.getOperand(1)) ? 10 * registers(bits) : 2.0 * width_};
     }
     // Only AVX-512 multiplies 64-bit integers, or converts them to and from reals.
     const bool pieced = bits == 64 && !cpu::host().has_masks &&

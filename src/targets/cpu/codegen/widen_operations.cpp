@@ -1,8 +1,10 @@
 // Chooses the form of each instruction, and writes those that are one vector operation.
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Support/KnownBits.h>
 
 #include "compiler/ir.hpp"
 #include "compiler/primitives.hpp"
@@ -11,6 +13,37 @@
 namespace ingot::compiler {
 
 using namespace llvm;
+
+namespace {
+
+bool has_narrow_dividend(const BinaryOperator& division) {
+  const KnownBits known = computeKnownBits(division.getOperand(0), division.getDataLayout());
+  return known.getBitWidth() <= 32 ||
+         (known.getBitWidth() == 64 && known.countMaxActiveBits() < 32);
+}
+
+/// No x86 divides vectors of integers. For a narrow dividend, the rounding of a `double` quotient
+/// never reaches the next integer.
+Value* divide_as_reals(IRBuilder<>& builder, const BinaryOperator& division, Value* left,
+                       Value* right) {
+  const unsigned opcode = division.getOpcode();
+  const bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
+  Type* type = left->getType();
+  Type* narrow = type->getWithNewBitWidth(32);
+  Type* reals = type->getWithNewType(builder.getDoubleTy());
+  const auto real = [&](Value* value) {
+    return is_signed ? builder.CreateSIToFP(value, reals) : builder.CreateUIToFP(value, reals);
+  };
+  Value* dividend = real(builder.CreateIntCast(left, narrow, is_signed));
+  Value* ratio = builder.CreateFDiv(dividend, real(right));
+  Value* whole =
+      is_signed ? builder.CreateFPToSI(ratio, narrow) : builder.CreateFPToUI(ratio, narrow);
+  Value* quotient = builder.CreateIntCast(builder.CreateFreeze(whole), type, is_signed);
+  if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
+  return builder.CreateSub(left, builder.CreateMul(quotient, right));
+}
+
+}  // namespace
 
 /// Short vectors come from the host's calling convention. Each lane's elements lie side by side.
 Value* Widener::emit_element_access(Instruction& instruction) {
@@ -50,6 +83,8 @@ Value* Widener::emit_vector(Instruction& instruction) {
     const bool safe = isa<ConstantInt>(binary->getOperand(1)) &&
                       cast<ConstantInt>(binary->getOperand(1))->getValue().isStrictlyPositive();
     if (binary->isIntDivRem() && !safe) {
+      if (has_narrow_dividend(*binary))
+        return divide_as_reals(builder_, *binary, operand(0), right);
       right = blend(mask_, builder_.CreateFreeze(right), ConstantInt::get(right->getType(), 1));
     }
     return with_flags(builder_.CreateBinOp(binary->getOpcode(), operand(0), right));
