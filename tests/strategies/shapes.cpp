@@ -146,6 +146,19 @@ TEST(Shapes, NeighboursThatAreChosenByPosition) {
   check(500, scattered(777, 99), 500, body);
 }
 
+TEST(Shapes, NeighboursInRingsOfAnyLength) {
+  const auto body = [](Index i, const auto& in, const auto& out) {
+    const Index length = in[0];
+    const Index x = i % length;
+    out[i] = in[x == 0 ? i + length - 1 : i - 1] - (2 * in[x == length - 1 ? i - x : i + 1]);
+  };
+  for (const int length : {1, 12, 200, 250}) {
+    Ints in = scattered(600, 99);
+    in[0] = length;
+    check(600, in, 600, body);
+  }
+}
+
 TEST(Shapes, QuotientsAreExactAtTheEndsOfTheirTypes) {
   Ints in{1, -1, 2, -3, 7, 255, -128, 46341, 65535, 65537, 715827883, INT32_MIN + 1, INT32_MIN};
   for (int k = 0; k < 7; ++k) in.push_back(INT32_MAX - k);

@@ -209,7 +209,10 @@ class Rules {
         (a.stride != b.stride && a.stride != 0 && b.stride != 0)) {
       return LaneShape::varying();
     }
-    LaneShape shape = affine(a.stride != 0 ? a.stride : b.stride, 0);
+    // Lanes that move cannot all be equal to one value, whichever side that would choose.
+    const bool first =
+        compare->isEquality() ? compare->getPredicate() == CmpInst::ICMP_NE : a.stride != 0;
+    LaneShape shape = affine((first ? a : b).stride, 0);
     shape.guarded = true;
     return shape;
   }
