@@ -12,6 +12,7 @@ namespace {
 using namespace llvm;
 
 constexpr std::size_t most_loops = 64;
+constexpr std::size_t most_loops_to_hoist_from = 192;
 constexpr std::size_t most_exits = 128;
 constexpr std::size_t most_blocks = 600;
 constexpr std::size_t most_instructions = 12'000;
@@ -38,10 +39,10 @@ bool has_many_exits(const Function& function) {
   return any_of(loops, [](const Loop* loop) { return has_many_exits(*loop); });
 }
 
-bool has_many_loops(const Function& function) {
+bool has_many_loops(const Function& function, std::size_t most = most_loops) {
   SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
   FindFunctionBackedges(function, back_edges);
-  return back_edges.size() > most_loops;
+  return back_edges.size() > most;
 }
 
 /// Strength reduction compares each multiple of an integer with all the others.
@@ -168,13 +169,17 @@ void spare_long_code(const Module& module, bool has_target,
   const bool many_loops = has_long && any_of(module, [](const Function& function) {
                             return !function.isDeclaration() && has_many_loops(function);
                           });
+  // For each load that it hoists, LICM searches all the loops before it for a store.
+  const bool hoists = !many_loops || none_of(module, [](const Function& function) {
+    return !function.isDeclaration() && has_many_loops(function, most_loops_to_hoist_from);
+  });
   callbacks.registerShouldRunOptionalPassCallback([=](StringRef pass, const Any& unit) {
     // What is hoisted out of a long loop, or sunk through a long function, is alive in most of its
     // blocks. Register allocation then pays for each value in each block, and spills it after all.
     if (const auto* loop = any_cast<const Loop*>(&unit)) {
       // These ask of every branch above a loop what it says about the loop's counter.
       if (is_contained({"IndVarSimplifyPass", "LoopDeletionPass"}, pass)) return !many_loops;
-      return pass != "LICMPass" || !is_long(**loop);
+      return pass != "LICMPass" || (hoists && !is_long(**loop));
     }
     const auto* function = any_cast<const Function*>(&unit);
     if (pass == "CorrelatedValuePropagationPass") return !has_only_huge_loops(**function);

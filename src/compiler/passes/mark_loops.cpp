@@ -92,7 +92,14 @@ bool mark_short_loops(Function& function, const Unrolling& unrolling) {
 void mark_small_loops(Function& function) {
   const DominatorTree dominators(function);
   const LoopInfo loops(dominators);
-  for (Loop* loop : loops.getLoopsInPreorder()) {
+  const SmallVector<Loop*, 4> all = loops.getLoopsInPreorder();
+  // LLVM takes longer to unroll each loop the more there are.
+  constexpr std::size_t most_loops = 192;
+  for (Loop* loop : all) {
+    if (all.size() > most_loops && loop->getLoopLatch() != nullptr &&
+        hasUnrollTransformation(loop) == TM_Unspecified) {
+      keep_rolled(*loop->getLoopLatch());
+    }
     const std::size_t size = size_of(*loop);
     if (loop->getNumBlocks() > 1 || size > 64 || hasUnrollTransformation(loop) != TM_Unspecified)
       continue;
