@@ -50,7 +50,7 @@ std::vector<Ints> ragged(int rows) {
 
 TEST(Borrowing, VectorsOfEverySize) {
   for (const int n : {1, 1000, 1'200'000}) {
-    const Ints x = iota(n);
+    const Ints x = iota(n, -n);
     Ints y(n + 1, 7);
     int factor = 3;
     parallel_for(n, [&](Index i) { y[i] += factor * x[i]; });

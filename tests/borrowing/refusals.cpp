@@ -1,8 +1,12 @@
 #include <atomic>
+#include <deque>
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "support/expect.hpp"
@@ -36,11 +40,14 @@ TEST(BorrowingRefuses, ABarePointerByItsName) {
 }
 
 TEST(BorrowingRefuses, AContainerThatItCannotFollow) {
-  const std::map<int, int> table{{1, 2}};
+  const std::deque<int> queue{1, 2};
   std::vector<int> out(1);
+  EXPECT_TRUE(throws<LaunchError>([&] { parallel_for(1, [&](Index i) { out[i] = queue[i]; }); },
+                                  {"'queue'", "std::deque"}));
+  const std::map<int, int> table{{1, 2}};
   EXPECT_TRUE(throws<LaunchError>(
-      [&] { parallel_for(1, [&](Index i) { out[i] = table.begin()->second; }); },
-      {"'table'", "std::map"}));
+      [&] { parallel_for(1, [&out, table](Index i) { out[i] = table.begin()->second; }); },
+      {"'table'", "by reference"}));
 }
 
 TEST(BorrowingRefuses, ResizingAContainer) {
@@ -55,6 +62,13 @@ TEST(BorrowingRefuses, ResizingAContainer) {
   EXPECT_TRUE(
       throws<CompileError>([&] { parallel_for(1, [&](Index) { text.clear(); }); }, {"'text'"}));
   EXPECT_EQ(mesh.cells[0].neighbours, std::vector{1});
+
+  std::map<int, int> counts;
+  EXPECT_TRUE(throws<CompileError>([&] { parallel_for(1, [&](int i) { ++counts[i]; }); },
+                                   {"resizes or replaces 'counts"}));
+  std::vector<std::optional<std::vector<int>>> rows(1, std::vector{1});
+  EXPECT_TRUE(throws<CompileError>([&] { parallel_for(1, [&](Index i) { rows[i].reset(); }); },
+                                   {"resizes or replaces 'rows[]'"}));
 }
 
 TEST(BorrowingRefuses, OneVariableThatEveryThreadUpdates) {
@@ -84,6 +98,36 @@ TEST(BorrowingRefuses, OneVariableThatEveryThreadUpdates) {
   EXPECT_TRUE(found);
 }
 
+TEST(BorrowingRefuses, NoUpdateThatOneThreadMakes) {
+  int first = 1;
+  int second = 2;
+  bool counting = false;
+  parallel_for(9, [&](int i) {
+    if (i != 0) return;
+    first += 1;
+  });
+  parallel_for(2, [&](int i) { i == 0 ? first += 10 : second *= 2; });
+  parallel_for(9, [&](int) { counting ? ++second : 0; });
+  EXPECT_EQ(first, 12);
+  EXPECT_EQ(second, 4);
+}
+
+TEST(BorrowingRefuses, ScratchSpaceThatAllThreadsShare) {
+  std::vector<int> scratch(3);
+  std::vector<int> out(100);
+  const auto body = [&](int i) {
+    for (int k = 0; std::cmp_less(k, scratch.size()); ++k) scratch[k] = i + k;
+    for (const int each : scratch) out[i] += each;
+  };
+  EXPECT_TRUE(throws<Error>([&] { parallel_for(100, body); }, {"'scratch'", "inside the kernel"}));
+}
+
+TEST(BorrowingRefuses, AtTheCallThoughEveryThreadFails) {
+  const std::function<int(int)> empty;
+  std::vector<int> out(2);
+  EXPECT_THROW(parallel_for(2, [&](int i) { out[i] = empty(i); }), KernelException);
+}
+
 TEST(BorrowingRefuses, ASubscriptPastTheEnd) {
   std::vector<std::vector<int>> rows{{1, 2}, {3}};
   EXPECT_TRUE(throws<KernelException>([&] { parallel_for(2, [&](Index i) { rows[i][1] = 9; }); },
@@ -93,6 +137,18 @@ TEST(BorrowingRefuses, ASubscriptPastTheEnd) {
   int local[3] = {};
   EXPECT_TRUE(throws<KernelException>([&] { parallel_for(4, [&](Index i) { local[i] = 1; }); },
                                       {"index 3", "extent 3"}));
+
+  struct Record {
+    int numbers[3];
+    std::vector<int> more{7};
+  };
+  std::vector<Record> records(1);
+  EXPECT_TRUE(throws<KernelException>(
+      [&] { parallel_for(5, [&](Index i) { records[0].numbers[i] = 1; }); }, {"extent 3"}));
+  EXPECT_EQ(records[0].more, std::vector{7});
+  EXPECT_TRUE(throws<KernelException>(
+      [&] { parallel_for(2, [&](Index i) { std::span(rows[i]).first(2)[1] = 0; }); },
+      {"extent 1"}));
 }
 
 TEST(BorrowingRefuses, ANullOwner) {
@@ -129,6 +185,15 @@ TEST(BorrowingRefuses, AnAddressThatOnlyTheKernelCanUse) {
   EXPECT_TRUE(throws<LaunchError>(
       [&] { parallel_for(2, [&](Index i) { labels[i] = i == 0 ? "hot" : "cold"; }); },
       {"'labels'", "literal"}));
+}
+
+TEST(BorrowingRefuses, AnAddressThatWouldOutliveTheLaunch) {
+  const std::vector<int> values{3, 1};
+  const auto address = [&](Index i) { return values[i] > 2 ? &values[i] : nullptr; };
+  const auto either = [](const int* a, const int* b) { return a == nullptr ? b : a; };
+  EXPECT_TRUE(throws<LaunchError>(
+      [&] { return parallel_reduce(2, static_cast<const int*>(nullptr), address, either); },
+      {"'values'", "index"}));
 }
 
 TEST(BorrowingRefuses, ToBeRecorded) {

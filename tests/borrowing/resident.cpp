@@ -1,3 +1,5 @@
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "support/expect.hpp"
@@ -76,6 +78,23 @@ TEST(ResidentScope, MixesWithDataThatIsCopied) {
   parallel_for(3, [&](Index i) { kept[i] *= 10; });
   parallel_for(3, [&](Index i) { out[i] = kept[i] + last; });
   EXPECT_EQ(out, (std::vector{40, 50, 60}));
+}
+
+TEST(ResidentScope, LeavesFieldsAndShortStringsToTheHost) {
+  const auto solver = std::make_unique<Solver>(4);
+  std::string word = "abcd";
+  {
+    ResidentScope resident(solver, word);
+    for (solver->source = 1; solver->source <= 3; ++solver->source) {
+      parallel_for(4, [&](Index i) {
+        solver->now[i] += solver->source;
+        ++word[i];
+      });
+    }
+    resident.on_host([&] { resident.on_host([&] { solver->now[0] = 0; }); });
+  }
+  EXPECT_EQ(solver->now, (std::vector<long>{0, 7, 7, 7}));
+  EXPECT_EQ(word, "defg");
 }
 
 TEST(ResidentScope, AProfileShowsWhatALaunchMoved) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <tuple>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -155,32 +156,41 @@ struct Simulation {
   }
 };
 
-TEST(HostPointers, AreRefusedWithTheFix) {
-  const auto out = zeros<float>(4);
+TEST(HostPointers, AreBorrowedIfTheyHaveAnExtent) {
   const Simulation simulation;
-  EXPECT_TRUE(
-      throws<LaunchError>([&] { simulation.step_through_this(); }, {"host memory", "[*this]"}));
-  EXPECT_TRUE(throws<LaunchError>([&] { parallel_for(4, [&](Index i) { out[i] = 1; }); }, {"[=]"}));
+  simulation.step_through_this();
+  EXPECT_EQ(simulation.field.to_vector(), std::vector<float>(4, 1));
+  simulation.step();
+  EXPECT_EQ(simulation.field.to_vector(), std::vector<float>(4, 2));
+
+  const auto out = zeros<int>(4);
+  const std::function<void(Index)> erased = [=](Index i) { out[i] = 10; };
+  parallel_for(4, erased);
+  const std::optional<std::vector<int>> table = std::vector{1, 2, 3, 4};
+  parallel_for(4, [=](Index i) { out[i] += table ? (*table)[i] : 0; });
+  EXPECT_EQ(out.to_vector(), (std::vector{11, 12, 13, 14}));
+}
+
+TEST(HostPointers, AreRefusedWithTheFix) {
   std::vector<float> host(4, 1);
-  EXPECT_TRUE(throws<LaunchError>([&] { parallel_for(4, [=](Index i) { out[i] = host[i]; }); },
-                                  {"to_device"}));
   EXPECT_TRUE(throws<LaunchError>(
-      [&] { parallel_for(4, [](Index i, float* p) { p[i] = 0; }, host.data()); }, {"wrap(span)"}));
+      [&] { parallel_for(4, [](Index i, float* p) { p[i] = 0; }, host.data()); },
+      {"argument 1", "std::span"}));
   const View<float> dangling = zeros<float>(1 << 16).view();
   EXPECT_TRUE(
       throws<LaunchError>([&] { parallel_for(4, [=](Index i) { dangling[i] = 1; }); }, {"freed"}));
-  simulation.step();
-  EXPECT_EQ(simulation.field.to_vector(), std::vector<float>(4, 2));
 }
 
 TEST(HostPointers, InAUnionFailTheThreadThatUsesThem) {
   const auto out = zeros<int>(4);
-  const std::function<void(Index)> erased = [=](Index i) { out[i] = 3; };
+  const std::vector host{1, 2, 3, 4};
+  const union {
+    long number;
+    const int* table;
+  } either{.table = host.data()};
   EXPECT_TRUE(
-      throws<KernelException>([&] { parallel_for(4, erased); }, {"std::function", "host memory"}));
-  const std::optional<std::vector<int>> table = std::vector{1, 2, 3, 4};
-  EXPECT_TRUE(throws<KernelException>(
-      [&] { parallel_for(4, [=](Index i) { out[i] = (*table)[i]; }); }, {"std::optional"}));
+      throws<KernelException>([&] { parallel_for(4, [=](Index i) { out[i] = either.table[i]; }); },
+                              {"union", "host memory"}));
   EXPECT_EQ(out.to_vector(), std::vector<int>(4, 0));
 }
 
@@ -255,21 +265,18 @@ TEST(Globals, MayBeViewsAndArrays) {
             std::vector<int>(4, 3));
 }
 
-TEST(Globals, CannotBeWrittenOrLeadToTheHost) {
+TEST(Globals, AreWrittenAndLeadToTheHost) {
   const auto out = zeros<int>(1);
-  const auto either = [=](Index i) {
+  const auto before = weights;
+  parallel_for(4, [=](Index i) {
     std::array<int, 4> own{};
     (i % 2 == 0 ? own : weights)[i] = 9;
-    out[0] = own[out[0]];
-  };
-  EXPECT_TRUE(
-      throws<CompileError>([&] { parallel_for(4, either); }, {"writes to the global", "weights"}));
-  EXPECT_TRUE(
-      throws<CompileError>([] { launch({}, [] { gain = 3; }); }, {"writes to the global", "gain"}));
+    if (i == 0) out[0] = own[out[0]] + host_table[1];
+  });
+  EXPECT_EQ(std::exchange(weights, before), (std::array{before[0], 9, before[2], 9}));
+  EXPECT_EQ(out.to_vector()[0], 9 + host_table[1]);
   EXPECT_TRUE(throws<CompileError>([&] { launch({}, [=] { out[0] = per_thread; }); },
                                    {"thread_local", "per_thread"}));
-  EXPECT_TRUE(
-      throws<LaunchError>([&] { launch({}, [=] { out[0] = host_table[1]; }); }, {"host_table"}));
 }
 
 }  // namespace

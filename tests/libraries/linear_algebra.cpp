@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/Geometry>
+#include <Eigen/SparseCore>
 #include <algorithm>
 #include <cstdio>
 #include <glm/gtc/matrix_transform.hpp>
@@ -97,6 +98,23 @@ TEST(Elements, MayBePairsAndTuples) {
     tuples[i] = {'a', x, n};
   });
   EXPECT_EQ(tuples.to_vector(), (std::vector{std::tuple('a', 0.5, 2), std::tuple('a', 10.0, 1)}));
+}
+
+TEST(Eigen, MatricesOfTheHostAreBorrowed) {
+  const Eigen::MatrixXd dense = sample<Eigen::Matrix3d>(1);
+  const Eigen::SparseMatrix<double, Eigen::RowMajor> sparse = dense.sparseView();
+  std::vector<Eigen::VectorXd> vectors(3, Eigen::Vector3d(1, 2, 4));
+  Eigen::VectorXd sums = Eigen::VectorXd::Zero(3);
+  parallel_for(3, [&](Index i) {
+    vectors[i] = Eigen::VectorXd(dense.lazyProduct(vectors[i]));
+    for (std::decay_t<decltype(sparse)>::InnerIterator entry(sparse, i); entry; ++entry)
+      sums[i] += entry.value();
+  });
+  EXPECT_EQ(vectors[2], dense * Eigen::Vector3d(1, 2, 4));
+  EXPECT_EQ(sums, dense.rowwise().sum());
+  EXPECT_TRUE(throws<KernelException>(
+      [&] { parallel_for(3, [&](Index i) { vectors[i] = Eigen::VectorXd::Ones(5); }); }, {"size"}));
+  EXPECT_EQ(vectors[0].size(), 3);
 }
 
 TEST(Refusals, FitAScreenAndStartAtTheUsersLine) {

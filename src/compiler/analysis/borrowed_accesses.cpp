@@ -43,7 +43,6 @@ ChangedContainer changed_container(Origins& origins, const BorrowedAccess& acces
   if (!access.writes || region.type->members.empty()) return {};
   const std::int64_t step = access.bytes.at.step;
   const bool exact = step == 0 || (region.is_sequence && step % region.type->size == 0);
-  if (!exact && !is_word && !isa<MemIntrinsic>(access.instruction)) return {};
   const bool alone = !access.doubtful && all_of(origins.of(access.pointer), [](const auto& object) {
     return object.kind == Origins::Kind::slot || object.kind == Origins::Kind::borrowed;
   });
@@ -60,6 +59,7 @@ ChangedContainer changed_container(Origins& origins, const BorrowedAccess& acces
       return {&member, true};
     }
   }
+  if (!is_word && !isa<MemIntrinsic>(access.instruction)) return {};
   for (const Regions::Hit& hit : regions.headers_in(access.region, access.bytes)) {
     const HostMember& member = *hit.member;
     if (!member.owns() || (!hit.certain && !access.bytes.at.blurred())) continue;

@@ -60,7 +60,7 @@ bool is_harmless(const Function& function) {
     return function.onlyAccessesArgMemory() || function.getIntrinsicID() == Intrinsic::assume ||
            name.starts_with("llvm.stack") || name.starts_with("llvm.experimental.noalias");
   }
-  if (name == primitive::own_table) return true;
+  if (name == primitive::own_table || name == primitive::in_heap) return true;
   if (role_of(name) != Role::none) return role_of(name) == Role::failure;
   LibFunc known{};
   const bool is_maths =

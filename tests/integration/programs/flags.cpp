@@ -1,6 +1,7 @@
 // Built under many sets of compiler flags. With an argument, the host misuses a function that
 // kernels also call, to show that its instrumentation is still there.
 
+#include <algorithm>
 #include <array>
 #include <cassert>
 #include <climits>
@@ -98,9 +99,10 @@ void check_failures() {
   REQUIRE(fails_with(FailureKind::exception, [](Index i) {
     if (i == 4) throw std::range_error("too far");
   }));
-#ifdef _GLIBCXX_ASSERTIONS
   const std::array<int, 4> table{};
-  REQUIRE(fails_with(FailureKind::assertion, [=](Index i) { out[0] = table[i]; }));
+  REQUIRE(fails_with(FailureKind::bounds, [=](Index i) { out[0] = table[i]; }));
+#ifdef _GLIBCXX_ASSERTIONS
+  REQUIRE(fails_with(FailureKind::assertion, [=](int i) { out[0] = std::clamp(1, i, 3); }));
 #endif
 }
 

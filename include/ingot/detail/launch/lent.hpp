@@ -27,9 +27,20 @@ struct Lent {
   };
 };
 
-/// It may be part of an object of a derived class.
 template <class T>
-  requires std::is_polymorphic_v<T>
+struct WithVirtualTable : T {
+  virtual void added();
+  virtual ~WithVirtualTable();
+};
+
+/// It has virtual functions or virtual bases, and so a table that tells of the whole object.
+template <class T>
+concept Dynamic =
+    std::is_polymorphic_v<T> || (std::is_class_v<T> && !std::is_standard_layout_v<T> &&
+                                 !std::is_final_v<T> && sizeof(WithVirtualTable<T>) == sizeof(T));
+
+/// It may be part of an object of a derived class.
+template <Dynamic T>
 struct Lent<T> {
   Lent(const T& original) : value(original) {}
 
@@ -77,7 +88,7 @@ using Unlent = WithoutLoan<T>::type;
 template <class T>
 const Unlent<T>& unlent(const T& stored) {
   if constexpr (std::is_same_v<Unlent<T>, T>) {
-    return stored;
+    return stored;  // NOLINT(bugprone-return-const-ref-from-parameter): it lies in a block.
   } else {
     return stored.value;
   }
