@@ -1,5 +1,6 @@
 // Loops over the host's own data, against the same loops on the host.
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <functional>
@@ -99,6 +100,43 @@ struct Everything {
            (bits[i] ? 1000 : 0);
   }
 };
+
+TEST(Borrowing, ManyRowsEvenIfOneIsAlsoHeldByItself) {
+  struct Record {
+    std::string name;
+    std::unique_ptr<long> length;
+    Ints row;
+  };
+  constexpr int count = 3000;
+  std::vector<Record> records;
+  for (Ints& row : ragged(count)) {
+    const std::size_t i = records.size();
+    records.push_back({std::string(i % 40, 'a'), i % 7 == 0 ? nullptr : std::make_unique<long>(),
+                       std::move(row)});
+  }
+  const auto measure = [&](Index i) {
+    if (records[i].length) *records[i].length += std::ranges::count(records[i].name, 'a');
+    for (int& each : records[i].row) ++each;
+  };
+  parallel_for(count, measure);
+  const std::span<int> alias(records[2004].row);
+  parallel_for(count, [&](Index i) {
+    if (i == 2004) alias[0] = -1;
+    measure(i);
+    for (char& letter : records[i].name) letter = 'b';
+  });
+  parallel_for(count, [&](Index i) {
+    if (i == 2004) alias[0] = -1;
+    for (int& each : records[i].row) ++each;
+  });
+  for (int i = 0; i < count; ++i) {
+    Ints expected = iota(i % 5, i + 3);
+    if (i == 2004) expected[0] = 0;
+    ASSERT_EQ(records[i].row, expected) << i;
+    ASSERT_EQ(records[i].name, std::string(i % 40, 'b'));
+    ASSERT_TRUE(i % 7 == 0 || *records[i].length == 2L * (i % 40)) << i;
+  }
+}
 
 TEST(Borrowing, EveryListedTypeAloneAndInsideAVector) {
   std::vector<Everything> many(2);

@@ -13,11 +13,10 @@ namespace {
 
 using runtime::advanced, runtime::Place, runtime::QueueState;
 
-constexpr std::size_t large_bytes = std::size_t{256} << 10U;
 /// Homes of at least this size start where a GPU's loads are fastest.
 constexpr std::size_t aligned_bytes = 4096;
 
-bool is_large(const Piece& home) { return home.bytes >= large_bytes; }
+bool is_large(const Piece& home) { return home.bytes >= Piece::large_bytes; }
 bool needs_home(const Piece& piece) { return piece.device == nullptr && piece.bytes > 0; }
 
 /// Returns whether any two with pointers overlap.
@@ -83,9 +82,21 @@ std::size_t take_room(std::size_t& end, const Piece& home, std::size_t gap) {
   return offset;
 }
 
+/// Writes the member's pointers at `word` to `copy`, moved by `distance`.
+void move_pointers(const abi::loan::Member& member, const std::byte* word, std::byte* copy,
+                   std::ptrdiff_t distance) {
+  const auto move = [&](std::int64_t offset) {
+    const std::uintptr_t moved = read_at<std::uintptr_t>(word + offset) + distance;
+    std::memcpy(copy + offset, &moved, sizeof(moved));
+  };
+  move(0);
+  std::ranges::for_each(member.companions, move);
+}
+
 }  // namespace
 
-void find_homes(std::vector<Piece>& pieces, std::vector<std::uint32_t>& homes) {
+bool find_homes(std::vector<Piece>& pieces, const std::vector<Rows>& rows,
+                std::vector<std::uint32_t>& homes) {
   const auto count = static_cast<std::uint32_t>(pieces.size());
   const auto list = [&](bool all) {
     homes.clear();
@@ -97,19 +108,30 @@ void find_homes(std::vector<Piece>& pieces, std::vector<std::uint32_t>& homes) {
   list(false);
   bool tangled = merge(pieces, homes);
   const std::vector<std::uint32_t> shared = homes;
+  const auto is_shared = [&](runtime::Span span) {
+    const auto after = std::ranges::partition_point(
+        shared, [&](std::uint32_t home) { return pieces[home].span().last <= span.first; });
+    return after != shared.end() && pieces[*after].host < span.last;
+  };
   for (std::uint32_t i = 0; i < count && !tangled; ++i) {
     Piece& piece = pieces[i];
     if (!piece.alone || !needs_home(piece)) continue;
-    const auto after = std::ranges::partition_point(
-        shared, [&](std::uint32_t home) { return pieces[home].span().last <= piece.host; });
-    tangled = after != shared.end() && pieces[*after].host < piece.span().last;
+    tangled = is_shared(piece.span());
     piece.home = i;
     homes.push_back(i);
   }
-  if (!tangled) return;
-  pieces.resize(count);
-  list(true);
-  merge(pieces, homes);
+  std::atomic<bool> rows_apart = !tangled || rows.empty();
+  for (const Rows& some : rows) {
+    some.share([&](const std::byte*, runtime::Span row, std::size_t at) {
+      if (at != Rows::inside && is_shared(row)) rows_apart.store(false, std::memory_order_relaxed);
+    });
+  }
+  if (tangled && rows_apart) {
+    pieces.resize(count);
+    list(true);
+    merge(pieces, homes);
+  }
+  return rows_apart;
 }
 
 std::size_t Image::offset_of(const std::byte* host, std::uint32_t piece) const {
@@ -122,19 +144,22 @@ void Image::lead(const Lead& lead, std::byte* copy) const {
   const Piece& target = found_.pieces[lead.target];
   const Piece& home = needs_home(target) ? found_.pieces[target.home] : target;
   if (home.device == nullptr) return;
-  const std::ptrdiff_t distance = home.device - home.host;
-  const auto move = [&](std::int64_t offset) {
-    const std::uintptr_t moved = read_at<std::uintptr_t>(lead.word + offset) + distance;
-    std::memcpy(copy + offset, &moved, sizeof(moved));
-  };
-  move(0);
-  std::ranges::for_each(lead.member->companions, move);
+  move_pointers(*lead.member, lead.word, copy, home.device - home.host);
 }
 
-void Image::place(runtime::Backend& backend, bool host_waits) {
+void Image::copy_rows(const Rows& rows, std::byte* image) const {
+  const Piece& home = found_.pieces[found_.pieces[rows.holder()].home];
+  rows.share([&](const std::byte* word, runtime::Span row, std::size_t at) {
+    if (at != Rows::inside) std::memcpy(image + at, row.first, row.size());
+    move_pointers(rows.member(), word, image + (home.device - memory_.data) + (word - home.host),
+                  at == Rows::inside ? home.device - home.host : memory_.data + at - row.first);
+  });
+}
+
+bool Image::place(runtime::Backend& backend, bool host_waits) {
   std::vector<Piece>& pieces = found_.pieces;
   host_waits_ = host_waits;
-  find_homes(pieces, homes_);
+  if (!find_homes(pieces, found_.rows, homes_)) return false;
   // With a gap, a pointer to the end of one home is not taken for the start of the next.
   const std::size_t gap = found_.words.empty() ? 0 : 1;
   std::size_t end = 0;
@@ -151,9 +176,16 @@ void Image::place(runtime::Backend& backend, bool host_waits) {
     (is_large(home) && !home.has_pointers ? large_ : small_[home.grain != 0 ? 1 : 0])
         .push_back(number);
   }
-  for (const std::vector<std::uint32_t>& some : small_) {
+  for (const bool written : {false, true}) {
     read_bytes_ = end = round_up(end, runtime::Pool::alignment);
-    for (const std::uint32_t number : some) take(pieces[number]);
+    for (const std::uint32_t number : small_[written ? 1 : 0]) take(pieces[number]);
+    for (Rows& rows : found_.rows) {
+      if (rows.writes() != written) continue;
+      rows.take_room(end);
+      alignment = std::max(alignment, rows.alignment());
+      moved_.to_device += rows.bytes();
+      if (written) moved_.to_host += rows.bytes();
+    }
   }
   small_bytes_ = end;
   for (const std::uint32_t number : large_) {
@@ -172,6 +204,7 @@ void Image::place(runtime::Backend& backend, bool host_waits) {
     if (each.holder != Piece::block) break;
     lead(each, each.word);
   }
+  return true;
 }
 
 void Image::upload(QueueState& queue) {
@@ -187,6 +220,7 @@ void Image::upload(QueueState& queue) {
     share_each(found_.leads, [&](const Lead& each) {
       if (each.holder != Piece::block) lead(each, image + offset_of(each.word, each.holder));
     });
+    for (const Rows& rows : found_.rows) copy_rows(rows, image);
     post_transfer(queue, pinned_->place(), memory_, small_bytes_);
     queue.hurry();
   }
@@ -244,7 +278,8 @@ void Image::give_back_large(QueueState& queue, const Piece& home) {
 
 void Image::give_back(QueueState& queue) {
   const std::vector<Piece>& pieces = found_.pieces;
-  if (std::ranges::any_of(small_[1], [&](std::uint32_t home) { return pieces[home].grain != 0; })) {
+  if (std::ranges::any_of(small_[1], [&](std::uint32_t home) { return pieces[home].grain != 0; }) ||
+      std::ranges::any_of(found_.rows, [](const Rows& r) { return r.writes() && r.bytes() > 0; })) {
     const runtime::Staging buffer(queue, small_bytes_ - read_bytes_);
     const std::byte* fresh = buffer.place().data;
     std::byte* old = pinned_->place().data;
@@ -259,6 +294,12 @@ void Image::give_back(QueueState& queue) {
         copy_changed(home.host + at, fresh + (offset - read_bytes_), old + offset, size,
                      home.grain);
     });
+    for (const Rows& rows : found_.rows) {
+      if (!rows.writes()) continue;
+      rows.share([&](const std::byte*, runtime::Span row, std::size_t at) {
+        copy_changed(row.first, fresh + (at - read_bytes_), old + at, row.size(), rows.grain());
+      });
+    }
   }
   for (const std::uint32_t number : large_) {
     if (pieces[number].grain != 0) give_back_large(queue, pieces[number]);

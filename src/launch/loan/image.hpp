@@ -12,8 +12,10 @@
 namespace ingot::launcher {
 
 /// Joins the pieces that overlap or touch, by adding pieces that cover them. Sets each one's
-/// `home`, and lists the homes in `homes`. ResidentScope pieces and empty ones have none.
-void find_homes(std::vector<Piece>& pieces, std::vector<std::uint32_t>& homes);
+/// `home`, and lists the homes in `homes`. Resident pieces and empty ones have none. Returns false
+/// if any of the `rows` may overlap something.
+bool find_homes(std::vector<Piece>& pieces, const std::vector<Rows>& rows,
+                std::vector<std::uint32_t>& homes);
 
 /// One block of the device holds all the homes. The small ones, and those with pointers, come first
 /// and travel together, through one pinned buffer. Only bytes that the kernel has changed are given
@@ -24,8 +26,9 @@ class Image {
   explicit Image(Findings& found) : found_(found) {}
 
   /// Gives each piece its place, and leads the block's pointers there. If the host will leave its
-  /// memory alone, large homes are compared with that, and need no second copy.
-  void place(runtime::Backend& backend, bool host_waits);
+  /// memory alone, large homes are compared with that, and need no second copy. Returns false,
+  /// and does nothing, if the rows have to be pieces.
+  bool place(runtime::Backend& backend, bool host_waits);
   [[nodiscard]] const std::byte* address() const { return memory_.data; }
   [[nodiscard]] runtime::Moved moved() const { return moved_; }
   [[nodiscard]] const std::vector<std::uint32_t>& homes() const { return homes_; }
@@ -40,6 +43,7 @@ class Image {
  private:
   [[nodiscard]] std::size_t offset_of(const std::byte* host, std::uint32_t piece) const;
   void lead(const Lead& lead, std::byte* copy) const;
+  void copy_rows(const Rows& rows, std::byte* image) const;
   void restore_pointers(const std::byte* fresh, std::byte* old) const;
   void give_back_large(runtime::QueueState& queue, const Piece& home);
 

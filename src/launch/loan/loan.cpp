@@ -40,13 +40,14 @@ void Loan::take(const Program& program, Device device, std::byte* block, Reached
   runtime::Backend& backend = runtime::Backend::of(device);
   device_ = device;
   copies_ = backend.abilities().has_own_memory;
-  image_.release();
-  Walk(program, copies_ ? Walk::Purpose::copy : Walk::Purpose::use_in_place, device, reached,
-       found_)
-      .run(block);
-  group_slots();
-  if (!copies_ || found_.instead || found_.pieces.empty()) return;
-  image_.place(backend, false);
+  for (const auto copying : {Walk::Purpose::copy_with_rows, Walk::Purpose::copy}) {
+    image_.release();
+    Walk(program, copies_ ? copying : Walk::Purpose::use_in_place, device, reached, found_)
+        .run(block);
+    group_slots();
+    if (!copies_ || found_.instead || found_.pieces.empty()) return;
+    if (image_.place(backend, false)) break;
+  }
   reached.add(image_.address(), image_.moved().to_host > 0);
 }
 

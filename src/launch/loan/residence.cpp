@@ -71,7 +71,7 @@ std::shared_ptr<Residence> Residence::take(const detail::Call& call, Device devi
     made->image_.place(backend, true);
     homes = made->image_.homes();
   } else {
-    find_homes(made->found_.pieces, homes);
+    find_homes(made->found_.pieces, {}, homes);
   }
   made->homes_ = by_address(made->found_, homes);
   made->written_ = std::vector<std::atomic<bool>>(made->found_.pieces.size());
@@ -110,7 +110,7 @@ bool Residence::host_is_unchanged(const detail::Call& call) const {
   Findings now;
   std::vector<std::uint32_t> homes;
   walk(*program_, call, device_, block, now);
-  find_homes(now.pieces, homes);
+  find_homes(now.pieces, {}, homes);
   return std::ranges::equal(by_address(now, homes), homes_,
                             [](const Piece* a, const Piece* b) {
                               return a->host == b->host && a->bytes == b->bytes;

@@ -24,9 +24,6 @@ using abi::loan::Hold, abi::loan::Kind, abi::loan::no_target;
 using compiler::Borrowing;
 using runtime::Span;
 
-/// More than a process can address.
-constexpr std::size_t most_bytes = std::size_t{1} << 48U;
-
 bool is_on_this_stack(const std::byte* address) {
   thread_local const Span stack = [] {
     pthread_attr_t attributes;
@@ -48,19 +45,10 @@ bool can_read(std::byte* address) {
   return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
 }
 
-/// For a member that needs no function to tell it.
-Span plain_extent(const abi::loan::Member& member, const std::byte* word,
-                  const abi::loan::Region& region) {
-  auto* pointer = read_at<std::byte*>(word);
-  if (member.kind == Kind::range) return {pointer, read_at<std::byte*>(word + member.extent)};
-  if (member.kind == Kind::object)
-    return {pointer - member.start, pointer - member.start + region.element_bytes};
-  const std::size_t count =
-      member.fixed + (member.extent == 0 ? 0 : read_at<std::size_t>(word + member.extent));
-  std::size_t bytes = 0;
-  if (__builtin_mul_overflow(count, region.element_bytes, &bytes) || bytes > most_bytes)
-    bytes = most_bytes + 1;
-  return {pointer, pointer + bytes};
+/// Whether a launch has nothing to refuse or to look up in it.
+bool is_ordinary(const abi::loan::Region& region) {
+  return (!region.overruns || region.is_base) && region.race.empty() &&
+         region.own_address.empty() && region.lost_address.empty();
 }
 
 template <class T>
@@ -74,6 +62,7 @@ void clear_list(std::vector<T>& list) {
 
 void Findings::clear() {
   clear_list(pieces);
+  clear_list(rows);
   clear_list(leads);
   clear_list(words);
   clear_list(kept);
@@ -102,7 +91,8 @@ Walk::Walk(const Program& program, Purpose purpose, Device device, Reached& reac
            Findings& found)
     : program_(program),
       plan_(*program.analysis().loan),
-      purpose_(purpose),
+      purpose_(purpose == Purpose::copy_with_rows ? Purpose::copy : purpose),
+      finds_rows_(purpose == Purpose::copy_with_rows),
       device_(device),
       reached_(reached),
       found_(found),
@@ -186,8 +176,7 @@ bool Walk::is_routine(const Region& region, const std::byte* element, int depth)
     if (member.target == no_target || pointer == nullptr) return true;
 
     const Region& next = plan_.regions[member.target];
-    if (member.kind > Kind::counted || next.guarded || (next.overruns && !next.is_base) ||
-        !next.race.empty() || !next.own_address.empty() || !next.lost_address.empty() ||
+    if (member.kind > Kind::counted || next.guarded || !is_ordinary(next) ||
         (!member.owns() && !apart_.contains(pointer))) {
       return false;
     }
@@ -233,12 +222,40 @@ bool Walk::are_routine(const Elements& elements) {
   return all;
 }
 
+bool Walk::take_rows(const Member& member, const Elements& holder) {
+  constexpr std::size_t many = 32;
+  if (!finds_rows_ || holder.count < many || holder.piece >= Piece::in_place ||
+      holder.region->unsafe || member.target == no_target || member.hold != Hold::alone ||
+      member.kind > Kind::counted || member.repeats != 1 || !member.conditions.empty()) {
+    return false;
+  }
+  const Region& region = plan_.regions[member.target];
+  // An address that the kernel stores could not be traced back to its row.
+  if (!region.members.empty() || region.is_base || !is_ordinary(region) ||
+      std::ranges::any_of(plan_.regions, &Region::takes_pointers)) {
+    return false;
+  }
+  Rows rows(holder.first, holder.count, holder.region->element_bytes, holder.piece, member, region);
+  const bool plain = rows.measure([&](Span row) {
+    return row.size() < Piece::large_bytes && !(region.writes && overlaps_source(row, nullptr)) &&
+           std::ranges::none_of(residences_, [&](const auto& r) { return r->home_of(row); });
+  });
+  if (plain) found_.rows.push_back(std::move(rows));
+  return plain;
+}
+
 void Walk::visit(const Elements& elements) {
   if (are_routine(elements)) return;
   const Region& region = *elements.region;
+  std::vector<const Member*> taken;
+  for (const Member& member : region.members) {
+    if (take_rows(member, elements)) taken.push_back(&member);
+  }
+  if (taken.size() == region.members.size()) return;
   std::byte* element = elements.first;
   for (std::size_t i = 0; i < elements.count; ++i, element += region.element_bytes) {
     for (const Member& member : region.members) {
+      if (std::ranges::count(taken, &member) > 0) continue;
       for (std::int64_t repeat = 0; std::cmp_less(repeat, member.repeats); ++repeat) {
         std::byte* word = element + member.offset + (repeat * member.stride);
         const bool there = member.conditions.empty() || is_there(member, element, repeat);

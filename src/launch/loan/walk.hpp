@@ -4,13 +4,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "abi/loan.hpp"
+#include "launch/loan/rows.hpp"
 #include "launch/program.hpp"
 #include "runtime/memory/layout.hpp"
 
@@ -19,18 +19,13 @@ namespace ingot::launcher {
 class Reached;
 class Residence;
 
-template <class T>
-T read_at(const std::byte* address) {
-  T value;
-  std::memcpy(static_cast<void*>(&value), address, sizeof(T));
-  return value;
-}
-
 /// The memory that one pointer leads to.
 struct Piece {
   /// As a piece's number: the block, or memory that is not copied.
   static constexpr std::uint32_t block = ~0U;
   static constexpr std::uint32_t in_place = block - 1;
+  /// From this size on, it is worth a transfer of its own.
+  static constexpr std::size_t large_bytes = std::size_t{256} << 10U;
 
   std::byte* host;
   std::size_t bytes;
@@ -68,6 +63,7 @@ struct Findings {
   };
 
   std::vector<Piece> pieces;
+  std::vector<Rows> rows;
   std::vector<Lead> leads;
   std::vector<Word> words;
   std::vector<Kept> kept;
@@ -94,7 +90,8 @@ class Walk {
   enum class Purpose : std::uint8_t {
     use_in_place,  ///< Only what has to be checked is visited.
     copy,
-    keep,  ///< For a `ResidentScope`, which leaves out the containers that it names.
+    copy_with_rows,  ///< The same, but it finds `Rows` where it can.
+    keep,            ///< For a `ResidentScope`, which leaves out the containers that it names.
   };
 
   /// The arrays that it meets are added to `reached`.
@@ -125,6 +122,7 @@ class Walk {
   [[nodiscard]] bool is_routine(const Region& region, const std::byte* element, int depth) const;
   bool are_routine(const Elements& elements);
   [[nodiscard]] bool overlaps_source(runtime::Span span, const Member* slot) const;
+  bool take_rows(const Member& member, const Elements& holder);
   void visit(const Elements& elements);
   void note_place(const Member& member, std::byte* word, const Elements& holder);
   bool enter_head(const Member& member, std::byte* word, const Elements& holder);
@@ -141,7 +139,8 @@ class Walk {
 
   const Program& program_;
   const abi::loan::Plan& plan_;
-  const Purpose purpose_;
+  const Purpose purpose_;  ///< Never `copy_with_rows`.
+  const bool finds_rows_;
   const Device device_;
   Reached& reached_;
   Findings& found_;
