@@ -236,6 +236,18 @@ void expect_threads_to_meet() {
       {"701"}));
 }
 
+TEST(Loops, MayReadBytesFromAnyAddress) {
+  const auto text = tabulate(200, [](Index i) { return static_cast<char>(i * 37); });
+  const auto hash = [](Index i, const auto& bytes) {
+    unsigned total = 0;
+    for (Index k = i % 8; k < 200 - (i / 8); ++k) total = (total * 31) + bytes[k];
+    return total;
+  };
+  const Array<unsigned> out(1600);
+  parallel_for(1600, [=, bytes = to_device(text)](Index i) { out[i] = hash(i, bytes); });
+  EXPECT_EQ(out.to_vector(), tabulate(1600, [&](Index i) { return hash(i, text); }));
+}
+
 TEST(Loops, MayHoldBarriers) { expect_threads_to_meet<false>(); }
 TEST(Loops, MayHoldShuffles) { expect_threads_to_meet<true>(); }
 

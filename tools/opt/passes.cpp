@@ -257,6 +257,7 @@ constexpr Pass table[] = {
      [](Subject& s) { link_libdevice(s.module(), s.request, s.architecture); }},
     {"check_steps_ahead", "targets/cuda/codegen/check_steps_ahead.cpp",
      on_entry<check_steps_ahead>},
+    {"join_byte_loads", "targets/cuda/codegen/join_byte_loads.cpp", on_entry<join_byte_loads>},
     {"sink_extensions", "targets/cuda/codegen/sink_extensions.cpp", on_entry<sink_extensions>},
 
     // Apple's export.

@@ -297,7 +297,10 @@ Function& lower(const cuda::Chip& chip, Function& entry, const Variant& variant,
             "infer-address-spaces,gvn,instcombine<no-verify-fixpoint>,infer-alignment,simplifycfg",
         &variant.machine);
   }
-  if (level >= 2) sink_extensions(kernel);
+  if (level >= 2) {
+    join_byte_loads(kernel);
+    sink_extensions(kernel);
+  }
   inline_few_failures(kernel);
   keep_only(module, {&kernel});
   describe_copies(kernel, binary);

@@ -27,6 +27,8 @@ void expand_pointer_masks(llvm::Function& function);
 
 /// Needs: failures that return, and checks merged.
 void arrange_failures(llvm::Function& function);
+/// Needs: loops unrolled, and the loads of what nobody writes marked.
+void join_byte_loads(llvm::Function& function);
 /// Needs: failures not yet inlined. Comes after the passes that merge equal instructions.
 void sink_extensions(llvm::Function& function);
 /// Needs: the driver linked, its steps unrolled, and failures not yet inlined.
