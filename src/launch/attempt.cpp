@@ -61,7 +61,7 @@ void initialize_static_locals(const Program& program) {
   dispatch.uses = binding.uses();
   const auto enqueue = [&] { runtime::enqueue(device, std::move(dispatch), config); };
   if (program.borrows()) [[unlikely]] {
-    binding.loan().run(program, config, dispatch, enqueue);
+    binding.loan().run(program, config, dispatch, &enqueue);
   } else {
     enqueue();
   }
@@ -70,11 +70,12 @@ void initialize_static_locals(const Program& program) {
 std::shared_ptr<Program> Attempt::settle(const std::shared_ptr<Program>& first, bool coalesces,
                                          const std::function<void(Program&)>& visit) {
   bool runs = true;
-  const auto program = settled(first, call.block, [&](Program& next) -> const Findings* {
+  const auto bind = [&](Program& next) -> const Findings* {
     if (visit) visit(next);
     runs = observe(next, coalesces);
     return runs && next.borrows() ? &binding.loan().findings() : nullptr;
-  });
+  };
+  const auto program = settled(first, call.block, std::ref(bind));
   return runs ? program : nullptr;
 }
 

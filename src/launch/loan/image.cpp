@@ -159,7 +159,7 @@ void Image::copy_rows(const Rows& rows, std::byte* image) const {
 bool Image::place(runtime::Backend& backend, bool host_waits) {
   std::vector<Piece>& pieces = found_.pieces;
   host_waits_ = host_waits;
-  if (!find_homes(pieces, found_.rows, homes_)) return false;
+  if (found_.on_host && !find_homes(pieces, found_.rows, homes_)) return false;
   // With a gap, a pointer to the end of one home is not taken for the start of the next.
   const std::size_t gap = found_.words.empty() ? 0 : 1;
   std::size_t end = 0;

@@ -80,7 +80,7 @@ std::span<const Piece> Loan::in_place() const {
 }
 
 void Loan::run(const Program& program, const Launch& config, runtime::Dispatch& dispatch,
-               const std::function<void()>& enqueue) {
+               detail::Callback enqueue) {
   check_findings(found_, program, dispatch);
   runtime::QueueState& queue = runtime::queue_for(device_, config);
   if ((found_.on_host || found_.resident) && is_repeated(queue)) {

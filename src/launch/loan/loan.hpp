@@ -3,6 +3,8 @@
 #include <deque>
 #include <functional>
 
+#include <ingot/detail/core/callback.hpp>
+
 #include "launch/loan/image.hpp"
 
 namespace ingot::launcher {
@@ -24,7 +26,7 @@ class Loan {
   /// Queues the launch by calling `enqueue`. Unless all is resident or in the block, it returns
   /// when the host sees what the kernel wrote, and throws the queue's errors.
   void run(const Program& program, const Launch& config, runtime::Dispatch& dispatch,
-           const std::function<void()>& enqueue);
+           detail::Callback enqueue);
 
  private:
   void group_slots();

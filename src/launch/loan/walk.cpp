@@ -223,10 +223,9 @@ bool Walk::are_routine(const Elements& elements) {
 }
 
 bool Walk::take_rows(const Member& member, const Elements& holder) {
-  constexpr std::size_t many = 32;
-  if (!finds_rows_ || holder.count < many || holder.piece >= Piece::in_place ||
-      holder.region->unsafe || member.target == no_target || member.hold != Hold::alone ||
-      member.kind > Kind::counted || member.repeats != 1 || !member.conditions.empty()) {
+  if (!finds_rows_ || holder.piece >= Piece::in_place || holder.region->unsafe ||
+      member.target == no_target || member.hold != Hold::alone || member.kind > Kind::counted ||
+      member.repeats != 1 || !member.conditions.empty()) {
     return false;
   }
   const Region& region = plan_.regions[member.target];
@@ -247,9 +246,10 @@ bool Walk::take_rows(const Member& member, const Elements& holder) {
 void Walk::visit(const Elements& elements) {
   if (are_routine(elements)) return;
   const Region& region = *elements.region;
+  constexpr std::size_t least_rows = 32;
   std::vector<const Member*> taken;
   for (const Member& member : region.members) {
-    if (take_rows(member, elements)) taken.push_back(&member);
+    if (elements.count >= least_rows && take_rows(member, elements)) taken.push_back(&member);
   }
   if (taken.size() == region.members.size()) return;
   std::byte* element = elements.first;

@@ -2,9 +2,11 @@
 
 // Follows a kernel's plan through the host's objects, and finds the memory that a launch borrows.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory_resource>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -147,12 +149,15 @@ class Walk {
   const runtime::Span arrays_;
   const std::vector<std::shared_ptr<Residence>> residences_;
 
-  std::vector<Elements> pending_;
+  /// Spares most launches the heap.
+  std::array<std::byte, 1024> room_;
+  std::pmr::monotonic_buffer_resource arena_{room_.data(), room_.size()};
+  std::pmr::vector<Elements> pending_{&arena_};
   /// By address, for each region with pointers that more than one pointer may lead to.
   std::map<const Region*,
            std::unordered_map<const std::byte*, std::pair<std::size_t, std::uint32_t>>>
       visited_;
-  std::vector<Source> sources_;
+  std::pmr::vector<Source> sources_{&arena_};
   bool checks_rows_ = false;  ///< A source could be an element of any container.
   const Member* last_listed_ = nullptr;
   const void* lister_ = nullptr;
