@@ -12,6 +12,7 @@
 
 #include "abi/launch.hpp"
 #include "base/embed.hpp"
+#include "compiler/analysis/checks.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/optimize.hpp"
 #include "compiler/passes/long_double.hpp"
@@ -154,6 +155,16 @@ void optimize_kernel(Function& kernel, const Variant& variant, const Binary& bin
   if (binary.lanes == 1) shorten_chains(kernel);
 }
 
+/// What counts in the kernel's cost, though threads do not spend it: failures, and reading the
+/// block, which a task does once.
+std::uint32_t unspent_cost(Function& entry) {
+  return count_if(instructions(entry), [&](const Instruction& instruction) {
+    const Value* address = getPointerOperand(&instruction);
+    return leads_to_failure(instruction.getParent()) ||
+           (address != nullptr && address->stripInBoundsConstantOffsets() == entry.getArg(0));
+  });
+}
+
 Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   Module& module = *entry.getParent();
   const bool range = variant.request.rank > 0;
@@ -163,6 +174,7 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
     binary.private_bytes += lane_bytes(*variable);
   }
 
+  const std::uint32_t unspent = binary.cost == ~0U ? 0 : unspent_cost(entry);
   const Vectorized chosen = apply_strategy(entry, variant, binary);
   Function& body = chosen.function;
   for (Function& function : module) relax_atomics(function);
@@ -190,6 +202,7 @@ Function& lower(Function& entry, const Variant& variant, Binary& binary) {
   const char* driver = shares || binary.linear_lanes ? "cpu_run_groups" : "cpu_run_rows";
   if (range) driver = variant.request.rank == 1 ? "cpu_run_line" : "cpu_run_range";
   const bool light = binary.lanes > 1 && !chosen.has_fast_form && binary.cost <= 200 && level >= 2;
+  binary.cost -= std::min(unspent, binary.cost);
   const bool may_wait_in_vain = !calls_to(module, primitive::waits_in_vain).empty();
   bind_builtins(body, "cpu_");
   const Dim3 size = variant.facts.knows_threads() ? variant.facts.threads : Dim3(0, 0, 0);
