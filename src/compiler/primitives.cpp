@@ -12,6 +12,31 @@ namespace ingot::compiler {
 
 using namespace llvm;
 
+namespace {
+
+void describe_memory(Function& function, Role role) {
+  const StringRef name = function.getName();
+  if (role == Role::group || name == primitive::refuse || name == primitive::require_constant ||
+      name == primitive::check_span || name == primitive::waits_in_vain ||
+      name.starts_with(primitive::matrix_8x8) ||
+      (role == Role::simd && name != primitive::simd_barrier)) {
+    function.setOnlyAccessesInaccessibleMemory();
+  }
+  if (name == primitive::heap_allocate) {
+    function.setOnlyAccessesInaccessibleMemory();
+    function.setReturnDoesNotAlias();
+  }
+  const bool frees = name == primitive::heap_free || name == primitive::heap_room;
+  if (frees) function.setOnlyAccessesInaccessibleMemOrArgMem();
+  for (Argument& argument : function.args()) {
+    const bool borrows = role == Role::matrix || name == primitive::check_span || frees;
+    if (!borrows || !argument.getType()->isPointerTy()) continue;
+    argument.addAttr(Attribute::getWithCaptureInfo(function.getContext(), CaptureInfo::none()));
+  }
+}
+
+}  // namespace
+
 Role role_of(StringRef name) {
   if (!name.consume_front(primitive::prefix)) return Role::none;
 #define INGOT_CASE(name, role) .Case(#name, Role::role)
@@ -45,24 +70,7 @@ void describe_primitives(Module& module) {
     if (role == Role::barrier || role == Role::simd || role == Role::matrix) {
       function.setConvergent();
     }
-    const StringRef name = function.getName();
-    if (role == Role::group || name == primitive::refuse || name == primitive::require_constant ||
-        name == primitive::check_span || name == primitive::waits_in_vain ||
-        name.starts_with(primitive::matrix_8x8) ||
-        (role == Role::simd && name != primitive::simd_barrier)) {
-      function.setOnlyAccessesInaccessibleMemory();
-    }
-    if (name == primitive::heap_allocate) {
-      function.setOnlyAccessesInaccessibleMemory();
-      function.setReturnDoesNotAlias();
-    }
-    const bool frees = name == primitive::heap_free || name == primitive::heap_room;
-    if (frees) function.setOnlyAccessesInaccessibleMemOrArgMem();
-    for (Argument& argument : function.args()) {
-      const bool borrows = role == Role::matrix || name == primitive::check_span || frees;
-      if (!borrows || !argument.getType()->isPointerTy()) continue;
-      argument.addAttr(Attribute::getWithCaptureInfo(module.getContext(), CaptureInfo::none()));
-    }
+    describe_memory(function, role);
   }
 }
 

@@ -108,8 +108,35 @@ Binding::Binding() = default;
 Binding::~Binding() = default;
 
 void Binding::release() {
-  Reached::release();
+  release_arrays();
   if (loan_) loan_->release();
+}
+
+void Binding::complete_block(const detail::Call& call, Device device) {
+  const Program& program = *program_;
+  const compiler::Analysis& analysis = program.analysis();
+  copy_.assign(analysis.block_size, {});
+  std::memcpy(copy_.data(), call.block, call.size);
+  for (const compiler::CopiedGlobal& global : analysis.globals) {
+    const std::byte* from = program.host_address(global.from, nullptr);
+    // A weak variable may be absent.
+    if (from != nullptr) std::memcpy(copy_.data() + global.to.offset, from, global.to.size);
+  }
+  if (program.borrows()) [[unlikely]] {
+    if (!loan_) loan_ = std::make_unique<Loan>();
+    loan_->take(program, device, copy_.data(), *this);
+  }
+  // Only now, since the loan tells a `std::function`'s target by the host's address of its code.
+  for (const compiler::Patch& patch : analysis.patches) {
+    std::memcpy(copy_.data() + patch.offset, &patch.value, sizeof(patch.value));
+  }
+  if (std::optional<std::uint32_t> slot = analysis.host_code) {
+    for (const compiler::HostCode& code : program.request().host_code) {
+      std::memcpy(&copy_[*slot], static_cast<const void*>(&code.address), sizeof(code.address));
+      *slot += sizeof(code.address);
+    }
+  }
+  block_ = copy_;
 }
 
 void Binding::bind(const Program& program, const detail::Call& call, Device device,
@@ -121,28 +148,7 @@ void Binding::bind(const Program& program, const detail::Call& call, Device devi
   const compiler::Analysis& analysis = program.analysis();
   if (!analysis.globals.empty() || !analysis.patches.empty() || analysis.reach ||
       analysis.host_code || program.borrows()) {
-    copy_.assign(analysis.block_size, {});
-    std::memcpy(copy_.data(), call.block, call.size);
-    for (const compiler::CopiedGlobal& global : analysis.globals) {
-      const std::byte* from = program.host_address(global.from, nullptr);
-      // A weak variable may be absent.
-      if (from != nullptr) std::memcpy(copy_.data() + global.to.offset, from, global.to.size);
-    }
-    if (program.borrows()) [[unlikely]] {
-      if (!loan_) loan_ = std::make_unique<Loan>();
-      loan_->take(program, device, copy_.data(), *this);
-    }
-    // Only now, since the loan tells a `std::function`'s target by the host's address of its code.
-    for (const compiler::Patch& patch : analysis.patches) {
-      std::memcpy(copy_.data() + patch.offset, &patch.value, sizeof(patch.value));
-    }
-    if (std::optional<std::uint32_t> slot = analysis.host_code) {
-      for (const compiler::HostCode& code : program.request().host_code) {
-        std::memcpy(&copy_[*slot], static_cast<const void*>(&code.address), sizeof(code.address));
-        *slot += sizeof(code.address);
-      }
-    }
-    block_ = copy_;
+    complete_block(call, device);
   }
 
   if (program.borrows() && loan_->findings().instead) {

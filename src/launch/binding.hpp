@@ -23,7 +23,7 @@ class Reached {
   /// it is `doubtful` that this is a pointer at all. The error names `argument`, counted from 1.
   const runtime::Allocation* add(const void* pointer, bool writes, bool doubtful = false,
                                  std::size_t argument = 0);
-  void release() { owners_.clear(); }
+  void release_arrays() { owners_.clear(); }
 
   [[nodiscard]] std::span<const runtime::Use> uses() const { return uses_; }
   [[nodiscard]] bool host_visible() const { return host_visible_; }
@@ -67,6 +67,7 @@ class Binding : public Reached {
 
  private:
   /// Serves pointers that the compiler could not follow.
+  void complete_block(const detail::Call& call, Device device);
   void bind_the_unseen();
   void check_wrapped(const compiler::PointerSlot& slot, const runtime::Allocation& wrap);
 

@@ -199,6 +199,7 @@ class Describer final : public SemaConsumer, public ASTMutationListener {
 };
 
 class DescribeTypes final : public PluginASTAction {
+ public:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler,
                                                  StringRef /*file*/) override {
     using namespace frontend;

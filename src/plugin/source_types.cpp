@@ -264,33 +264,35 @@ Members SourceTypes::describe_fields(const CXXRecordDecl& record) {
   return members;
 }
 
+Members SourceTypes::describe_parts(const CXXRecordDecl& record, bool complete,
+                                    bool bases_may_list) {
+  const ASTRecordLayout& layout = context_.getASTRecordLayout(&record);
+  Members members;
+  if (layout.hasOwnVFPtr()) members.push_back({.kind = Kind::code, .hold = Hold::alone});
+  const auto add_base = [&](const CXXRecordDecl& base, CharUnits offset) {
+    Members inner;
+    append(inner, describe_record(base, false, bases_may_list), offset.getQuantity(), "");
+    members.insert(&base == layout.getPrimaryBase() ? members.begin() : members.end(),
+                   inner.begin(), inner.end());
+  };
+  for (const CXXBaseSpecifier& base : record.bases()) {
+    const CXXRecordDecl* part = base.getType()->getAsCXXRecordDecl();
+    if (!base.isVirtual()) add_base(*part, layout.getBaseClassOffset(part));
+  }
+  if (layout.isPrimaryBaseVirtual())
+    members.insert(members.begin(), {.kind = Kind::code, .hold = Hold::alone});
+  append(members, describe_fields(record), 0, "");
+  for (const CXXBaseSpecifier& base : record.vbases()) {
+    const CXXRecordDecl* part = base.getType()->getAsCXXRecordDecl();
+    if (complete) add_base(*part, layout.getVBaseClassOffset(part));
+  }
+  return members;
+}
+
 Members SourceTypes::describe_record(const CXXRecordDecl& record, bool complete, bool may_list) {
   if (std::optional<Members> known = describe_known(record)) return *std::move(known);
-  const ASTRecordLayout& layout = context_.getASTRecordLayout(&record);
-  const auto gather = [&](bool bases_may_list) {
-    Members members;
-    if (layout.hasOwnVFPtr()) members.push_back({.kind = Kind::code, .hold = Hold::alone});
-    const auto add_base = [&](const CXXRecordDecl& base, CharUnits offset) {
-      Members inner;
-      append(inner, describe_record(base, false, bases_may_list), offset.getQuantity(), "");
-      members.insert(&base == layout.getPrimaryBase() ? members.begin() : members.end(),
-                     inner.begin(), inner.end());
-    };
-    for (const CXXBaseSpecifier& base : record.bases()) {
-      const CXXRecordDecl* part = base.getType()->getAsCXXRecordDecl();
-      if (!base.isVirtual()) add_base(*part, layout.getBaseClassOffset(part));
-    }
-    if (layout.isPrimaryBaseVirtual())
-      members.insert(members.begin(), {.kind = Kind::code, .hold = Hold::alone});
-    append(members, describe_fields(record), 0, "");
-    for (const CXXBaseSpecifier& base : record.vbases()) {
-      const CXXRecordDecl* part = base.getType()->getAsCXXRecordDecl();
-      if (complete) add_base(*part, layout.getVBaseClassOffset(part));
-    }
-    return members;
-  };
   const auto is_bare = [](const Member& member) { return member.kind == Kind::bare; };
-  Members members = gather(false);
+  Members members = describe_parts(record, complete, false);
   if (llvm::none_of(members, is_bare)) return members;
   if (record.isInStdNamespace() && record.getName() != "array" && record.getName() != "pair" &&
       record.getName() != "tuple" && !record.getName().starts_with("_")) {
@@ -303,7 +305,8 @@ Members SourceTypes::describe_record(const CXXRecordDecl& record, bool complete,
   // The outermost class that lists memory speaks for its bases, which may know only part of it.
   const QualType type = context_.getCanonicalTagType(&record);
   const std::string lister = find_lister_(type);
-  if (lister.empty()) return record.getNumBases() == 0 ? members : gather(true);
+  if (lister.empty())
+    return record.getNumBases() == 0 ? members : describe_parts(record, complete, true);
   for (Member& member : members) {
     if (!is_bare(member) || member.fixed == 0 || member.repeats > 1) continue;
     QualType pointer = pointers_[member.fixed - 1];

@@ -56,6 +56,7 @@ class SourceTypes {
   std::optional<Member> describe_sequence(const clang::ClassTemplateSpecializationDecl& record);
   std::optional<Members> describe_choice(const clang::ClassTemplateSpecializationDecl& record);
   std::optional<Members> describe_holder(const clang::ClassTemplateSpecializationDecl& record);
+  Members describe_parts(const clang::CXXRecordDecl& record, bool complete, bool bases_may_list);
   std::optional<Members> describe_linked(const clang::ClassTemplateSpecializationDecl& record);
   void name_fields(abi::loan::Type& type, const clang::CXXRecordDecl& record, std::int64_t offset,
                    const std::string& outer) const;

@@ -228,6 +228,10 @@ struct Scaler {
   void scale() {
     parallel_for(3, [this](Index i) { static_cast<Derived*>(this)->values[i] *= 2; });
   }
+
+ private:
+  Scaler() = default;
+  friend Derived;
 };
 struct Padded {
   long padding = 0;
@@ -330,7 +334,7 @@ struct Named {
 struct Group : Named, Shape {
   std::vector<std::shared_ptr<Shape>> parts;
   [[nodiscard]] int area() const override {
-    int total = name[2];
+    int total = static_cast<unsigned char>(name[2]);
     for (const auto& part : parts) total += part->area();
     return total;
   }

@@ -20,6 +20,21 @@ std::int64_t size_of(const Instruction& access) {
   return static_cast<std::int64_t>(access.getDataLayout().getTypeStoreSize(type));
 }
 
+/// The container of which these bytes say whether a `std::optional` or a `std::variant` has it.
+const HostMember* decided_by(const Regions::Region& region, const Bytes& bytes) {
+  const std::int64_t element = region.is_sequence ? region.type->size : 0;
+  const auto is_tag = [](const abi::loan::Condition& test) { return test.size != 0; };
+  const auto is_here = [&](const abi::loan::Condition& test) {
+    return bytes.may_overlap(
+        {{test.offset, std::gcd(element, test.stride)}, static_cast<std::int64_t>(test.size)});
+  };
+  const auto found = find_if(region.type->members, [&](const HostMember& member) {
+    return member.owns() && member.borrows() && all_of(member.conditions, is_tag) &&
+           any_of(member.conditions, is_here);
+  });
+  return bytes.size > word_bytes || found == region.type->members.end() ? nullptr : &*found;
+}
+
 }  // namespace
 
 std::vector<BorrowedAccess> borrowed_accesses(const Origins& origins) {
@@ -46,19 +61,8 @@ ChangedContainer changed_container(Origins& origins, const BorrowedAccess& acces
   const bool alone = !access.doubtful && all_of(origins.of(access.pointer), [](const auto& object) {
     return object.kind == Origins::Kind::slot || object.kind == Origins::Kind::borrowed;
   });
-  // Nor may it say that a `std::optional` or a `std::variant` has a container, or has none.
-  for (const HostMember& member : region.type->members) {
-    const auto decides = [&](const abi::loan::Condition& test) {
-      const std::int64_t element = region.is_sequence ? region.type->size : 0;
-      return test.size != 0 && access.bytes.size <= word_bytes &&
-             access.bytes.may_overlap({{test.offset, std::gcd(element, test.stride)},
-                                       static_cast<std::int64_t>(test.size)});
-    };
-    if (exact && alone && member.owns() && member.borrows() && any_of(member.conditions, decides) &&
-        all_of(member.conditions, [](const auto& test) { return test.size != 0; })) {
-      return {&member, true};
-    }
-  }
+  if (const HostMember* member = exact && alone ? decided_by(region, access.bytes) : nullptr)
+    return {member, true};
   if (!is_word && !isa<MemIntrinsic>(access.instruction)) return {};
   for (const Regions::Hit& hit : regions.headers_in(access.region, access.bytes)) {
     const HostMember& member = *hit.member;

@@ -269,6 +269,16 @@ void Origins::expose(const Set& places) {
   }
 }
 
+Origins::Set Origins::variable_in_frame(const CallBase& marker) {
+  const auto number = constant_argument(marker, 1);
+  Set result;
+  for (const Place& stack : set_of(marker.getArgOperand(0))) {
+    join(result, number ? Place{local, false, stack.value, {}, static_cast<std::uint32_t>(*number)}
+                        : Place{unknown});
+  }
+  return result;
+}
+
 Origins::Set Origins::result_of(const Instruction& instruction) {
   Set result;
   Type* type = instruction.getType();
@@ -284,12 +294,7 @@ Origins::Set Origins::result_of(const Instruction& instruction) {
   } else if (callee_name(instruction) == primitive::print_reserve) {
     result.push_back({constant});
   } else if (callee_name(instruction) == primitive::frame_variable) {
-    const auto number = constant_argument(cast<CallBase>(instruction), 1);
-    for (const Place& stack : set_of(instruction.getOperand(0))) {
-      join(result, number
-                       ? Place{local, false, stack.value, {}, static_cast<std::uint32_t>(*number)}
-                       : Place{unknown});
-    }
+    return variable_in_frame(cast<CallBase>(instruction));
   } else if (callee_name(instruction) == primitive::heap_allocate) {
     result = {{heap, false, &instruction}, {null}};
   } else if (callee_name(instruction).starts_with(primitive::heap)) {

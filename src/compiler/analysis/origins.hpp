@@ -130,6 +130,7 @@ class Origins {
   void write(const llvm::Value* address, std::int64_t size, const Set& value);
   void copy(const llvm::MemTransferInst& transfer);
   void follow_effects(const llvm::Instruction& instruction);
+  Set variable_in_frame(const llvm::CallBase& marker);
   Set result_of(const llvm::Instruction& instruction);
   void follow(const llvm::Instruction& instruction);
   void list_accesses(llvm::Instruction& instruction);

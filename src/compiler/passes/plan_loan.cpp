@@ -17,7 +17,7 @@ namespace ingot::compiler {
 namespace {
 
 using namespace llvm;
-using abi::loan::Hold, abi::loan::Kind, abi::loan::Member, abi::loan::no_target;
+using abi::loan::Kind, abi::loan::Member, abi::loan::no_target;
 using Use = abi::loan::Region;
 
 std::uint64_t grain_of(const BorrowedAccess& write) {
@@ -209,7 +209,8 @@ class Planner {
     // A `std::function` in the block has its function compiled in, but not its target's type.
     return region.via == nullptr && !member.key.empty() &&
            any_of(job_.result.pointers, [&](const PointerSlot& slot) {
-             return slot.offset >= member.offset + member.header && slot.offset < member.offset;
+             return std::cmp_greater_equal(slot.offset, member.offset + member.header) &&
+                    std::cmp_less(slot.offset, member.offset);
            });
   }
 

@@ -21,9 +21,9 @@ void update_bits_atomically(Function& function) {
     if (step == nullptr || !step->isBitwiseLogicOp()) continue;
     const auto* old = dyn_cast<LoadInst>(step->getOperand(0));
     if (old == nullptr || old->getPointerOperand() != store->getPointerOperand()) continue;
-    const auto operation = step->getOpcode() == Instruction::Or    ? AtomicRMWInst::Or
-                           : step->getOpcode() == Instruction::And ? AtomicRMWInst::And
-                                                                   : AtomicRMWInst::Xor;
+    auto operation = AtomicRMWInst::Xor;
+    if (step->getOpcode() == Instruction::Or) operation = AtomicRMWInst::Or;
+    if (step->getOpcode() == Instruction::And) operation = AtomicRMWInst::And;
     IRBuilder<>(store).CreateAtomicRMW(operation, store->getPointerOperand(), step->getOperand(1),
                                        store->getAlign(), AtomicOrdering::Monotonic);
     store->eraseFromParent();

@@ -62,10 +62,9 @@ void copy_changed(std::byte* to, const std::byte* fresh, const std::byte* old, s
   if (std::memcmp(fresh, old, bytes) == 0) return;
   const std::size_t head = std::min(bytes, -std::bit_cast<std::uintptr_t>(to) % grain);
   const std::size_t body = (bytes - head) / grain * grain;
-  const auto middle = grain == 8   ? copy_changed<std::uint64_t>
-                      : grain == 4 ? copy_changed<std::uint32_t>
-                      : grain == 2 ? copy_changed<std::uint16_t>
-                                   : copy_changed<std::uint8_t>;
+  constexpr std::array by_grain{copy_changed<std::uint8_t>, copy_changed<std::uint16_t>,
+                                copy_changed<std::uint32_t>, copy_changed<std::uint64_t>};
+  const auto middle = by_grain[std::countr_zero(grain)];
   copy_changed<std::uint8_t>(to, fresh, old, head);
   middle(to + head, fresh + head, old + head, body);
   const std::size_t done = head + body;
@@ -156,10 +155,9 @@ void Image::copy_rows(const Rows& rows, std::byte* image) const {
   });
 }
 
-bool Image::place(runtime::Backend& backend, bool host_waits) {
+/// Returns the bytes and the alignment that the image needs.
+std::pair<std::size_t, std::size_t> Image::lay_out() {
   std::vector<Piece>& pieces = found_.pieces;
-  host_waits_ = host_waits;
-  if (found_.on_host && !find_homes(pieces, found_.rows, homes_)) return false;
   // With a gap, a pointer to the end of one home is not taken for the start of the next.
   const std::size_t gap = found_.words.empty() ? 0 : 1;
   std::size_t end = 0;
@@ -190,8 +188,16 @@ bool Image::place(runtime::Backend& backend, bool host_waits) {
   small_bytes_ = end;
   for (const std::uint32_t number : large_) {
     take(pieces[number]);
-    if (pieces[number].grain != 0 && !host_waits) end += pieces[number].bytes;
+    if (pieces[number].grain != 0 && !host_waits_) end += pieces[number].bytes;
   }
+  return {end, alignment};
+}
+
+bool Image::place(runtime::Backend& backend, bool host_waits) {
+  std::vector<Piece>& pieces = found_.pieces;
+  host_waits_ = host_waits;
+  if (found_.on_host && !find_homes(pieces, found_.rows, homes_)) return false;
+  const auto [end, alignment] = lay_out();
   if (end > 0) {
     runtime::Allocation& block =
         backend.pool().take(end + alignment - runtime::Pool::alignment, Storage::device);
@@ -235,7 +241,7 @@ void Image::upload(QueueState& queue) {
 
 std::byte* Image::host_address(const std::byte* address) const {
   // Each of these three lists is in the order of its addresses on the device.
-  for (const std::vector<std::uint32_t>* homes : {&small_[0], &small_[1], &large_}) {
+  for (const std::vector<std::uint32_t>* homes : {&small_.front(), &small_.back(), &large_}) {
     const auto after = std::ranges::partition_point(
         *homes, [&](std::uint32_t home) { return found_.pieces[home].device <= address; });
     if (after == homes->begin()) continue;
@@ -312,7 +318,8 @@ void Image::release() {
   owner_ = {};
   memory_ = {};
   homes_.clear();
-  for (std::vector<std::uint32_t>* homes : {&small_[0], &small_[1], &large_}) homes->clear();
+  for (std::vector<std::uint32_t>* homes : {&small_.front(), &small_.back(), &large_})
+    homes->clear();
   small_bytes_ = 0;
   moved_ = {};
 }

@@ -42,6 +42,7 @@ class Image {
 
  private:
   [[nodiscard]] std::size_t offset_of(const std::byte* host, std::uint32_t piece) const;
+  std::pair<std::size_t, std::size_t> lay_out();
   void lead(const Lead& lead, std::byte* copy) const;
   void copy_rows(const Rows& rows, std::byte* image) const;
   void restore_pointers(const std::byte* fresh, std::byte* old) const;

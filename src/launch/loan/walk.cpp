@@ -14,7 +14,6 @@
 #include "launch/binding.hpp"
 #include "launch/checks.hpp"
 #include "launch/loan/residence.hpp"
-#include "runtime/device/crew.hpp"
 #include "runtime/memory/allocation.hpp"
 
 namespace ingot::launcher {
@@ -43,12 +42,6 @@ bool can_read(std::byte* address) {
   const iovec to{&copy, 1};
   const iovec from{address, 1};
   return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
-}
-
-/// Whether a launch has nothing to refuse or to look up in it.
-bool is_ordinary(const abi::loan::Region& region) {
-  return (!region.overruns || region.is_base) && region.race.empty() &&
-         region.own_address.empty() && region.lost_address.empty();
 }
 
 template <class T>
@@ -161,88 +154,6 @@ bool Walk::is_there(const Member& member, const std::byte* element, std::int64_t
   });
 }
 
-/// Whether a visit to an object that stays in place would find nothing to note. It changes nothing,
-/// so all cores can ask at once.
-bool Walk::is_routine(const Region& region, const std::byte* element, int depth) const {
-  constexpr int deepest = 3;
-  return std::ranges::all_of(region.members, [&](const Member& member) {
-    if (!is_there(member, element, 0) && member.repeats == 1) return true;
-    if (member.repeats > 1 || member.is_link || region.unsafe) return false;
-    const std::byte* word = element + member.offset;
-    auto* pointer = read_at<std::byte*>(word);
-    const auto& code = program_.request().host_code;
-    if (member.is_called && pointer != nullptr)
-      return std::ranges::count(code, pointer, &compiler::HostCode::address) > 0;
-    if (member.target == no_target || pointer == nullptr) return true;
-
-    const Region& next = plan_.regions[member.target];
-    if (member.kind > Kind::counted || next.guarded || !is_ordinary(next) ||
-        (!member.owns() && !apart_.contains(pointer))) {
-      return false;
-    }
-    Span span = plain_extent(member, word, next);
-    std::byte* first = span.first;
-    if (next.is_base) {
-      const auto found =
-          std::ranges::find(next.derived, read_at<const void*>(first),
-                            [&](const auto& derived) { return code[derived.index].address; });
-      if (found == next.derived.end()) return false;
-      span = {first - found->start, first - found->start + found->size};
-    }
-    if (next.writes && overlaps_source(span, nullptr)) return false;
-    if (next.members.empty() || !(next.inspected || (checks_rows_ && next.leads_to_writes)))
-      return true;
-    const std::byte* last = member.kind == Kind::object ? first + 1 : span.last;
-    for (; depth < deepest && first < last; first += next.element_bytes) {
-      if (!is_routine(next, first, depth + 1)) return false;
-    }
-    return depth < deepest;
-  });
-}
-
-bool Walk::are_routine(const Elements& elements) {
-  constexpr std::size_t many = 256;
-  constexpr Index per_task = 2048;
-  if (elements.piece != Piece::in_place || elements.count < many || purpose_ == Purpose::keep)
-    return false;
-  const Region& region = *elements.region;
-  // Spans mostly lead into the same stretch between the arrays as the first one does.
-  for (const Member& member : region.members) {
-    if (member.owns() || !member.borrows()) continue;
-    apart_ = runtime::surroundings(read_at<std::uintptr_t>(elements.first + member.offset));
-    runtime::for_each_within(apart_, [&](auto&) { apart_ = {}; });
-  }
-  std::atomic<bool> all = true;
-  runtime::share(static_cast<Index>(elements.count), per_task, [&](Index first, Index last) {
-    for (Index i = first; i < last && all.load(std::memory_order_relaxed); ++i) {
-      if (!is_routine(region, elements.first + (i * static_cast<Index>(region.element_bytes)), 0))
-        all = false;
-    }
-  });
-  return all;
-}
-
-bool Walk::take_rows(const Member& member, const Elements& holder) {
-  if (!finds_rows_ || holder.piece >= Piece::in_place || holder.region->unsafe ||
-      member.target == no_target || member.hold != Hold::alone || member.kind > Kind::counted ||
-      member.repeats != 1 || !member.conditions.empty()) {
-    return false;
-  }
-  const Region& region = plan_.regions[member.target];
-  // An address that the kernel stores could not be traced back to its row.
-  if (!region.members.empty() || region.is_base || !is_ordinary(region) ||
-      std::ranges::any_of(plan_.regions, &Region::takes_pointers)) {
-    return false;
-  }
-  Rows rows(holder.first, holder.count, holder.region->element_bytes, holder.piece, member, region);
-  const bool plain = rows.measure([&](Span row) {
-    return row.size() < Piece::large_bytes && !(region.writes && overlaps_source(row, nullptr)) &&
-           std::ranges::none_of(residences_, [&](const auto& r) { return r->home_of(row); });
-  });
-  if (plain) found_.rows.push_back(std::move(rows));
-  return plain;
-}
-
 void Walk::visit(const Elements& elements) {
   if (are_routine(elements)) return;
   const Region& region = *elements.region;
@@ -255,18 +166,21 @@ void Walk::visit(const Elements& elements) {
   std::byte* element = elements.first;
   for (std::size_t i = 0; i < elements.count; ++i, element += region.element_bytes) {
     for (const Member& member : region.members) {
-      if (std::ranges::count(taken, &member) > 0) continue;
-      for (std::int64_t repeat = 0; std::cmp_less(repeat, member.repeats); ++repeat) {
-        std::byte* word = element + member.offset + (repeat * member.stride);
-        const bool there = member.conditions.empty() || is_there(member, element, repeat);
-        // The kernel may fill a `std::optional` of a view.
-        if ((region.unsafe || region.takes_pointers) && (there || !member.owns()))
-          note_place(member, word, elements);
-        if (!there) continue;
-        if (member.is_called) number_of(read_at<const void*>(word));
-        if (member.target != no_target) follow(member, word, elements);
-      }
+      if (std::ranges::count(taken, &member) == 0) visit_member(member, element, elements);
     }
+  }
+}
+
+void Walk::visit_member(const Member& member, std::byte* element, const Elements& holder) {
+  for (std::int64_t repeat = 0; std::cmp_less(repeat, member.repeats); ++repeat) {
+    std::byte* word = element + member.offset + (repeat * member.stride);
+    const bool there = member.conditions.empty() || is_there(member, element, repeat);
+    // The kernel may fill a `std::optional` of a view.
+    if ((holder.region->unsafe || holder.region->takes_pointers) && (there || !member.owns()))
+      note_place(member, word, holder);
+    if (!there) continue;
+    if (member.is_called) number_of(read_at<const void*>(word));
+    if (member.target != no_target) follow(member, word, holder);
   }
 }
 
@@ -316,7 +230,8 @@ std::optional<Span> Walk::extent_of(const Member& member, const std::byte* word)
   if (member.kind != Kind::listed) return std::nullopt;
   if (std::exchange(last_listed_, &member) != &member) lister_ = compiler::find_lister(member.key);
   using Lister = detail::Stretch (*)(const void*, const void*);
-  const auto [data, bytes] = std::bit_cast<Lister>(lister_)(word + member.header, pointer);
+  const auto [data, bytes] =
+      reinterpret_cast<Lister>(const_cast<void*>(lister_))(word + member.header, pointer);
   if (data == nullptr) return std::nullopt;
   auto* first = static_cast<std::byte*>(const_cast<void*>(data));
   return Span{first, first + bytes};
@@ -452,69 +367,86 @@ void Walk::follow(const Member& member, std::byte* word, const Elements& holder)
     return;
   }
   Span span = *extent;
-  if (member.is_link) {
-    const auto known = visited_[&region].find(pointer);
-    if (known != visited_[&region].end() && known->second.first == most_bytes) {
-      if (holder.piece != Piece::in_place && known->second.second != Piece::in_place)
-        found_.leads.push_back({word, &member, holder.piece, known->second.second});
-      return;
-    }
-  }
+  if (member.is_link && returns_to_head(member, word, holder)) return;
   if ((in_block || !member.owns()) && is_in_array(member, span)) return;
   if (member.hold == Hold::assignable || (in_block && member.kind == Kind::listed))
     check_readable(span, region);
-  std::byte* first = span.first;
-  if (member.kind == Kind::object) span = object_at(first, region);
-  const std::size_t count = region.members.empty()        ? 0
-                            : member.kind == Kind::object ? 1
-                                                          : span.size() / region.element_bytes;
+  Elements target{span.first, 0, &region, Piece::in_place, holder.depth + 1};
+  if (member.kind == Kind::object) span = object_at(span.first, region);
+  if (!region.members.empty())
+    target.count = member.kind == Kind::object ? 1 : span.size() / region.element_bytes;
   check_use(region, span, in_block ? &member : nullptr);
+  if (!stays_with_host(member, span, holder, target)) borrow(member, word, span, holder, target);
+}
 
-  // A `ResidentScope` keeps what containers hold, and leaves the containers to the host.
+bool Walk::returns_to_head(const Member& member, std::byte* word, const Elements& holder) {
+  const auto& nodes = visited_[&plan_.regions[member.target]];
+  const auto known = nodes.find(read_at<const std::byte*>(word));
+  if (known == nodes.end() || known->second.first != most_bytes) return false;
+  if (holder.piece != Piece::in_place && known->second.second != Piece::in_place)
+    found_.leads.push_back({word, &member, holder.piece, known->second.second});
+  return true;
+}
+
+/// A `ResidentScope` keeps what containers hold, and leaves the containers to the host.
+bool Walk::stays_with_host(const Member& member, Span span, const Elements& holder,
+                           Elements target) {
   constexpr int deepest_named = 3;
-  const bool is_named = purpose_ == Purpose::keep && holder.piece >= Piece::in_place;
-  const bool stays =
-      is_named && holder.depth < deepest_named && member.kind == Kind::object && count > 0;
+  if (purpose_ != Purpose::keep || holder.piece < Piece::in_place) return false;
   // As a short string's elements do.
-  if (is_named && !in_block &&
-      Span{holder.first, holder.first + holder.region->element_bytes}.overlaps(span))
-    return;
+  if (holder.piece != Piece::block &&
+      Span{holder.first, holder.first + holder.region->element_bytes}.overlaps(span)) {
+    return true;
+  }
+  if (holder.depth >= deepest_named || member.kind != Kind::object || target.count == 0)
+    return false;
+  if (holder.piece == Piece::block || is_fresh(member, span, target)) pending_.push_back(target);
+  return true;
+}
+
+/// Whether the target has yet to be visited. If not, and it is copied, it gets its earlier piece.
+bool Walk::is_fresh(const Member& member, Span span, Elements& target) {
+  if (member.hold == Hold::alone) return true;
+  const bool copies = target.piece != Piece::in_place;
+  auto& [bytes, earlier] = visited_[target.region][span.first];
+  const bool fresh = bytes < span.size() || (copies && earlier == Piece::in_place);
+  if (fresh) std::tie(bytes, earlier) = std::pair(span.size(), target.piece);
+  if (!fresh && copies) target.piece = earlier;
+  return fresh;
+}
+
+void Walk::borrow(const Member& member, std::byte* word, Span span, const Elements& holder,
+                  Elements target) {
+  const Region& region = *target.region;
+  const bool in_block = holder.piece == Piece::block;
   const bool moves =
       purpose_ == Purpose::keep || (purpose_ == Purpose::copy && holder.piece != Piece::in_place);
   std::byte* resident =
-      residences_.empty() || (holder.piece == Piece::in_place && purpose_ == Purpose::copy)
-          ? nullptr
-          : resident_address(span, region);
+      purpose_ == Purpose::copy && !moves ? nullptr : resident_address(span, region);
   found_.on_host |= resident == nullptr && span.size() > 0 && (moves || in_block);
-  const bool copies = moves && !stays && resident == nullptr;
-  const bool descends = count > 0 && (copies || stays || region.inspected ||
-                                      (checks_rows_ && region.leads_to_writes));
+  const bool copies = moves && resident == nullptr;
+  const bool descends =
+      target.count > 0 && (copies || region.inspected || (checks_rows_ && region.leads_to_writes));
 
   auto piece = static_cast<std::uint32_t>(found_.pieces.size());
-  bool fresh = true;
-  if (descends && member.hold != Hold::alone && !in_block) {
-    auto& [bytes, earlier] = visited_[&region][span.first];
-    fresh = bytes < span.size() || (copies && earlier == Piece::in_place);
-    if (fresh) std::tie(bytes, earlier) = std::pair(span.size(), copies ? piece : Piece::in_place);
-    if (!fresh && copies) piece = earlier;
-  }
-  const bool listed =
-      in_block || (moves && !stays) || (region.guarded && purpose_ == Purpose::use_in_place);
-  if (listed && !stays && (fresh || !copies)) {
+  if (copies) target.piece = piece;
+  const bool fresh = !descends || in_block || is_fresh(member, span, target);
+  if (copies) piece = target.piece;
+  const bool listed = in_block || moves || (region.guarded && purpose_ == Purpose::use_in_place);
+  if (listed && (fresh || !copies)) {
     found_.pieces.push_back(
         {.host = span.first,
          .bytes = span.size(),
          .device = resident,
          .grain = static_cast<std::uint8_t>(region.writes ? region.grain : 0),
          .alignment_bits = static_cast<std::uint8_t>(std::countr_zero(region.alignment)),
-         .has_pointers = count > 0,
+         .has_pointers = target.count > 0,
          .alone = member.hold == Hold::alone && holder.piece < Piece::in_place});
   }
-  if (in_block && !stays) found_.slots.emplace_back(member.offset, piece);
-  if (moves && !stays && holder.piece != Piece::in_place)
+  if (in_block) found_.slots.emplace_back(member.offset, piece);
+  if (moves && holder.piece != Piece::in_place)
     found_.leads.push_back({word, &member, holder.piece, piece});
-  if (descends && fresh)
-    pending_.push_back({first, count, &region, copies ? piece : Piece::in_place, holder.depth + 1});
+  if (descends && fresh) pending_.push_back(target);
 }
 
 }  // namespace ingot::launcher

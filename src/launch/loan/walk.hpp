@@ -122,13 +122,21 @@ class Walk {
   [[nodiscard]] bool is_there(const Member& member, const std::byte* element,
                               std::int64_t repeat) const;
   [[nodiscard]] bool is_routine(const Region& region, const std::byte* element, int depth) const;
+  [[nodiscard]] bool leads_to_routine(const Member& member, const std::byte* word, int depth) const;
   bool are_routine(const Elements& elements);
   [[nodiscard]] bool overlaps_source(runtime::Span span, const Member* slot) const;
   bool take_rows(const Member& member, const Elements& holder);
   void visit(const Elements& elements);
+  void visit_member(const Member& member, std::byte* element, const Elements& holder);
   void note_place(const Member& member, std::byte* word, const Elements& holder);
   bool enter_head(const Member& member, std::byte* word, const Elements& holder);
   void follow(const Member& member, std::byte* word, const Elements& holder);
+  bool returns_to_head(const Member& member, std::byte* word, const Elements& holder);
+  bool stays_with_host(const Member& member, runtime::Span span, const Elements& holder,
+                       Elements target);
+  bool is_fresh(const Member& member, runtime::Span span, Elements& target);
+  void borrow(const Member& member, std::byte* word, runtime::Span span, const Elements& holder,
+              Elements target);
   void follow_bare(const Member& member, const std::byte* pointer);
   std::size_t number_of(const void* code);
   runtime::Span object_at(std::byte* start, const Region& region);

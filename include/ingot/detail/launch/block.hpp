@@ -262,8 +262,7 @@ auto as_parameter(Given& arg, ArgumentPlace place) {
   if constexpr (is_specialized<A> && !is_specialized<P>) {
     return Specialized<P>{as_parameter<P>(arg.value, place)};
   } else if constexpr (MayOwnMemory<A> &&
-                       (std::is_same_v<A, P> ||
-                        (Dynamic<P> && std::is_convertible_v<A*, P*>))) {
+                       (std::is_same_v<A, P> || (Dynamic<P> && std::is_convertible_v<A*, P*>))) {
     return Lent<P>(arg);
   } else if constexpr (MayOwnMemory<A> && !holds_reals<P>) {
     // `P` may be a span, which must be of the original.
