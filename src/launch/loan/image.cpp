@@ -223,9 +223,18 @@ void Image::upload(QueueState& queue) {
         std::memcpy(image + (home.device - memory_.data) + at, home.host + at, size);
       });
     }
-    share_each(found_.leads, [&](const Lead& each) {
+    const auto write = [&](const Lead& each) {
       if (each.holder != Piece::block) lead(each, image + offset_of(each.word, each.holder));
-    });
+    };
+    // Holders that overlap may have leads for the same word.
+    const auto overlaps = [&](const Lead& each) {
+      return each.holder != Piece::block && pieces[each.holder].home != each.holder;
+    };
+    if (std::ranges::any_of(found_.leads, overlaps)) {
+      std::ranges::for_each(found_.leads, write);
+    } else {
+      share_each(found_.leads, write);
+    }
     for (const Rows& rows : found_.rows) copy_rows(rows, image);
     post_transfer(queue, pinned_->place(), memory_, small_bytes_);
     queue.hurry();
