@@ -103,7 +103,7 @@ class Container {
     if ((rows == dynamic || columns == dynamic) && type.number(4) != dynamic &&
         type.number(5) != dynamic) {
       const std::int64_t bytes =
-          scalar_bytes(type.arguments.front()) * type.number(4) * type.number(5);
+          eigen_scalar_bytes(type.arguments.front()) * type.number(4) * type.number(5);
       if (bytes == 0) return {};
       start = static_cast<std::int64_t>(alignTo(bytes, word));
     }
@@ -118,13 +118,6 @@ class Container {
     return is_plain(type) ||
            (is_contained({"Eigen::Map", "Eigen::Ref", "Eigen::Block"}, type.name) &&
             is_in_memory(Template(type.arguments.front())));
-  }
-  static std::int64_t scalar_bytes(StringRef type) {
-    return StringSwitch<std::int64_t>(type)
-        .Cases({"float", "int", "unsigned int"}, 4)
-        .Cases({"double", "long", "unsigned long", "std::complex<float>"}, word)
-        .Case("std::complex<double>", 2 * word)
-        .Default(0);
   }
 
   /// An allocator that has a state comes before the members.
@@ -191,6 +184,14 @@ class Container {
 };
 
 }  // namespace
+
+std::int64_t eigen_scalar_bytes(StringRef type) {
+  return StringSwitch<std::int64_t>(type)
+      .Cases({"float", "int", "unsigned int"}, 4)
+      .Cases({"double", "long", "unsigned long", "std::complex<float>"}, word)
+      .Case("std::complex<double>", 2 * word)
+      .Default(0);
+}
 
 bool may_be_a_subscript(StringRef symbol) {
   if (!symbol.consume_front("_ZN")) return false;

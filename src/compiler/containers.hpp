@@ -13,6 +13,9 @@ struct Bound {
   bool includes_end = false;  ///< A string has a zero there.
 };
 
+/// The size of an element type of Eigen's, as the demangler writes it; or 0 if it is not known.
+std::int64_t eigen_scalar_bytes(llvm::StringRef type);
+
 /// A quick test of a function's symbol, which all that `emit_bounds` knows pass.
 bool may_be_a_subscript(llvm::StringRef symbol);
 

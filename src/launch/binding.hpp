@@ -66,8 +66,8 @@ class Binding : public Reached {
   }
 
  private:
-  /// Serves pointers that the compiler could not follow.
   void complete_block(const detail::Call& call, Device device);
+  /// Serves pointers that the compiler could not follow.
   void bind_the_unseen();
   void check_wrapped(const compiler::PointerSlot& slot, const runtime::Allocation& wrap);
 

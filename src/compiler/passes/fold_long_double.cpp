@@ -3,16 +3,14 @@
 // logarithms of an engine's range, and raise it to a power in a loop of two or three trips.
 
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/Dominators.h>
 
 #include <cmath>
 #include <cstring>
 
+#include "compiler/analysis/checks.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/libm.hpp"
 #include "compiler/passes/long_double.hpp"
@@ -131,15 +129,11 @@ bool fold_recurrences(Function& function) {
     return !result->getSrcTy()->isX86_FP80Ty() || variable_of(result) == nullptr;
   });
   if (results.empty()) return false;
-  DominatorTree dominators(function);
-  LoopInfo loops(dominators);
-  AssumptionCache assumptions(function);
-  const TargetLibraryInfoImpl known(function.getParent()->getTargetTriple());
-  TargetLibraryInfo library(known);
-  ScalarEvolution evolution(function, library, assumptions, dominators, loops);
+  Evolution evolution(function);
   // All first, since one result may be the variable's next value.
-  const auto queues = map_to_vector(
-      results, [&](FPTruncInst* result) { return make_queue(*result, loops, evolution); });
+  const auto queues = map_to_vector(results, [&](FPTruncInst* result) {
+    return make_queue(*result, evolution.loops, evolution.scalars);
+  });
   for (const auto [result, queue] : zip(results, queues)) {
     if (queue != nullptr) replace(*result, queue);
   }

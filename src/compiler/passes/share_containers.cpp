@@ -1,10 +1,10 @@
 // Mends the operations of containers that would go wrong on one which threads share with each other
 // or with the host. Needs: nothing inlined.
 
-#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "compiler/containers.hpp"
 #include "compiler/ir.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/primitives.hpp"
@@ -36,12 +36,7 @@ void update_bits_atomically(Function& function) {
 void move_by_copying(Function& function, StringRef storage) {
   SmallVector<StringRef> arguments;
   storage.split(arguments, ", ");
-  const std::uint64_t scalar =
-      StringSwitch<std::uint64_t>(arguments.front())
-          .Cases({"float", "int", "unsigned int"}, 4)
-          .Cases({"double", "long", "unsigned long", "std::complex<float>"}, 8)
-          .Case("std::complex<double>", 16)
-          .Default(0);
+  const std::int64_t scalar = eigen_scalar_bytes(arguments.front());
   if (scalar == 0 || arguments.size() != 5 || arguments[1] != "-1") return;
   Instruction* start = &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
   IRBuilder<> builder(start);

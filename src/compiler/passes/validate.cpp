@@ -47,8 +47,7 @@ std::string objection_to_symbol(StringRef name) {
     return "it uses std::random_device, which exists only on the host\nDraw a seed before the "
            "launch, and seed each thread's engine with that and the thread's index.";
   }
-  if (name.starts_with("pthread_mutex_") || name.starts_with("pthread_rwlock_") ||
-      name.starts_with("omp_set_lock") || name.starts_with("omp_unset_lock")) {
+  if (name.starts_with("omp_set_lock") || name.starts_with("omp_unset_lock")) {
     return "it uses a mutex, which exists only on the host\nUpdate the shared value with an "
            "atomic, "
            "or compute it with parallel_reduce.";

@@ -10,22 +10,7 @@ using namespace ingot::support;
   Z<double> c##name(Z<double> z) { return name(z); }
 
 extern "C" {
-INGOT_COMPLEX(exp)
-INGOT_COMPLEX(log)
-INGOT_COMPLEX(sqrt)
-INGOT_COMPLEX(sin)
-INGOT_COMPLEX(cos)
-INGOT_COMPLEX(tan)
-INGOT_COMPLEX(sinh)
-INGOT_COMPLEX(cosh)
-INGOT_COMPLEX(tanh)
-INGOT_COMPLEX(asin)
-INGOT_COMPLEX(acos)
-INGOT_COMPLEX(atan)
-INGOT_COMPLEX(asinh)
-INGOT_COMPLEX(acosh)
-INGOT_COMPLEX(atanh)
-INGOT_COMPLEX(proj)
+INGOT_COMPLEX_FUNCTIONS(INGOT_COMPLEX)
 
 float cabsf(Z<float> z) { return std::hypot(z.re, z.im); }
 double cabs(Z<double> z) { return std::hypot(z.re, z.im); }

@@ -413,3 +413,11 @@ Z<T> proj(Z<T> z) {
 }
 
 }  // namespace ingot::support
+
+/// Those above that take one complex number and give one.
+#define INGOT_COMPLEX_FUNCTIONS(X) \
+  X(exp)                           \
+  X(log)                           \
+  X(sqrt)                          \
+  X(sin)                           \
+  X(cos) X(tan) X(sinh) X(cosh) X(tanh) X(asin) X(acos) X(atan) X(asinh) X(acosh) X(atanh) X(proj)

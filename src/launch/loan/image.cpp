@@ -150,7 +150,7 @@ void Image::copy_rows(const Rows& rows, std::byte* image) const {
   const Piece& home = found_.pieces[found_.pieces[rows.holder()].home];
   rows.share([&](const std::byte* word, runtime::Span row, std::size_t at) {
     if (at != Rows::inside) std::memcpy(image + at, row.first, row.size());
-    move_pointers(rows.member(), word, image + (home.device - memory_.data) + (word - home.host),
+    move_pointers(rows.member(), word, image + offset_of(word, rows.holder()),
                   at == Rows::inside ? home.device - home.host : memory_.data + at - row.first);
   });
 }

@@ -31,22 +31,7 @@ INGOT_DEFINE("l", long double, nexttoward, (long double x, long double y), std::
   Complex c##name##l(Complex z) { return whole(name(parts(z))); }
 
 extern "C" {
-INGOT_COMPLEX(exp)
-INGOT_COMPLEX(log)
-INGOT_COMPLEX(sqrt)
-INGOT_COMPLEX(sin)
-INGOT_COMPLEX(cos)
-INGOT_COMPLEX(tan)
-INGOT_COMPLEX(sinh)
-INGOT_COMPLEX(cosh)
-INGOT_COMPLEX(tanh)
-INGOT_COMPLEX(asin)
-INGOT_COMPLEX(acos)
-INGOT_COMPLEX(atan)
-INGOT_COMPLEX(asinh)
-INGOT_COMPLEX(acosh)
-INGOT_COMPLEX(atanh)
-INGOT_COMPLEX(proj)
+INGOT_COMPLEX_FUNCTIONS(INGOT_COMPLEX)
 
 long double cabsl(Complex z) { return std::hypot(__real__ z, __imag__ z); }
 long double cargl(Complex z) { return std::atan2(__imag__ z, __real__ z); }
